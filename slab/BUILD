@@ -7,6 +7,7 @@ uzone_layer(
     visibility = [
         "//sim/studies/aligned_heap:__pkg__",
         "//tests:__subpackages__",
-        "//zone:__pkg__",
+        "//zone/depot:__pkg__",
+        "//zone/runtime:__pkg__",
     ],
 )

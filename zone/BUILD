@@ -1,76 +1,27 @@
 load("//tools:rules.bzl", "uzone_layer")
 
-package(default_visibility = [
-    "//sim:__subpackages__",
-    "//tests:__subpackages__",
-])
-
-# The depot, the policies and owned caches: all that the simulator's counted engine drives.
+# Plain structs that include nothing of the library, so that the runtime may use them too.
 uzone_layer(
-    name = "core",
-    srcs = [
-        "core.cc",
-        "depot.cc",
-        "miss.cc",
-        "owned_cache.cc",
-        "stock.cc",
-        "wakeup.cc",
-    ],
+    name = "types",
     hdrs = [
-        "bucket.h",
-        "core.h",
-        "depot.h",
-        "item_source.h",
-        "keg_source.h",
-        "miss.h",
-        "owned_cache.h",
-        "policy_cache.h",
-        "policy_traits.h",
-        "spin_lock.h",
-        "stock.h",
-        "wakeup.h",
-    ] + glob(["policies/*.h"]),
-    deps = [
-        "//percpu",
-        "//slab",
+        "options.h",
+        "stats.h",
     ],
+    visibility = ["//zone/runtime:__pkg__"],
 )
 
-# What is behind Zone and Cache, in either build.
+# What is compiled once for both builds.
 uzone_layer(
-    name = "state",
+    name = "common",
     srcs = [
-        "checks.cc",
-        "cpu_caches.cc",
-        "deferred.cc",
-        "hooks.cc",
-        "registry.cc",
-        "sanitizers.cc",
+        "process.cc",
         "stats.cc",
-        "supply.cc",
-        "validate.cc",
-        "zone_state.cc",
     ],
-    hdrs = [
-        "cache_state.h",
-        "checks.h",
-        "cpu_caches.h",
-        "deferred.h",
-        "hooks.h",
-        "options.h",
-        "printable.h",
-        "registry.h",
-        "sanitizers.h",
-        "stats.h",
-        "supply.h",
-        "validate.h",
-        "zone.h",
-        "zone_state.h",
-    ],
-    visibility = ["//visibility:private"],
+    hdrs = ["zone.h"],
     deps = [
-        ":core",
-        "//tools/system:urcu",
+        ":types",
+        "//percpu",
+        "//zone/runtime",
     ],
 )
 
@@ -92,7 +43,7 @@ uzone_layer(
             "//tests:__subpackages__",
             "//zone/c:__pkg__",
         ],
-        deps = [":state"],
+        deps = [":common"],
     )
     for name, defines in [
         ("zone", []),

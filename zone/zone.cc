@@ -1,8 +1,8 @@
 // The public classes' out-of-line calls. They are compiled once for each build.
 #include <uzone/zone/zone.h>
 
-#include <uzone/zone/cache_state.h>
-#include <uzone/zone/zone_state.h>
+#include <uzone/zone/runtime/cache_state.h>
+#include <uzone/zone/runtime/zone_state.h>
 
 namespace uzone {
 inline namespace UZONE_BUILD {

@@ -45,7 +45,7 @@ uzone_library(
         "//sim/input:streams",
         "//sim/router",
         "//tools/system:fmt",
-        "//zone:core",
+        "//zone/cache",
     ],
 )
 
@@ -79,7 +79,7 @@ uzone_library(
         "//sim/base:text",
         "//sim/base:units",
         "//tools/system:fmt",
-        "//zone:core",
+        "//zone/cache",
     ],
 )
 

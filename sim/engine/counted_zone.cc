@@ -8,7 +8,7 @@ namespace zonesim {
 
 CountedZone::CountedZone(const PolicySpec& policy, uint64_t limit, Surroundings& surroundings,
                          bool holds_buffers)
-    : core_({.geometry = policy.geometry(),
+    : backend_({.geometry = policy.geometry(),
              .depot = policy.depot,
              .recover = policy.recover,
              .limit = limit},
@@ -20,15 +20,15 @@ CountedZone::CountedZone(const PolicySpec& policy, uint64_t limit, Surroundings&
 
 uint32_t CountedZone::add_cpu(uint32_t name) {
   constexpr uint64_t kStepsPerCache = 64;
-  surroundings_.memory.advance(kStepsPerCache + core_.geometry().capacity());
-  cpus_.push_back({policy_.make_cache(core_), Bound(core_.geometry().capacity()), name});
+  surroundings_.memory.advance(kStepsPerCache + backend_.geometry().capacity());
+  cpus_.push_back({policy_.make_cache(backend_), Bound(backend_.geometry().capacity()), name});
   if (is_warm_) cpus_.back().bound.restart();
   return cpus_.size() - 1;
 }
 
 void* CountedZone::adopt() {
   void* item = nullptr;
-  if (!core_.stock().take({.out = {&item, 1}})) {
+  if (!backend_.depot().take({.out = {&item, 1}})) {
     ++not_adopted_;
     return nullptr;
   }
@@ -61,14 +61,14 @@ void CountedZone::note_miss() {
 }
 
 void CountedZone::note_peak() {
-  const uint64_t outstanding = core_.stock().outstanding();
+  const uint64_t outstanding = backend_.depot().outstanding();
   if (outstanding <= peak_.total()) return;
   surroundings_.memory.advance(outstanding - peak_.total());
   peak_ = occupancy();
 }
 
 void CountedZone::note_failure(uint32_t cpu, uint64_t count) {
-  if (core_.stock().starved()) throw std::bad_alloc();
+  if (backend_.depot().import_failed()) throw std::bad_alloc();
   failures_ += count;
   ++failed_calls_;
   if (first_failure_) return;
@@ -85,7 +85,7 @@ void CountedZone::note_failure(uint32_t cpu, uint64_t count) {
   std::sort(failure.stranded.begin(), failure.stranded.end(), [](const auto& a, const auto& b) {
     return std::pair(b.items, a.cpu) < std::pair(a.items, b.cpu);
   });
-  failure.in_global_slot = core_.global_slot_full() ? 1 : 0;
+  failure.in_global_slot = backend_.global_slot_full() ? 1 : 0;
   failure.within_reach = limit_ - live_ - failure.total_stranded();
   failure.recovery_would_save = live_ + count <= limit_;
   first_failure_ = std::move(failure);
@@ -120,16 +120,16 @@ Counts CountedZone::running_totals() const {
           .failures = failures_,
           .earlier_frees = earlier_frees,
           .slot_hits = slot_hits_,
-          .trips = core_.stock().trips() - earlier_frees,
-          .objects_moved = core_.stock().objects_moved() - adopted_,
-          .recovered = core_.recovered(),
-          .shortages = core_.recoveries(),
+          .trips = backend_.depot().trips() - earlier_frees,
+          .objects_moved = backend_.depot().objects_moved() - adopted_,
+          .recovered = backend_.recovered(),
+          .shortages = backend_.recoveries(),
           .calls = allocs_ + frees - not_adopted_ - bulk_riders_ + failed_calls_};
 }
 
 Counts CountedZone::counts() const {
   // Items never run out, so it was the host that had no memory for the depot.
-  if (core_.stock().starved()) throw std::bad_alloc();
+  if (backend_.depot().import_failed()) throw std::bad_alloc();
 
   Counts counts = running_totals();
   for (const auto field :
@@ -147,14 +147,14 @@ Counts CountedZone::counts() const {
   counts.peak_live = peak_live_;
   counts.peak_cached = peak_cached_;
   counts.used = live_;
-  counts.free = cached() + core_.stock().counts().in_depot;
+  counts.free = cached() + backend_.depot().counts().in_depot;
 
   for (const Cpu& cpu : cpus_) {
     *counts.bound_trips += cpu.bound.trips();
     *counts.bound_trips_after_fill += cpu.bound.trips_since_mark();
   }
-  const bool has_global_slot = core_.geometry().shape.slot == uzone::internal::SlotKind::global;
-  if (has_global_slot || failures_ != 0 || core_.recoveries() != 0) {
+  const bool has_global_slot = backend_.geometry().shape.slot == uzone::internal::SlotKind::global;
+  if (has_global_slot || failures_ != 0 || backend_.recoveries() != 0) {
     counts.bound_trips = counts.bound_trips_after_fill = std::nullopt;
   }
   return counts;

@@ -1,8 +1,8 @@
-// One zone of the counted engine: the library's own core and caches, with counters around them.
+// One zone of the counted engine: the library's own backend and caches, with counters around them.
 #pragma once
 
-#include <uzone/zone/core.h>
-#include <uzone/zone/owned_cache.h>
+#include <uzone/zone/depot/backend.h>
+#include <uzone/zone/cache/owned_cache.h>
 
 #include <algorithm>
 #include <memory>
@@ -130,16 +130,16 @@ class CountedZone final : private uzone::internal::Drainable {
 
   Occupancy occupancy() const;
   Counts counts() const;
-  uint64_t cached() const { return core_.stock().outstanding() - live_; }
+  uint64_t cached() const { return backend_.depot().outstanding() - live_; }
   // The counters that only grow, since the run began.
   Counts running_totals() const;
 
   void stop_and_drain() override;
   void restart() override {}  // a cache starts again at its next miss
 
-  // In this order: the caches empty into the core, and the core into the source.
+  // In this order: the caches empty into the backend, and the backend into the source.
   BlankItems source_;
-  uzone::internal::Core core_;
+  uzone::internal::Backend backend_;
   std::vector<Cpu> cpus_;
 
   uint64_t allocs_ = 0;

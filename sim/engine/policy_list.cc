@@ -1,11 +1,11 @@
 // A new policy needs its header and one line here.
 #include "sim/engine/policy_list.h"
 
-#include <uzone/zone/policies/adaptive.h>
-#include <uzone/zone/policies/dpdk.h>
-#include <uzone/zone/policies/magazine.h>
-#include <uzone/zone/policies/none.h>
-#include <uzone/zone/policies/uma.h>
+#include <uzone/zone/cache/policies/adaptive.h>
+#include <uzone/zone/cache/policies/dpdk.h>
+#include <uzone/zone/cache/policies/magazine.h>
+#include <uzone/zone/cache/policies/none.h>
+#include <uzone/zone/cache/policies/uma.h>
 
 namespace zonesim {
 

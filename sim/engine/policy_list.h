@@ -1,7 +1,7 @@
 // The policies that the simulator knows.
 #pragma once
 
-#include <uzone/zone/policy_cache.h>
+#include <uzone/zone/cache/policy_cache.h>
 
 #include <span>
 #include <string>

@@ -1,7 +1,7 @@
 // A policy as the user writes it, name[:key=value,...], resolved to what an engine needs.
 #pragma once
 
-#include <uzone/zone/policy_cache.h>
+#include <uzone/zone/cache/policy_cache.h>
 
 #include <cstdint>
 #include <string>

@@ -1,8 +1,8 @@
 # Builds the fuzzer into $(OUT); `run` calls this from the top of the tree. It is not Bazel's job,
 # because it needs another compiler, and a precompiled header to be quick.
 
-# The list of policies refers to the allocator's core, which is linked but never run.
-CORE := $(addprefix zone/,core.cc depot.cc miss.cc owned_cache.cc stock.cc wakeup.cc) \
+# The list of policies refers to the allocator's backend, which is linked but never run.
+CORE := $(wildcard zone/depot/*.cc) zone/cache/miss.cc zone/cache/owned_cache.cc \
     percpu/copy.cc percpu/front.cc $(wildcard slab/*.cc)
 SOURCES := $(CORE) $(wildcard sim/base/*.cc sim/input/*.cc tests/fuzz/*.cc) \
     $(addprefix sim/engine/,policy_list.cc policy_spec.cc scenario_options.cc) \

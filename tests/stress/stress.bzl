@@ -8,7 +8,7 @@ def stress(name, library):
         name = name,
         srcs = native.glob(["*.cc", "*.h"]),
         linkopts = ["-Wl,--wrap=mmap"],
-        deps = [library, "//tests/zone/rcu:watched_flavor"],
+        deps = [library, "//tests/zone/runtime:watched_flavor"],
     )
     for suffix, env in [("_test", {}), ("_no_rseq_test", {"GLIBC_TUNABLES": "glibc.pthread.rseq=0"})]:
         native.sh_test(name = name + suffix, srcs = [name], env = env, size = "medium")

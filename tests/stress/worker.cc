@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "tests/stress/interrupts.h"
-#include "tests/zone/rcu/watched_flavor.h"
+#include "tests/zone/runtime/watched_flavor.h"
 
 namespace uzone::stress {
 namespace {

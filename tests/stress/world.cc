@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "tests/zone/rcu/watched_flavor.h"
+#include "tests/zone/runtime/watched_flavor.h"
 
 // The linker's --wrap chooses these names.
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)

@@ -14,14 +14,14 @@ uzone_library(
 uzone_test(
     name = "policy_test",
     srcs = [
-        "policy_test.cc",
-        "reference.h",
+        "cache/policy_test.cc",
+        "cache/reference.h",
     ],
     deps = [
         ":calls",
         "//sim/engine:policy_spec",
         "//slab",
-        "//zone:core",
+        "//zone/cache",
     ],
 )
 
@@ -36,4 +36,31 @@ test_both_paths(
         "//tests/slab:memory",
         "//zone",
     ],
+)
+
+uzone_library(
+    name = "hit_path_calls",
+    srcs = ["hit_path/calls.cc"],
+    # A function's own frame is no part of an inlined hit.
+    copts = [
+        "-O2",
+        "-fomit-frame-pointer",
+        "-fno-stack-protector",
+    ],
+    deps = ["//zone"],
+)
+
+# A library's own files are not among its runfiles.
+filegroup(
+    name = "hit_path_archive",
+    srcs = [":hit_path_calls"],
+)
+
+sh_test(
+    name = "hit_path_test",
+    size = "small",
+    srcs = ["hit_path/check.py"],
+    args = ["$(rootpath :hit_path_archive)"],
+    data = [":hit_path_archive"],
+    tags = ["no_sanitizer"],
 )

@@ -18,7 +18,7 @@ using uzone::internal::SlotKind;
 class Probe {
  public:
   Probe(const Tape& tape, const PolicySpec& policy, uint64_t limit)
-      : core_({.geometry = policy.geometry(),
+      : backend_({.geometry = policy.geometry(),
                .depot = policy.depot,
                .recover = false,
                .limit = limit},
@@ -26,7 +26,7 @@ class Probe {
         shape_(policy.geometry().shape),
         cpus_(tape.cpus()),
         items_(std::max({tape.largest_bulk(), policy.capacity, 1U}), ItemMarks::unused()) {
-    for (Cpu& cpu : cpus_) cpu.cache = policy.info->make_cache(core_);
+    for (Cpu& cpu : cpus_) cpu.cache = policy.info->make_cache(backend_);
   }
 
   bool play(std::span<const Run> runs) {
@@ -39,7 +39,7 @@ class Probe {
     return true;
   }
 
-  const uzone::internal::Stock& stock() const { return core_.stock(); }
+  const uzone::internal::Depot& depot() const { return backend_.depot(); }
 
  private:
   struct Cpu {
@@ -69,7 +69,7 @@ class Probe {
         cache.free_bulk(items(run.count - std::exchange(not_adopted_, 0)));
         break;
       case Run::Op::adopt:
-        while (run.count-- != 0) not_adopted_ += core_.stock().take({.out = items(1)}) ? 0 : 1;
+        while (run.count-- != 0) not_adopted_ += backend_.depot().take({.out = items(1)}) ? 0 : 1;
         break;
     }
     return true;
@@ -112,9 +112,9 @@ class Probe {
 
   std::span<void*> items(size_t count) { return {items_.data(), count}; }
 
-  // In this order: the caches empty into the core, and the core into the source.
+  // In this order: the caches empty into the backend, and the backend into the source.
   BlankItems source_;
-  uzone::internal::Core core_;
+  uzone::internal::Backend backend_;
   uzone::internal::Shape shape_;
   std::vector<Cpu> cpus_;
   std::vector<void*> items_;  // all alike
@@ -126,8 +126,8 @@ class Probe {
 std::optional<uint64_t> probe(const Tape& tape, const PolicySpec& policy, uint64_t limit) {
   Probe probe(tape, policy, limit);
   const bool passed = tape.play([&](std::span<const Run> runs) { return probe.play(runs); });
-  if (probe.stock().starved()) throw std::bad_alloc();
-  return passed ? std::optional(probe.stock().counts().peak_outstanding) : std::nullopt;
+  if (probe.depot().import_failed()) throw std::bad_alloc();
+  return passed ? std::optional(probe.depot().counts().peak_outstanding) : std::nullopt;
 }
 
 }  // namespace zonesim

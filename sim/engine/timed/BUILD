@@ -74,6 +74,6 @@ uzone_library(
         "//sim/router",
         "//tools/system:fmt",
         "//zone",
-        "//zone:core",
+        "//zone/cache",
     ],
 )

@@ -1,7 +1,7 @@
 // Binds the replayer to the library, once for each shape of cache and once for Zone.
 #include "sim/engine/timed/subjects.h"
 
-#include <uzone/zone/keg_source.h>
+#include <uzone/zone/depot/keg_source.h>
 #include <uzone/zone/zone.h>
 
 #include <cstring>
@@ -14,7 +14,7 @@
 namespace zonesim {
 namespace {
 
-using uzone::internal::Core;
+using uzone::internal::Backend;
 using uzone::internal::KegSource;
 using uzone::internal::OwnedCache;
 using uzone::internal::Shape;
@@ -85,24 +85,24 @@ double sample(const Experiment& experiment, const CallsFor& calls_for) {
 }
 
 struct PolicyZone {
-  PolicyZone(const TimedZone& zone, const uzone::internal::CoreOptions& options)
-      : source(zone.size, zone.align), core(options, source) {}
+  PolicyZone(const TimedZone& zone, const uzone::internal::BackendOptions& options)
+      : source(zone.size, zone.align), backend(options, source) {}
 
   KegSource source;
-  Core core;
+  Backend backend;
   std::vector<std::unique_ptr<OwnedCache>> caches;
 };
 
 template <SlotKind kSlot>
 double sample_with_slot(const Experiment& experiment, const PolicySpec& policy) {
-  const uzone::internal::CoreOptions options = {
+  const uzone::internal::BackendOptions options = {
       .geometry = policy.info->geometry(policy.size, policy.slot),
       .depot = policy.depot,
       .recover = policy.recover};
   std::deque<PolicyZone> zones;
   for (const TimedZone& zone : experiment.zones) zones.emplace_back(zone, options);
   const auto new_cache = [&](size_t zone) {
-    return zones[zone].caches.emplace_back(policy.info->make_cache(zones[zone].core)).get();
+    return zones[zone].caches.emplace_back(policy.info->make_cache(zones[zone].backend)).get();
   };
 
   if (options.geometry.shape.splits) {

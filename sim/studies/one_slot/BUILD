@@ -14,6 +14,6 @@ uzone_library(
         "//sim/studies:study",
         "//sim/studies/forwarding",
         "//tools/system:fmt",
-        "//zone:core",
+        "//zone/cache",
     ],
 )

@@ -1,7 +1,7 @@
 #include "sim/studies/one_slot/runs.h"
 
 #include <fmt/core.h>
-#include <uzone/zone/keg_source.h>
+#include <uzone/zone/depot/keg_source.h>
 
 #include <memory>
 #include <unordered_set>
@@ -22,16 +22,16 @@ class PolicyZone {
       : policy_(
             parse_policy(fmt::format("{}:slot={}", kPolicies[policy], kSlots[slot]), kCapacity)),
         source_(item_bytes, kAlign),
-        core_({.geometry = policy_.geometry(), .depot = policy_.depot, .recover = policy_.recover},
+        backend_({.geometry = policy_.geometry(), .depot = policy_.depot, .recover = policy_.recover},
               source_) {}
 
-  Shape shape() const { return core_.geometry().shape; }
-  OwnedCache* new_cache() { return caches_.emplace_back(policy_.info->make_cache(core_)).get(); }
+  Shape shape() const { return backend_.geometry().shape; }
+  OwnedCache* new_cache() { return caches_.emplace_back(policy_.info->make_cache(backend_)).get(); }
 
  private:
   PolicySpec policy_;
   uzone::internal::KegSource source_;
-  uzone::internal::Core core_;
+  uzone::internal::Backend backend_;
   std::vector<std::unique_ptr<OwnedCache>> caches_;
 };
 

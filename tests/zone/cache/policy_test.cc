@@ -1,0 +1,307 @@
+// Every policy in the simulator's list, with every key, on owned caches over a real keg.
+#include <criterion/criterion.h>
+#include <uzone/slab/keg.h>
+#include <uzone/zone/cache/policy_cache.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "sim/engine/policy_list.h"
+#include "sim/engine/policy_spec.h"
+#include "tests/zone/cache/reference.h"
+#include "tests/zone/calls.h"
+
+namespace {
+
+using namespace uzone::internal;
+using namespace uzone::test;
+using Kind = Call::Kind;
+
+constexpr size_t kSize = 24;
+constexpr size_t kAlign = 16;
+constexpr size_t kOffset = 4;
+
+// A keg that runs out of memory at `budget` items.
+struct Source final : ItemSource {
+  size_t import(std::span<void*> out) override {
+    const size_t count = keg.take(out.first(std::min(out.size(), budget)));
+    budget -= count;
+    return count;
+  }
+  void release(std::span<void* const> items) override {
+    keg.put(items);
+    budget += items.size();
+  }
+
+  Keg keg{Layout(kSize, kAlign, kOffset, Spacing::packed)};
+  size_t budget = SIZE_MAX;
+};
+
+struct Rig final : Drainable {
+  Rig(const zonesim::PolicySpec& spec, Source& source)
+      : backend({.geometry = spec.geometry(), .depot = spec.depot, .recover = spec.recover}, source,
+                this) {
+    for (auto& cache : caches) cache = spec.info->make_cache(backend);
+  }
+  Rig(const std::string& policy, Source& source)
+      : Rig(zonesim::parse_policy(policy, 512), source) {}
+
+  void stop_and_drain() override {
+    for (auto& cache : caches) cache->flush();
+  }
+  void restart() override {}
+
+  size_t cached() const {
+    size_t items = backend.global_slot_full() ? 1 : 0;
+    for (const auto& cache : caches) items += cache->cached();
+    return items;
+  }
+
+  Backend backend;
+  std::array<std::unique_ptr<OwnedCache>, kCallers> caches;
+};
+
+// Plays calls, and checks everything after each. With a budget, allocations may fail.
+class Player {
+ public:
+  Player(const zonesim::PolicySpec& spec, Source& source)
+      : spec_(spec), source_(source), budget_(source.budget), rig_(spec, source) {
+    const std::string_view name = spec.info->traits.name;
+    if (budget_ == SIZE_MAX && Reference::knows(name)) model_.emplace(name, spec.size, spec.slot);
+  }
+
+  void play(const Call& call) {
+    const bool single = call.kind == Kind::alloc || call.kind == Kind::free;
+    for (size_t i = 0; i < (single ? call.count : 1); ++i) {
+      if (call.kind == Kind::flush) {
+        rig_.caches[call.caller]->flush();
+        if (model_) model_->flush(call.caller);
+      } else if (call.kind == Kind::alloc || call.kind == Kind::alloc_bulk) {
+        alloc(call.caller, single ? 1 : call.count, !single);
+      } else {
+        free(call.caller, live_.remove(single ? 1 : call.count), !single);
+      }
+      check(call.caller);
+    }
+  }
+
+  void free_all() { free(0, live_.remove(SIZE_MAX), true); }
+
+ private:
+  void alloc(size_t caller, size_t count, bool bulk) {
+    OwnedCache& cache = *rig_.caches[caller];
+    std::vector<void*> items(count);
+    if (!bulk) items[0] = cache.alloc();
+    if (bulk ? cache.alloc_bulk(items) : items[0] != nullptr) {
+      live_.add(items);
+      if (model_) model_->alloc(caller, count, bulk);
+      return;
+    }
+    // Without recovery, items may be stranded; a two-bucket bulk strands its own as it fails.
+    const size_t stranded = spec_.recover ? 0 : kCallers * spec_.capacity;
+    require(live_.size() + count + stranded > budget_, "failed while items were free");
+  }
+
+  void free(size_t caller, const std::vector<void*>& items, bool bulk) {
+    if (bulk) {
+      rig_.caches[caller]->free_bulk(items);
+    } else if (!items.empty()) {
+      rig_.caches[caller]->free(items[0]);
+    }
+    if (model_) model_->free(caller, items.size(), bulk);
+  }
+
+  void check(size_t caller) const {
+    const DepotCounts depot = rig_.backend.depot().counts();
+    const KegCounts keg = source_.keg.counts();
+    require_equal(live_.size() + rig_.cached() + depot.in_depot + keg.free, keg.carved,
+                  "conservation");
+    require(rig_.caches[caller]->cached() <= spec_.capacity, "over capacity");
+    if (!model_) return;
+    require_equal(rig_.caches[caller]->cached(), model_->cached(caller), "cached");
+    require_equal(depot.trips, model_->trips, "trips");
+    require_equal(depot.objects_moved, model_->moved, "objects moved");
+  }
+
+  const zonesim::PolicySpec& spec_;
+  Source& source_;
+  size_t budget_;
+  Rig rig_;
+  LiveItems live_{kSize, kAlign, kOffset};
+  std::optional<Reference> model_;
+};
+
+// The knob's low three bits choose the size, and the high one whether memory runs out.
+void play(const PolicyInfo& info, const std::string& keys, size_t knob,
+          std::span<const Call> calls) {
+  constexpr size_t kSizes[] = {0, 1, 2, 3, 8, 13, 70, 200};
+  const size_t size = std::clamp(kSizes[knob % 8], info.traits.min_size, info.traits.max_size);
+  const zonesim::PolicySpec spec = zonesim::parse_policy(
+      std::string(info.traits.name) + ":size=" + std::to_string(size) + keys, 512);
+  Source source;
+  if (knob >= 8) source.budget = 40 + size;
+  {
+    Player player(spec, source);
+    for (const Call& call : calls) player.play(call);
+    player.free_all();
+  }
+  require_equal(source.keg.counts().free, source.keg.counts().carved, "back in the keg");
+}
+
+void check_every_policy(const std::string& slot) {
+  for (const PolicyInfo& info : zonesim::known_policies()) {
+    for (const char* rest : {",depot=lifo,recover=on", ",depot=lifo,recover=off",
+                             ",depot=fifo,recover=on", ",depot=fifo,recover=off"}) {
+      const std::string keys = ",slot=" + slot + rest;
+      cr_expect(holds(std::string(info.traits.name) + keys, 40,
+                      [&](size_t knob, auto calls) { play(info, keys, knob, calls); }));
+    }
+  }
+}
+
+// A bulk call, negative for an allocation, and the totals after it.
+struct Row {
+  int call;
+  size_t trips, moved, cached;
+};
+
+void check_rows(const std::string& policy, std::initializer_list<Row> rows) {
+  Source source;
+  Rig rig(policy, source);
+  for (const Row& row : rows) {
+    std::vector<void*> items(std::abs(row.call));
+    if (row.call < 0) {
+      cr_assert(rig.caches[0]->alloc_bulk(items));
+    } else {
+      source.import(items);
+      rig.caches[0]->free_bulk(items);
+    }
+    const Depot& depot = rig.backend.depot();
+    cr_assert(depot.trips() == row.trips && depot.objects_moved() == row.moved &&
+                  rig.cached() == row.cached,
+              "%s, row %td: %lu trips, %lu moved, %zu cached", policy.c_str(), &row - rows.begin(),
+              depot.trips(), depot.objects_moved(), rig.cached());
+  }
+}
+
+size_t items_touched_by_pairs(const std::string& policy) {
+  Source source;
+  Rig rig(policy, source);
+  std::set<void*> touched;
+  for (int i = 0; i < 100; ++i) rig.caches[0]->free(*touched.insert(rig.caches[0]->alloc()).first);
+  return touched.size();
+}
+
+}  // namespace
+
+Test(sequences, without_a_slot) { check_every_policy("none"); }
+Test(sequences, with_a_slot_for_each_cpu) { check_every_policy("cpu"); }
+Test(sequences, with_a_global_slot) { check_every_policy("global"); }
+
+// At even odds the distance is 64 * (1.25 / 2 - 1/16) = 36. One repeat makes the odds 3 in
+// 5: 43.99.
+Test(trips, adaptive) {
+  check_rows("adaptive:size=64",
+             {{-1, 1, 37, 36},      // no history: even odds
+              {-36, 1, 37, 0},      //
+              {-1, 2, 74, 36},      // a repeat; this pattern is new
+              {-37, 3, 111, 36},    // and so are two repeats
+              {-37, 4, 148, 36},    // and three
+              {-37, 5, 192, 43},    // after three there has been one more
+              {+21, 5, 192, 64},    // the slot takes the last one
+              {+10, 6, 242, 24}});  // a reversal is new: 36 is rounded to four calls of 10
+}
+
+Test(trips, adaptive_learns_a_drift_and_a_seesaw) {
+  Source source;
+  Rig rig("adaptive:size=64", source);
+  std::vector<void*> live(64'000);
+  for (void*& item : live) item = rig.caches[0]->alloc();
+  // A trip brings at most 65, so 985 is the least; the middle would take 1,940.
+  cr_assert_leq(rig.backend.depot().trips(), 1000);
+
+  // Calls that outgrow the cache miss on alternate sides, whatever the level.
+  for (int i = 0; i < 100; ++i) {
+    rig.caches[1]->free_bulk(std::span(live).first(100));
+    cr_assert(rig.caches[1]->alloc_bulk(std::span(live).first(100)));
+  }
+  // Expecting frees next, it has refilled next to nothing.
+  cr_assert_leq(rig.caches[1]->cached(), 2);
+  rig.caches[1]->free_bulk(live);
+}
+
+Test(trips, dpdk_22_11) {
+  check_rows("dpdk-22.11:size=8", {{-1, 1, 9, 8},         // fetch S + r
+                                   {-8, 1, 9, 0},         //
+                                   {+12, 1, 9, 12},       // holds 3S/2
+                                   {+1, 2, 21, 1},        // flush all, then store
+                                   {+13, 3, 34, 1},       // over 3S/2: bypass
+                                   {-4, 4, 45, 8},        // r = 3
+                                   {-521, 5, 558, 0},     // r = 513: bypass
+                                   {-512, 6, 1078, 8}});  // r = 512: refill
+}
+
+Test(trips, dpdk_26_07) {
+  check_rows("dpdk-26.07:size=8", {{-1, 1, 4, 3},     // fetch S/2
+                                   {+5, 1, 4, 8},     // holds S
+                                   {+1, 2, 8, 5},     // flush S/2
+                                   {+5, 3, 13, 5},    // over S/2: bypass
+                                   {+4, 4, 17, 5},    //
+                                   {-10, 5, 22, 0},   // r = 5: bypass
+                                   {-4, 6, 26, 0}});  // r = S/2
+}
+
+Test(trips, two_buckets) {
+  for (const std::string name : {"uma", "uma-2008", "magazine"}) {
+    check_rows(name + ":size=4", {{-1, 1, 4, 3},     // fetch a bucket
+                                  {+5, 1, 4, 8},     // both fill
+                                  {+1, 2, 8, 5},     // one goes
+                                  {-5, 2, 8, 0},     //
+                                  {-9, 5, 20, 3}});  // as single calls: three buckets
+  }
+}
+
+Test(trips, none) { check_rows("none", {{-3, 1, 3, 0}, {0, 1, 3, 0}, {+600, 2, 603, 0}}); }
+
+Test(trips, a_refused_dpdk_refill_fetches_just_what_is_missing) {
+  for (const char* policy : {"dpdk-22.11:size=16", "dpdk-26.07:size=16"}) {
+    Source source;
+    source.budget = 5;
+    Rig rig(policy, source);
+    std::array<void*, 3> items{};
+    cr_assert(rig.caches[0]->alloc_bulk(items));
+    cr_assert(rig.cached() == 0 && rig.backend.depot().objects_moved() == 3);
+    cr_assert_not(rig.caches[0]->alloc_bulk(items));
+    cr_assert(rig.caches[0]->alloc_bulk(std::span(items).first(2)));
+  }
+}
+
+Test(order, uma_2008_walks_through_its_cache_and_the_others_reuse_one_item) {
+  cr_assert_eq(items_touched_by_pairs("uma-2008:size=4"), 4);
+  for (const char* policy : {"uma:size=4", "magazine:size=4", "uma-2008:size=4,slot=cpu"}) {
+    cr_assert_eq(items_touched_by_pairs(policy), 1, "%s", policy);
+  }
+}
+
+Test(order, the_depot_gives_its_newest_or_its_oldest_item) {
+  for (const bool fifo : {false, true}) {
+    Source source;
+    Rig rig(fifo ? "none:depot=fifo" : "none:depot=lifo", source);
+    std::vector<void*> items(300);  // several buckets
+    cr_assert(rig.caches[0]->alloc_bulk(items));
+    rig.caches[0]->free_bulk(items);
+    if (!fifo) std::ranges::reverse(items);
+    for (void* item : items) cr_assert_eq(rig.caches[1]->alloc(), item);
+  }
+}
+
+Test(order, only_a_global_slot_passes_an_item_to_another_cpu) {
+  for (const bool global : {false, true}) {
+    Source source;
+    Rig rig(global ? "uma:slot=global" : "uma:slot=cpu", source);
+    void* item = rig.caches[0]->alloc();
+    rig.caches[0]->free(item);
+    cr_assert_eq(rig.caches[1]->alloc() == item, global);
+    cr_assert_eq(rig.backend.depot().trips(), global ? 1 : 2);
+  }
+}

@@ -1,0 +1,164 @@
+// The rules of docs/policies.md on fill levels alone, for a depot that never refuses.
+#pragma once
+
+#include <uzone/zone/cache/policy_traits.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "tests/zone/calls.h"
+
+namespace uzone::test {
+
+class Reference {
+  using SlotKind = internal::SlotKind;
+
+ public:
+  static bool knows(std::string_view name) {
+    return name == "adaptive" || name == "none" || name == "dpdk-22.11" || name == "dpdk-26.07" ||
+           has_two_buckets(name);
+  }
+
+  Reference(std::string_view name, size_t size, SlotKind slot)
+      : name_(name), size_(size), cpu_slot_(slot == SlotKind::cpu), slot_(slot), room_(size) {
+    if (name == "dpdk-22.11") room_ = size * 3 / 2;
+    if (name == "adaptive" && slot != SlotKind::none) room_ = size - 1;
+  }
+
+  void alloc(size_t caller, size_t n, bool bulk) {
+    Cpu& cpu = cpus_[caller];
+    call_ = static_cast<double>(n);
+    if (n == 0 || (!bulk && std::exchange(slot_of(cpu), false))) return;
+    cpu.started = true;
+    if (n > cpu.level && std::exchange(cpu.slot, false)) --n;
+    if (n <= cpu.level) {
+      cpu.level -= n;
+    } else if (has_two_buckets(name_)) {
+      while (n-- != 0) alloc_from_two(cpu);
+    } else {
+      refill(cpu, n - cpu.level);
+    }
+  }
+
+  void free(size_t caller, size_t n, bool bulk) {
+    Cpu& cpu = cpus_[caller];
+    call_ = static_cast<double>(n);
+    if (n == 0 || (!bulk && slot_ == SlotKind::global && !std::exchange(global_, true))) return;
+    size_t& level = name_ == "uma-2008" ? cpu.other : cpu.level;
+    const bool started = std::exchange(cpu.started, true);
+    const bool bulk_hit = bulk && started && level + n <= room_;
+    if (!bulk_hit && cpu_slot_ && !std::exchange(cpu.slot, true)) --n;
+    if (level + n <= room_) {
+      level += n;
+    } else if (has_two_buckets(name_)) {
+      while (n-- != 0) free_to_two(cpu, level);
+    } else {
+      overflow(cpu, n);
+    }
+  }
+
+  // A trip for each bucket that has items. The slot's item goes with the first bucket.
+  void flush(size_t caller) {
+    Cpu& cpu = cpus_[caller];
+    (has_two_buckets(name_) ? cpu.other : cpu.level) += cpu.slot ? 1 : 0;
+    if (cpu.other != 0) trip(cpu.other);
+    if (cpu.level != 0) trip(cpu.level);
+    cpu = {.misses = cpu.misses};
+  }
+
+  size_t cached(size_t caller) const {
+    return cpus_[caller].level + cpus_[caller].other + (cpus_[caller].slot ? 1 : 0);
+  }
+
+  size_t trips = 0;
+  size_t moved = 0;
+
+ private:
+  struct Cpu {
+    size_t level = 0;
+    size_t other = 0;
+    bool slot = false;
+    bool started = false;     // a cache's first call always misses
+    std::string misses = {};  // 'a' or 'f' for each, under `adaptive`
+  };
+
+  static bool has_two_buckets(std::string_view name) {
+    return name == "uma" || name == "uma-2008" || name == "magazine";
+  }
+
+  bool& slot_of(Cpu& cpu) { return slot_ == SlotKind::global ? global_ : cpu.slot; }
+
+  void trip(size_t items) {
+    ++trips;
+    moved += items;
+  }
+
+  void alloc_from_two(Cpu& cpu) {
+    if (cpu.level == 0) std::swap(cpu.level, cpu.other);
+    if (cpu.level == 0) trip(cpu.level = size_);
+    --cpu.level;
+  }
+
+  void free_to_two(Cpu& cpu, size_t& level) {
+    if (level == size_) std::swap(cpu.level, cpu.other);
+    if (level == size_) trip(std::exchange(level, 0));
+    ++level;
+  }
+
+  // Works the chance out afresh from the whole history.
+  size_t adaptive_step(Cpu& cpu, char side) const {
+    const std::string& misses = cpu.misses += side;
+    const auto repeats = [&](size_t i) { return i > 0 && misses[i] == misses[i - 1]; };
+    const auto pattern = [&](size_t i) {
+      return std::array{i > 1 && repeats(i - 2), i > 0 && repeats(i - 1), repeats(i)};
+    };
+    int chance = 32768;
+    int weight = 4;
+    for (size_t i = 0; i + 1 < misses.size(); ++i) {
+      if (pattern(i) != pattern(misses.size() - 1)) continue;
+      if (weight < 32) ++weight;
+      chance += ((repeats(i + 1) ? 65536 : 0) - chance) / weight;
+    }
+    const auto capacity = static_cast<double>(room_ + (cpu_slot_ ? 1 : 0));
+    const double wanted = std::floor(capacity * std::floor(1.25 * chance - 4096) / 65536);
+    const double unit = 2 * call_ <= capacity ? call_ : 1;
+    const double units = std::max(std::round(wanted / unit), 1.0);
+    return static_cast<size_t>(unit * std::min(units, std::floor(capacity / unit)));
+  }
+
+  void refill(Cpu& cpu, size_t missing) {
+    size_t level = 0;
+    if (name_ == "adaptive") level = adaptive_step(cpu, 'a');
+    if (name_ == "dpdk-22.11" && missing <= 512) level = size_;
+    if (name_ == "dpdk-26.07" && missing <= size_ / 2) level = size_ / 2 - missing;
+    trip(missing + level);
+    cpu.slot = level > room_;
+    cpu.level = level - (cpu.slot ? 1 : 0);
+  }
+
+  void overflow(Cpu& cpu, size_t n) {
+    size_t all = cpu.level + n;
+    if (name_ == "adaptive") {
+      all += std::exchange(cpu.slot, false) ? 1 : 0;
+      cpu.level = room_ + (cpu_slot_ ? 1 : 0) - adaptive_step(cpu, 'f');
+    }
+    if (name_ == "dpdk-22.11" && n <= room_) cpu.level = n;
+    if (name_ == "dpdk-26.07" && n <= size_ / 2) cpu.level = all - size_ / 2;
+    trip(all - cpu.level);
+  }
+
+  std::string_view name_;
+  size_t size_;
+  bool cpu_slot_;
+  SlotKind slot_;
+  size_t room_;  // of one bucket
+  bool global_ = false;
+  double call_ = 0;  // the size of the call in hand
+  std::array<Cpu, kCallers> cpus_{};
+};
+
+}  // namespace uzone::test

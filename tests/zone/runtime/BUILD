@@ -1,0 +1,100 @@
+load("//tests/percpu:both_paths.bzl", "test_both_paths")
+load("//tools:rules.bzl", "uzone_library", "uzone_test")
+
+package(default_testonly = True)
+
+SUITE = [
+    "hooks_test.cc",
+    "limits_test.cc",
+    "process_test.cc",
+    "sources_test.cc",
+    "support.h",
+]
+
+uzone_library(
+    name = "child",
+    srcs = ["child.cc"],
+    hdrs = ["child.h"],
+)
+
+HELPERS = [
+    ":child",
+    "//tests/slab:memory",
+]
+
+test_both_paths(
+    name = "features",
+    srcs = SUITE,
+    deps = ["//zone"] + HELPERS,
+)
+
+uzone_test(
+    name = "features_checked_test",
+    srcs = SUITE + [
+        "checks_test.cc",
+        "//tests/percpu:with_rseq.cc",
+    ],
+    deps = [
+        "//tests/percpu:storm",
+        "//zone:checked",
+    ] + HELPERS,
+)
+
+BUILDS = {
+    "fast": "//zone",
+    "checked": "//zone:checked",
+}
+
+[
+    uzone_library(
+        name = build + "_caller",
+        srcs = ["caller.cc"],
+        deps = [library],
+    )
+    for build, library in BUILDS.items()
+]
+
+ARCHIVES = [
+    ":fast_caller",
+    ":checked_caller",
+] + BUILDS.values()
+
+# A library as data gives only its shared objects; through a filegroup it gives its archive.
+filegroup(
+    name = "archives",
+    srcs = ARCHIVES,
+)
+
+sh_test(
+    name = "mixed_builds_test",
+    size = "small",
+    srcs = ["mixed_builds_test.sh"],
+    args = ["$(rootpath %s)" % archive for archive in ARCHIVES],
+    data = ARCHIVES + [":archives"],
+)
+
+uzone_library(
+    name = "watched_flavor",
+    srcs = ["watched_flavor.cc"],
+    hdrs = ["watched_flavor.h"],
+    visibility = ["//tests:__subpackages__"],
+    deps = ["//tools/system:urcu"],
+)
+
+uzone_library(
+    name = "other_flavors",
+    linkopts = [
+        "-lurcu-bp",
+        "-lurcu-qsbr",
+    ],
+)
+
+test_both_paths(
+    name = "rcu",
+    srcs = ["rcu_test.cc"],
+    deps = [
+        ":other_flavors",
+        ":watched_flavor",
+        "//zone",
+    ],
+)

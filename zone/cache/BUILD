@@ -1,0 +1,17 @@
+load("//tools:rules.bzl", "uzone_layer")
+
+# Misses, policies and caches. With the depot, all that the simulator's counted engine drives.
+uzone_layer(
+    name = "cache",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["**/*.h"]),
+    visibility = [
+        "//sim:__subpackages__",
+        "//tests:__subpackages__",
+        "//zone/runtime:__pkg__",
+    ],
+    deps = [
+        "//percpu",
+        "//zone/depot",
+    ],
+)

@@ -1,0 +1,84 @@
+#include <uzone/zone/cache/miss.h>
+
+#include <algorithm>
+
+namespace uzone::internal {
+namespace {
+
+constexpr size_t kItemsPerLine = 8;
+constexpr size_t kMostPrefetched = 512;
+
+// A bucket from the depot was last used on another CPU, as often as not. Asking for its lines
+// together costs little more than the wait for the first.
+void prefetch_items(const Stack& stack) {
+  const size_t count = std::min(stack.size(), kMostPrefetched);
+  for (size_t i = 1; i <= count; i += kItemsPerLine) __builtin_prefetch(stack.top - i);
+}
+
+#if defined(__x86_64__)
+[[gnu::target("prfchw")]]
+#endif
+void prefetch_room(const Stack& stack) {
+  const size_t count = std::min(stack.room(), kMostPrefetched);
+  for (size_t i = 0; i < count; i += kItemsPerLine) __builtin_prefetch(stack.top + i, 1);
+  asm("");
+}
+
+}  // namespace
+
+bool Miss::refill(std::span<void*> out, size_t min_spare, size_t spare) {
+  Stack& stack = front.stack;
+  const size_t held = stack.size();
+  void** const bucket = stack.bottom;
+  stack.pop_bulk(out.first(held));
+  if (backend_.depot().take(
+          {.out = out.subspan(held), .stack = &stack, .min_spare = min_spare, .spare = spare})) {
+    if (stack.bottom != bucket) prefetch_items(stack);
+    return true;
+  }
+  stack.top += held;
+  return false;
+}
+
+void Miss::flush(Stack& stack, std::span<void* const> items, size_t keep) {
+  const size_t leaving = stack.size() + items.size() - keep;
+  const size_t from_stack = std::min(leaving, stack.size());
+  void** const bucket = stack.bottom;
+  backend_.depot().put(stack, from_stack, items.first(leaving - from_stack));
+  if (stack.bottom != bucket) prefetch_room(stack);
+  stack.push_bulk(items.subspan(leaving - from_stack));
+}
+
+bool Miss::open() {
+  const CacheGeometry& geometry = backend_.geometry();
+  Depot& depot = backend_.depot();
+  // A policy with no buckets gets an empty one too: it is what marks the front as open.
+  Bucket* first = depot.new_bucket();
+  if (first == nullptr) return false;
+  if (geometry.buckets == 2) {
+    Bucket* second = depot.new_bucket();
+    if (second == nullptr) {
+      depot.recycle(first);
+      return false;
+    }
+    front.other = second->as_stack(geometry.bucket_items);
+  }
+  front.stack = first->as_stack(geometry.bucket_items);
+  if (geometry.shape.slot == SlotKind::cpu) front.slot.open();
+  return true;
+}
+
+void Miss::close() {
+  void* item = nullptr;
+  std::span<void* const> from_slot(&item, front.slot.pop(item) ? 1 : 0);
+  front.slot.close();
+  for (Stack* stack : {&front.other, &front.stack}) {
+    if (stack->bottom == nullptr) continue;
+    if (!stack->empty() || !from_slot.empty()) flush(*stack, from_slot, 0);
+    from_slot = {};
+    backend_.depot().recycle(Bucket::behind(*stack));
+    *stack = {};
+  }
+}
+
+}  // namespace uzone::internal

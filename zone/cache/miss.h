@@ -1,0 +1,109 @@
+// What a policy sees when a call misses: the cache's front, which it has to itself, and the three
+// kinds of trip to the depot.
+//
+// A policy is a class with:
+//   static constexpr PolicyTraits kTraits;
+//   static constexpr size_t bucket_items(size_t size);
+//   bool alloc(Miss& miss, std::span<void*> out);          // all or nothing
+//   void free(Miss& miss, std::span<void* const> items);
+// It is called only when the stack cannot serve the whole call, and need not know of the slot.
+#pragma once
+
+#include <uzone/percpu/front.h>
+#include <uzone/zone/cache/policy_traits.h>
+#include <uzone/zone/depot/backend.h>
+
+#include <span>
+
+namespace uzone::internal {
+
+class Miss {
+ public:
+  Miss(Backend& backend, Front& front)
+      : front(front), size(backend.geometry().size), backend_(backend) {}
+
+  // Fills `out` with all that front.stack holds and the rest from the depot, and leaves `spare`
+  // items on the stack, or at least `min_spare`. A refusal changes nothing.
+  bool refill(std::span<void*> out, size_t min_spare, size_t spare);
+
+  // Of the items on `stack` followed by `items`, keeps the newest `keep` and sends the rest.
+  void flush(Stack& stack, std::span<void* const> items, size_t keep);
+
+  // Sends `items`, and leaves the cache as it is.
+  void bypass(std::span<void* const> items) { backend_.depot().put(items); }
+
+  // Serves a call of at least one item on an open or closed front. A closed one is opened,
+  // if there is the memory.
+  template <class Policy>
+  bool alloc(Policy& policy, std::span<void*> out);
+  template <class Policy>
+  void free(Policy& policy, std::span<void* const> items);
+
+  // The same for a front that one thread owns and that nobody can drain from outside. It gives
+  // everything back by itself when the zone is short.
+  template <class Policy>
+  bool alloc_owned(Policy& policy, std::span<void*> out);
+  template <class Policy>
+  void free_owned(Policy& policy, std::span<void* const> items);
+
+  // Sends everything to the depot, buckets included. Every later call on the front misses.
+  void close();
+
+  // Of the whole call, whatever part of it the slot has served.
+  size_t call_size() const { return call_size_; }
+
+  Front& front;
+  const size_t size;  // the policy's own knob
+
+ private:
+  bool is_open() const { return front.stack.bottom != nullptr; }
+  bool open();
+
+  Backend& backend_;
+  size_t call_size_ = 0;
+};
+
+// Bulk hits pass the slot by. It joins in here, so that a cache uses all of its capacity.
+
+template <class Policy>
+bool Miss::alloc(Policy& policy, std::span<void*> out) {
+  if (!is_open() && !open()) return backend_.depot().take({.out = out});
+  call_size_ = out.size();
+  const bool from_slot = front.slot.pop(out.back());
+  const std::span<void*> rest = out.first(out.size() - (from_slot ? 1 : 0));
+  if (front.stack.pop_bulk(rest) || policy.alloc(*this, rest)) return true;
+  if (from_slot) front.slot.push(out.back());
+  return false;
+}
+
+template <class Policy>
+void Miss::free(Policy& policy, std::span<void* const> items) {
+  if (!is_open() && !open()) return bypass(items);
+  call_size_ = items.size();
+  if (front.slot.push(items.back())) items = items.first(items.size() - 1);
+  Stack& stack = Policy::kTraits.splits ? front.other : front.stack;
+  if (!stack.push_bulk(items)) policy.free(*this, items);
+}
+
+template <class Policy>
+bool Miss::alloc_owned(Policy& policy, std::span<void*> out) {
+  if (backend_.is_short()) [[unlikely]] {
+    close();
+    return backend_.alloc_uncached(out);
+  }
+  if (alloc(policy, out)) return true;
+  if (!backend_.recovers()) return false;
+  close();
+  return backend_.recover_and_alloc(out);
+}
+
+template <class Policy>
+void Miss::free_owned(Policy& policy, std::span<void* const> items) {
+  if (backend_.is_short()) [[unlikely]] {
+    close();
+    return backend_.free_uncached(items);
+  }
+  free(policy, items);
+}
+
+}  // namespace uzone::internal

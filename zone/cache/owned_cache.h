@@ -1,0 +1,122 @@
+// A cache that one thread owns, as uzone::Cache is, but with any policy: the simulator's virtual
+// CPUs. Every policy shares this hit path; PolicyCache adds what happens on a miss.
+#pragma once
+
+#include <uzone/percpu/front.h>
+#include <uzone/zone/cache/policy_traits.h>
+#include <uzone/zone/depot/backend.h>
+
+#include <span>
+
+namespace uzone::internal {
+
+// Told of what the hit path does not count. Any type with these two functions will do.
+struct NoObserver {
+  void slot_hit() {}  // a single allocation came from the slot
+  void missed() {}    // a miss has been served or refused: the depot's counts may have changed
+};
+
+// As a template argument: look the shape up on each call, for code that serves every policy.
+inline constexpr Shape kAnyShape{.slot = static_cast<SlotKind>(0xff)};
+
+class alignas(64) OwnedCache {
+ public:
+  OwnedCache(const OwnedCache&) = delete;
+  OwnedCache& operator=(const OwnedCache&) = delete;
+  virtual ~OwnedCache() { flush(); }
+
+  // kShape is this cache's shape(), or kAnyShape.
+  template <Shape kShape = kAnyShape, class Observer = NoObserver>
+  [[gnu::always_inline]] void* alloc(Observer&& observer = {}) {
+    void* item;
+    if (pop_slot<kShape>(item)) {
+      observer.slot_hit();
+      return item;
+    }
+    if (front_.stack.pop(item)) [[likely]] {
+      return item;
+    }
+    void* const missed = alloc_one_slow();
+    observer.missed();
+    return missed;
+  }
+
+  template <Shape kShape = kAnyShape, class Observer = NoObserver>
+  [[gnu::always_inline]] void free(void* item, Observer&& observer = {}) {
+    if (push_slot<kShape>(item) || free_stack<kShape>().push(item)) [[likely]] {
+      return;
+    }
+    free_one_slow(item);
+    observer.missed();
+  }
+
+  template <Shape kShape = kAnyShape, class Observer = NoObserver>
+  [[gnu::always_inline]] bool alloc_bulk(std::span<void*> out, Observer&& observer = {}) {
+    if (front_.stack.pop_bulk(out)) [[likely]] {
+      return true;
+    }
+    const bool served = alloc_slow(out);
+    observer.missed();
+    return served;
+  }
+
+  template <Shape kShape = kAnyShape, class Observer = NoObserver>
+  [[gnu::always_inline]] void free_bulk(std::span<void* const> items, Observer&& observer = {}) {
+    if (free_stack<kShape>().push_bulk(items)) [[likely]] {
+      return;
+    }
+    free_slow(items);
+    observer.missed();
+  }
+
+  // Gives every item back. The next call misses, and starts the cache again unless the zone is
+  // short: so this is also how a Drainable stops an owned cache.
+  void flush();
+
+  Shape shape() const { return shape_; }
+  size_t cached() const { return front_.size(); }
+  const Front& front() const { return front_; }
+
+ protected:
+  explicit OwnedCache(Backend& backend) : backend_(backend), shape_(backend.geometry().shape) {}
+
+  virtual bool alloc_slow(std::span<void*> out) = 0;
+  virtual void free_slow(std::span<void* const> items) = 0;
+
+  Front front_;
+  Backend& backend_;
+
+ private:
+  template <Shape kShape>
+  static constexpr bool kIsAny = kShape.slot == kAnyShape.slot;
+
+  // The front's slot is closed in a cache that has none, so kAnyShape may always try it.
+  template <Shape kShape>
+  [[gnu::always_inline]] bool pop_slot(void*& item) {
+    if (has_global_slot<kShape>()) return backend_.pop_global_slot(item);
+    return kShape.slot != SlotKind::none && front_.slot.pop(item);
+  }
+
+  template <Shape kShape>
+  [[gnu::always_inline]] bool push_slot(void* item) {
+    if (has_global_slot<kShape>()) return backend_.push_global_slot(item);
+    return kShape.slot != SlotKind::none && front_.slot.push(item);
+  }
+
+  template <Shape kShape>
+  [[gnu::always_inline]] bool has_global_slot() const {
+    return (kIsAny<kShape> ? shape_.slot : kShape.slot) == SlotKind::global;
+  }
+
+  template <Shape kShape>
+  [[gnu::always_inline]] Stack& free_stack() {
+    return (kIsAny<kShape> ? shape_.splits : kShape.splits) ? front_.other : front_.stack;
+  }
+
+  void* alloc_one_slow();
+  void free_one_slow(void* item);
+
+  const Shape shape_;
+};
+
+}  // namespace uzone::internal

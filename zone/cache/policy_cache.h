@@ -1,0 +1,60 @@
+// An owned cache with a given policy, and a policy's description for choosing it by name.
+#pragma once
+
+#include <uzone/zone/cache/miss.h>
+#include <uzone/zone/cache/owned_cache.h>
+
+#include <memory>
+#include <optional>
+
+namespace uzone::internal {
+
+// The backend's geometry is geometry_of<Policy>(...).
+template <class Policy>
+class PolicyCache final : public OwnedCache {
+ public:
+  explicit PolicyCache(Backend& backend) : OwnedCache(backend) {}
+
+ private:
+  bool alloc_slow(std::span<void*> out) override {
+    return Miss(backend_, front_).alloc_owned(policy_, out);
+  }
+  void free_slow(std::span<void* const> items) override {
+    Miss(backend_, front_).free_owned(policy_, items);
+  }
+
+  Policy policy_;
+};
+
+struct PolicyInfo {
+  PolicyTraits traits;
+  // `size` is within the traits' range.
+  CacheGeometry (*geometry)(size_t size, SlotKind slot);
+  std::unique_ptr<OwnedCache> (*make_cache)(Backend& backend);
+
+  // The largest size whose real capacity is at most `capacity`, if there is one.
+  constexpr std::optional<size_t> size_for(size_t capacity, SlotKind slot) const {
+    size_t low = traits.min_size;
+    if (geometry(low, slot).capacity() > capacity) return std::nullopt;
+    for (size_t high = traits.max_size; low < high;) {
+      const size_t middle = high - (high - low) / 2;
+      if (geometry(middle, slot).capacity() <= capacity) {
+        low = middle;
+      } else {
+        high = middle - 1;
+      }
+    }
+    return low;
+  }
+};
+
+template <class Policy>
+constexpr PolicyInfo info_of() {
+  return {.traits = Policy::kTraits,
+          .geometry = geometry_of<Policy>,
+          .make_cache = [](Backend& backend) -> std::unique_ptr<OwnedCache> {
+            return std::make_unique<PolicyCache<Policy>>(backend);
+          }};
+}
+
+}  // namespace uzone::internal

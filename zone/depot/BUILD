@@ -1,0 +1,18 @@
+load("//tools:rules.bzl", "uzone_layer")
+
+# What a zone's caches share: buckets, the depot, the limit and waiting.
+uzone_layer(
+    name = "depot",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    visibility = [
+        "//sim:__subpackages__",
+        "//tests:__subpackages__",
+        "//zone/cache:__pkg__",
+        "//zone/runtime:__pkg__",
+    ],
+    deps = [
+        "//percpu",
+        "//slab",
+    ],
+)

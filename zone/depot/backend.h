@@ -1,0 +1,102 @@
+// What all the caches of a zone share: its depot, the global slot, and what happens when items run
+// out. Every call is safe from any thread.
+//
+// A zone becomes *short* when a call cannot be served. It then stops and drains its caches, once,
+// and serves every call from the depot until a cacheful is free again.
+#pragma once
+
+#include <uzone/zone/depot/depot.h>
+#include <uzone/zone/depot/geometry.h>
+
+#include <atomic>
+#include <chrono>
+#include <mutex>
+#include <span>
+
+namespace uzone::internal {
+
+// The caches that a backend can empty from outside: the per-CPU ones, or the simulator's.
+class Drainable {
+ public:
+  // Returns once every cache is empty and will stay so. Never called from within a policy.
+  virtual void stop_and_drain() = 0;
+  virtual void restart() = 0;
+
+ protected:
+  ~Drainable() = default;
+};
+
+struct BackendOptions {
+  CacheGeometry geometry;  // of every cache on this backend
+  DepotOrder depot = DepotOrder::lifo;
+  bool recover = true;
+  size_t limit = 0;
+  size_t reserve = 0;
+};
+
+class Backend {
+ public:
+  // `source` and `caches` outlive the backend; its caches are closed before it is destroyed.
+  Backend(const BackendOptions& options, ItemSource& source, Drainable* caches = nullptr);
+  ~Backend();
+
+  const CacheGeometry& geometry() const { return geometry_; }
+  Depot& depot() { return depot_; }
+  const Depot& depot() const { return depot_; }
+  bool recovers() const { return recover_; }
+  bool is_short() const { return short_.load(std::memory_order_relaxed); }
+
+  // The calls below may wait for caches, so the caller has none checked out.
+
+  // Serves a call that has no cache to use, recovering stranded items if need be.
+  bool alloc_uncached(std::span<void*> out, bool use_reserve = false);
+  void free_uncached(std::span<void* const> items);
+  // The last resort of an allocation that the depot has just refused.
+  bool recover_and_alloc(std::span<void*> out, bool use_reserve = false);
+  // Sleeps until the items can be had. False if the time ran out, or if they never could.
+  bool alloc_waiting(std::span<void*> out, std::chrono::nanoseconds timeout,
+                     bool use_reserve = false);
+  // Empties the caches into the depot, and lets them go on.
+  void drain_caches();
+
+  // How often the zone became short, and the stranded items that this brought back.
+  uint64_t recoveries() const { return recoveries_.load(std::memory_order_relaxed); }
+  uint64_t recovered() const { return recovered_.load(std::memory_order_relaxed); }
+
+  [[gnu::always_inline]] bool pop_global_slot(void*& item) {
+    const std::lock_guard lock(global_.lock);
+    return global_.slot.pop(item);
+  }
+  [[gnu::always_inline]] bool push_global_slot(void* item) {
+    const std::lock_guard lock(global_.lock);
+    return global_.slot.push(item);
+  }
+  // For a caller that is the only thread.
+  bool global_slot_full() const { return global_.slot.full(); }
+
+ private:
+  void resume_if_plenty();
+  void close_global_slot();
+  // These require recovery_mutex_.
+  void stop_and_drain();
+  void restart();
+
+  Depot depot_;
+
+  const CacheGeometry geometry_;
+  const bool recover_;
+  Drainable* const caches_;
+  std::atomic<bool> short_ = false;
+  // Zero, or the number of the recovery since which every cache has been empty.
+  std::atomic<uint64_t> drained_ = 0;
+  std::atomic<uint64_t> recoveries_ = 0;
+  std::atomic<uint64_t> recovered_ = 0;
+  std::mutex recovery_mutex_;
+
+  struct alignas(64) {
+    SpinLock lock;
+    Slot slot;
+  } global_;
+};
+
+}  // namespace uzone::internal

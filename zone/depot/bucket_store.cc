@@ -1,0 +1,124 @@
+#include <uzone/zone/depot/bucket_store.h>
+
+#include <algorithm>
+#include <new>
+#include <utility>
+
+namespace uzone::internal {
+namespace {
+
+// A slot's item and a driver's largest usual burst.
+constexpr size_t kBucketSlack = 1 + 64;
+
+}  // namespace
+
+BucketStore::BucketStore(size_t bucket_items, DepotOrder order)
+    : order_(order),
+      bucket_room_(bucket_items + kBucketSlack),
+      bucket_keg_(Layout(sizeof(Bucket) + bucket_room_ * sizeof(void*), alignof(Bucket), 0,
+                         Spacing::spread),
+                  {.huge_pages = false}) {}
+
+void BucketStore::take(std::span<void*> out, Stack& stack, size_t spare) {
+  const size_t wanted = out.size() + spare;
+  Bucket* next = order_ == DepotOrder::lifo ? buckets_.newest() : buckets_.oldest();
+  if (spare == 0 || next->begin != 0 || next->end > wanted || next->end * 2 < spare) {
+    copy_out(out, order_);
+    copy_out({stack.bottom, spare}, order_);
+    stack.top = stack.bottom + spare;
+    return;
+  }
+  buckets_.remove(next);
+  size_ -= next->end;
+  recycle(Bucket::behind(stack));
+  stack = next->as_stack(stack.capacity());
+  if (stack.size() > spare) {
+    const size_t surplus = stack.size() - spare;
+    stack.pop_bulk(out.first(surplus));
+    out = out.subspan(surplus);
+  }
+  copy_out(out, order_);
+  copy_out({stack.top, spare - stack.size()}, order_);
+  stack.top = stack.bottom + spare;
+}
+
+void BucketStore::copy_out(std::span<void*> out, DepotOrder order) {
+  size_ -= out.size();
+  while (!out.empty()) {
+    Bucket* bucket = order == DepotOrder::lifo ? buckets_.newest() : buckets_.oldest();
+    const size_t count = std::min(out.size(), bucket->end - bucket->begin);
+    if (order == DepotOrder::lifo) {
+      bucket->end -= count;
+      copy_items(out.last(count).data(), bucket->items() + bucket->end, count);
+      out = out.first(out.size() - count);
+    } else {
+      copy_items(out.data(), bucket->items() + bucket->begin, count);
+      bucket->begin += count;
+      out = out.subspan(count);
+    }
+    if (bucket->begin == bucket->end) {
+      buckets_.remove(bucket);
+      recycle(bucket);
+    }
+  }
+}
+
+bool BucketStore::exchange(Stack& stack, size_t count) {
+  if (count * 2 < bucket_room_) return false;
+  Bucket* kept = new_bucket();
+  if (kept == nullptr) return false;
+  kept->end = stack.size() - count;
+  copy_items(kept->items(), stack.bottom + count, kept->end);
+  Bucket* full = Bucket::behind(stack);
+  full->begin = 0;
+  full->end = count;
+  push(full);
+  stack = kept->as_stack(stack.capacity());
+  return true;
+}
+
+size_t BucketStore::copy_in(std::span<void* const> items) {
+  size_t taken = 0;
+  while (taken < items.size()) {
+    Bucket* bucket = buckets_.newest();
+    if (bucket == nullptr || bucket->end == bucket_room_) {
+      bucket = new_bucket();
+      if (bucket == nullptr) break;
+      buckets_.push(bucket);
+    }
+    const size_t count = std::min(items.size() - taken, bucket_room_ - bucket->end);
+    copy_items(bucket->items() + bucket->end, items.data() + taken, count);
+    bucket->end += count;
+    taken += count;
+  }
+  size_ += taken;
+  return taken;
+}
+
+void BucketStore::push(Bucket* bucket) {
+  buckets_.push(bucket);
+  size_ += bucket->contents().size();
+}
+
+Bucket* BucketStore::new_bucket() {
+  void* memory = spare_;
+  if (spare_ != nullptr) {
+    spare_ = spare_->older;
+  } else if (bucket_keg_.take({&memory, 1}) == 0) {
+    return nullptr;
+  }
+  return new (memory) Bucket;
+}
+
+Bucket* BucketStore::detach_spares() { return std::exchange(spare_, nullptr); }
+
+void BucketStore::free_buckets(Bucket* spares) {
+  while (spares != nullptr) {
+    void* memory = std::exchange(spares, spares->older);
+    bucket_keg_.put({&memory, 1});
+  }
+  bucket_keg_.trim();
+  bucket_keg_.purge();
+}
+
+}  // namespace uzone::internal

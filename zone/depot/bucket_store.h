@@ -1,0 +1,57 @@
+// The items in a depot, as a list of part- or whole-filled buckets, and its empty buckets. It takes
+// no lock; the depot does.
+#pragma once
+
+#include <uzone/percpu/front.h>
+#include <uzone/slab/keg.h>
+#include <uzone/zone/depot/bucket.h>
+#include <uzone/zone/depot/geometry.h>
+
+#include <span>
+
+namespace uzone::internal {
+
+class BucketStore {
+ public:
+  // Stacks hold up to `bucket_items`.
+  BucketStore(size_t bucket_items, DepotOrder order);
+
+  size_t size() const { return size_; }
+
+  // What a bucket really holds: more than a stack's capacity, so that a full stack and the call
+  // that overflowed it travel as one bucket.
+  size_t bucket_room() const { return bucket_room_; }
+
+  // Fills `out`, and leaves `spare` items on `stack`, which was empty. The store has enough.
+  void take(std::span<void*> out, Stack& stack, size_t spare);
+  void take_oldest(std::span<void*> out) { copy_out(out, DepotOrder::fifo); }
+
+  // Takes the oldest `count` items of `stack` by changing its bucket for one that holds the rest.
+  // False if the items are too few to be worth a bucket, or when out of memory.
+  bool exchange(Stack& stack, size_t count);
+  // Returns how many of the first items it took: all, unless out of memory.
+  size_t copy_in(std::span<void* const> items);
+  void push(Bucket* bucket);
+
+  // An empty bucket, or null when out of memory.
+  Bucket* new_bucket();
+  void recycle(Bucket* bucket) {
+    bucket->older = spare_;
+    spare_ = bucket;
+  }
+  // Hands the empty buckets to free_buckets(), which needs no lock.
+  Bucket* detach_spares();
+  void free_buckets(Bucket* spares);
+
+ private:
+  void copy_out(std::span<void*> out, DepotOrder order);
+
+  size_t size_ = 0;
+  BucketList buckets_;
+  Bucket* spare_ = nullptr;
+  const DepotOrder order_;
+  const size_t bucket_room_;
+  Keg bucket_keg_;
+};
+
+}  // namespace uzone::internal

@@ -1,0 +1,36 @@
+// What the depot must know of the caches in front of it, whatever their policy.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace uzone::internal {
+
+enum class SlotKind : uint8_t {
+  none,
+  cpu,     // one in each cache
+  global,  // one for the zone, behind a spin lock
+};
+
+enum class DepotOrder : uint8_t { lifo, fifo };
+
+// What the hit path must know of a cache.
+struct Shape {
+  SlotKind slot = SlotKind::none;
+  bool splits = false;
+};
+
+// A policy at one size.
+struct CacheGeometry {
+  size_t size = 0;  // the policy's own knob
+  size_t buckets = 0;
+  size_t bucket_items = 0;
+  Shape shape;
+
+  // The real capacity: the most items that one cache holds, slot included.
+  constexpr size_t capacity() const {
+    return buckets * bucket_items + (shape.slot == SlotKind::none ? 0 : 1);
+  }
+};
+
+}  // namespace uzone::internal

@@ -1,0 +1,14 @@
+// The public calls that concern the whole process. Both builds share one copy of them.
+#include <uzone/percpu/cpus.h>
+#include <uzone/zone/runtime/registry.h>
+#include <uzone/zone/zone.h>
+
+namespace uzone {
+
+std::vector<ZoneStats> all_zone_stats() { return internal::registry::all_stats(); }
+
+void reclaim_all(Reclaim how) noexcept { internal::registry::reclaim_all(how); }
+
+bool uses_rseq() noexcept { return internal::rseq_usable(); }
+
+}  // namespace uzone

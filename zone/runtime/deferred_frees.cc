@@ -1,0 +1,198 @@
+#include <uzone/zone/runtime/deferred_frees.h>
+
+#include <urcu/urcu-memb.h>
+#include <uzone/zone/runtime/sanitizers.h>
+
+#include <algorithm>
+#include <new>
+#include <utility>
+
+namespace uzone::internal {
+namespace {
+
+constexpr size_t kSmallestBucket = 64;  // every bucket has this much room
+
+// A dtor that calls free_rcu must not wait for a release: it is in one.
+thread_local bool releasing = false;
+
+}  // namespace
+
+// What callbacks hold on to, so that a zone need not wait for liburcu's thread before it goes.
+struct DeferredFrees::Anchor {
+  struct SweepHead {
+    rcu_head head;
+    Anchor* anchor;
+  };
+
+  explicit Anchor(DeferredFrees* owner) : owner(owner) {}
+
+  static void run_sweep(rcu_head* head) {
+    sanitizers::acquire(head);
+    const auto anchor = std::move(reinterpret_cast<SweepHead*>(head)->anchor->self);
+    anchor->sweep_asked.store(false);
+    const std::lock_guard lock(anchor->mutex);
+    if (anchor->owner == nullptr) return;
+    if (const Ticket ticket = anchor->owner->sweep()) anchor->owner->call_back(ticket);
+  }
+
+  std::mutex mutex;
+  DeferredFrees* owner;  // null once the zone is gone
+  std::atomic<bool> sweep_asked = false;
+  SweepHead sweep{.head = {}, .anchor = this};
+  std::shared_ptr<Anchor> self;  // while a sweep is asked for
+};
+
+// It lies outside the bucket, which a caller that waits may release first.
+struct DeferredFrees::Callback : rcu_head {
+  static void run(rcu_head* head) {
+    sanitizers::acquire(head);
+    const std::unique_ptr<Callback> callback(static_cast<Callback*>(head));
+    Anchor& anchor = *callback->anchor;
+    const std::lock_guard lock(anchor.mutex);
+    if (anchor.owner != nullptr) anchor.owner->release_through(callback->ticket);
+  }
+
+  std::shared_ptr<Anchor> anchor;
+  Ticket ticket;
+};
+
+DeferredFrees::DeferredFrees(const ZoneOptions& options, Backend& backend, Hooks& hooks)
+    : backend_(backend),
+      hooks_(hooks),
+      rcu_(options.rcu_flavor != nullptr ? *options.rcu_flavor : urcu_memb_flavor),
+      backlog_(options.rcu_backlog),
+      bucket_items_(std::max(backend.geometry().bucket_items, kSmallestBucket)),
+      anchor_(std::make_shared<Anchor>(this)) {}
+
+DeferredFrees::~DeferredFrees() {
+  // A dtor may defer more items. Under the mutex, none is running on liburcu's thread.
+  for (;;) {
+    barrier();
+    const std::lock_guard lock(anchor_->mutex);
+    if (sample_size() == 0) {
+      anchor_->owner = nullptr;
+      return;
+    }
+  }
+}
+
+bool DeferredFrees::add(void* item) {
+  if (!used_.load(std::memory_order_relaxed)) used_.store(true);
+  const Added added = store(item);
+  if (!added.stored) return free_after_waiting(item);
+  ask_for_sweep();
+  if (added.over_backlog && !releasing && rcu_.read_ongoing() == 0) {
+    wait_and_release(added.submitted);
+  } else if (added.submitted != 0) {
+    call_back(added.submitted);
+  }
+  return true;
+}
+
+DeferredFrees::Added DeferredFrees::store(void* item) {
+  const CpuFronts::Lease cpu = fronts_.check_out();
+  Stack& stack = cpu ? cpu->front.stack : shared_;
+  std::unique_lock lock(mutex_, std::defer_lock);
+  if (!cpu || stack.full()) lock.lock();
+  Added added;
+  if (stack.full() && !open(stack, added)) return added;
+  hooks_.defer(item);
+  added.stored = stack.push(item);
+  return added;
+}
+
+bool DeferredFrees::open(Stack& stack, Added& added) {
+  Bucket* empty = backend_.depot().new_bucket();
+  if (empty == nullptr) return false;
+  added.submitted = submit(stack);
+  added.over_backlog = pending_items_ > backlog_;
+  if (added.over_backlog) added.submitted = submitted_;
+  stack = empty->as_stack(bucket_items_);
+  return true;
+}
+
+bool DeferredFrees::free_after_waiting(void* item) {
+  if (rcu_.read_ongoing() != 0) return false;
+  hooks_.defer(item);
+  rcu_.update_synchronize_rcu();
+  hooks_.take_back_deferred({&item, 1});
+  backend_.free_uncached({&item, 1});
+  return true;
+}
+
+DeferredFrees::Ticket DeferredFrees::submit(Stack& stack) {
+  if (stack.bottom == nullptr) return 0;
+  Bucket* bucket = Bucket::behind(stack);
+  bucket->end = stack.size();
+  stack = {};
+  pending_.push(bucket);
+  pending_items_ += bucket->end;
+  return ++submitted_;
+}
+
+void DeferredFrees::call_back(Ticket ticket) {
+  auto* callback = new (std::nothrow) Callback{{}, anchor_, ticket};
+  // The sweep tries again.
+  if (callback == nullptr) return ask_for_sweep();
+  sanitizers::release(callback);
+  rcu_.update_call_rcu(callback, Callback::run);
+}
+
+void DeferredFrees::ask_for_sweep() {
+  if (anchor_->sweep_asked.load() || anchor_->sweep_asked.exchange(true)) return;
+  anchor_->self = anchor_;
+  sanitizers::release(&anchor_->sweep.head);
+  rcu_.update_call_rcu(&anchor_->sweep.head, Anchor::run_sweep);
+}
+
+// Closes every front, so that the next item misses and asks for another sweep.
+DeferredFrees::Ticket DeferredFrees::sweep() {
+  fronts_.stop();
+  const std::lock_guard lock(mutex_);
+  for (CpuFront& cpu : fronts_.all()) submit(cpu.front.stack);
+  submit(shared_);
+  fronts_.restart();
+  return submitted_ == released_ ? 0 : submitted_;
+}
+
+void DeferredFrees::barrier() {
+  if (!used_.load()) return;
+  std::unique_lock lock(anchor_->mutex);
+  const Ticket ticket = sweep();
+  lock.unlock();
+  if (ticket != 0) wait_and_release(ticket);
+}
+
+// liburcu's thread sleeps 10 ms between batches, so a caller that must wait does the work itself.
+void DeferredFrees::wait_and_release(Ticket ticket) {
+  rcu_.update_synchronize_rcu();
+  const std::lock_guard lock(anchor_->mutex);
+  release_through(ticket);
+}
+
+void DeferredFrees::release_through(Ticket ticket) {
+  const bool was_releasing = std::exchange(releasing, true);
+  for (std::unique_lock lock(mutex_); released_ < ticket; lock.lock()) {
+    Bucket* bucket = pending_.oldest();
+    const std::span<void*> items = bucket->contents();
+    pending_.remove(bucket);
+    pending_items_ -= items.size();
+    ++released_;
+    lock.unlock();
+    if (hooks_.on_every_call()) hooks_.take_back_deferred(items);
+    if (items.size() * 2 >= bucket_items_) {
+      backend_.depot().put(bucket);
+    } else {
+      backend_.depot().put(items);
+      backend_.depot().recycle(bucket);
+    }
+  }
+  releasing = was_releasing;
+}
+
+size_t DeferredFrees::sample_size() const {
+  const std::lock_guard lock(mutex_);
+  return pending_items_ + shared_.size() + fronts_.sample_size(bucket_items_);
+}
+
+}  // namespace uzone::internal

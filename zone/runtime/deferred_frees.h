@@ -1,0 +1,74 @@
+// Items that await an RCU grace period.
+//
+// They collect in a bucket on each CPU. A full bucket joins the pending list and gets one callback,
+// which gives it to the depot whole. A *sweep*, which every miss asks for, does the same for
+// part-filled buckets, so that no item waits for company.
+//
+// Lock order: Anchor::mutex, a checked-out front, mutex_. No grace period is awaited under any.
+#pragma once
+
+#include <uzone/percpu/cpu_fronts.h>
+#include <uzone/zone/depot/backend.h>
+#include <uzone/zone/runtime/hooks.h>
+
+#include <memory>
+#include <mutex>
+
+namespace uzone::internal {
+
+class DeferredFrees {
+ public:
+  // All three outlive this.
+  DeferredFrees(const ZoneOptions& options, Backend& backend, Hooks& hooks);
+  // Waits for a grace period if any item needs one.
+  ~DeferredFrees();
+
+  CpuFront* for_sequences() const { return fronts_.for_sequences(); }
+
+  bool add(void* item);
+  void barrier();
+  size_t sample_size() const;
+
+ private:
+  struct Anchor;
+  struct Callback;
+
+  // Buckets are numbered from 1 as they join the pending list.
+  using Ticket = uint64_t;
+  struct Added {
+    bool stored = false;
+    Ticket submitted = 0;
+    bool over_backlog = false;
+  };
+
+  bool open(Stack& stack, Added& added);
+  Added store(void* item);
+  bool free_after_waiting(void* item);
+  void call_back(Ticket ticket);
+  void ask_for_sweep();
+  void wait_and_release(Ticket ticket);
+
+  // Requires mutex_. Leaves the stack with no bucket.
+  Ticket submit(Stack& stack);
+  // These require Anchor::mutex. A sweep returns the last ticket, or 0 if nothing is pending.
+  Ticket sweep();
+  void release_through(Ticket ticket);
+
+  Backend& backend_;
+  Hooks& hooks_;
+  const rcu_flavor_struct& rcu_;
+  const size_t backlog_;
+  const size_t bucket_items_;
+  CpuFronts fronts_;
+  const std::shared_ptr<Anchor> anchor_;
+  std::atomic<bool> used_ = false;
+
+  mutable std::mutex mutex_;
+  Stack shared_;  // for a thread whose CPU's front is taken
+  BucketList pending_;
+  size_t pending_items_ = 0;
+  Ticket submitted_ = 0;
+  Ticket released_ = 0;
+};
+
+}  // namespace uzone::internal

@@ -1,0 +1,105 @@
+#include <uzone/zone/runtime/hooks.h>
+
+#include <uzone/zone/runtime/sanitizers.h>
+
+#include <cstring>
+
+namespace uzone::internal {
+namespace {
+
+// ASan works in granules of 8 bytes. The last one is included where the next item cannot share it.
+size_t bytes_to_poison(const Layout& layout) {
+  const bool whole_granules = (layout.lead | layout.stride) % sanitizers::kGranule == 0;
+  return whole_granules ? round_up(layout.size, sanitizers::kGranule) : layout.size;
+}
+
+}  // namespace
+
+Hooks::Hooks(const ZoneOptions& options, Keg* keg, bool checked)
+    : options_(options),
+      sanitized_(sanitizers::present()),
+      poisoned_bytes_(keg == nullptr || options.never_free ? 0 : bytes_to_poison(keg->layout())),
+      on_every_call_(checked || sanitized_ || options.zero || options.ctor != nullptr ||
+                     options.dtor != nullptr) {
+  if (checked) checks_.emplace(options, keg);
+}
+
+bool Hooks::on_entry_or_exit() const {
+  return checks_ || sanitized_ || options_.init != nullptr || options_.fini != nullptr;
+}
+
+bool Hooks::signal_safe() const {
+  return options_.ctor == nullptr && options_.dtor == nullptr &&
+         !(checks_ && options_.import != nullptr);
+}
+
+bool Hooks::enter(void* item) {
+  wake(item);
+  bool entered = options_.init == nullptr || options_.init(item, options_.context);
+  if (entered && checks_ && !checks_->entered(item)) {
+    if (options_.fini != nullptr) options_.fini(item, options_.context);
+    entered = false;
+  }
+  rest(item);
+  return entered;
+}
+
+void Hooks::leave(void* item) {
+  wake(item);
+  if (checks_) checks_->left(item);
+  if (options_.fini != nullptr) options_.fini(item, options_.context);
+  rest(item);
+}
+
+bool Hooks::hand_out(std::span<void* const> items, const AllocOptions& call) {
+  for (size_t i = 0; i < items.size(); ++i) {
+    void* const item = items[i];
+    wake(item);
+    if (checks_) checks_->allocated(item);
+    if (options_.zero || call.zero) std::memset(item, 0, options_.size);
+    if (options_.ctor != nullptr && !options_.ctor(item, call.arg, options_.context)) {
+      retire(item, Checks::State::live, false, nullptr);
+      take_back(items.first(i), call.arg);
+      return false;
+    }
+  }
+  if (checks_) checks_->count_requests(items.size());
+  return true;
+}
+
+void Hooks::take_back(std::span<void* const> items, void* arg) {
+  for (void* item : items) retire(item, Checks::State::live, true, arg);
+}
+
+void Hooks::defer(void* item) {
+  if (checks_) checks_->deferred(item);
+  if (sanitized_) sanitizers::release(item);
+}
+
+void Hooks::take_back_deferred(std::span<void* const> items) {
+  for (void* item : items) {
+    if (sanitized_) sanitizers::acquire(item);
+    retire(item, Checks::State::deferred, true, nullptr);
+  }
+}
+
+void Hooks::wake(void* item) {
+  if (!sanitized_) return;
+  sanitizers::acquire(item);
+  sanitizers::unpoison(item, poisoned_bytes_);
+}
+
+void Hooks::rest(void* item) {
+  if (!sanitized_) return;
+  sanitizers::poison(item, poisoned_bytes_);
+  sanitizers::release(item);
+}
+
+void Hooks::retire(void* item, Checks::State from, bool constructed, void* arg) {
+  if (checks_) checks_->begin_free(item, from);
+  if (constructed && options_.dtor != nullptr) options_.dtor(item, arg, options_.context);
+  if (checks_) checks_->end_free(item);
+  rest(item);
+}
+
+}  // namespace uzone::internal

@@ -1,0 +1,49 @@
+// The work done on an item as it passes between the source, the caches and the caller: the user's
+// hooks, zeroing, the checks, and what sanitizers must be told.
+#pragma once
+
+#include <uzone/zone/options.h>
+#include <uzone/zone/runtime/checks.h>
+
+#include <optional>
+#include <span>
+
+namespace uzone::internal {
+
+class Hooks {
+ public:
+  // `options` and `keg`, which is null in a cache zone, outlive this.
+  Hooks(const ZoneOptions& options, Keg* keg, bool checked);
+
+  // Whether every allocation and free has work to do, and so cannot be inlined.
+  bool on_every_call() const { return on_every_call_; }
+  bool on_entry_or_exit() const;
+  // Whether that work takes no lock and runs no function of the user's.
+  bool signal_safe() const;
+
+  Checks* checks() { return checks_ ? &*checks_ : nullptr; }
+  const Checks* checks() const { return checks_ ? &*checks_ : nullptr; }
+
+  bool enter(void* item);
+  void leave(void* item);
+
+  // False if a ctor failed; then every item is as a cache would have it.
+  bool hand_out(std::span<void* const> items, const AllocOptions& call);
+  void take_back(std::span<void* const> items, void* arg);
+  void defer(void* item);
+  void take_back_deferred(std::span<void* const> items);
+
+ private:
+  // Tell the sanitizers that an item comes into use, or goes out of it.
+  void wake(void* item);
+  void rest(void* item);
+  void retire(void* item, Checks::State from, bool constructed, void* arg);
+
+  const ZoneOptions& options_;
+  const bool sanitized_;
+  const size_t poisoned_bytes_;
+  const bool on_every_call_;
+  std::optional<Checks> checks_;
+};
+
+}  // namespace uzone::internal

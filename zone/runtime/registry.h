@@ -1,0 +1,19 @@
+// The list of every zone in the process.
+#pragma once
+
+#include <uzone/zone/options.h>
+#include <uzone/zone/stats.h>
+
+#include <vector>
+
+namespace uzone::internal::registry {
+
+void add(ZoneState* zone);
+// Waits for whoever is going through the list.
+void remove(ZoneState* zone);
+
+// In order of creation.
+std::vector<ZoneStats> all_stats();
+void reclaim_all(Reclaim how) noexcept;
+
+}  // namespace uzone::internal::registry

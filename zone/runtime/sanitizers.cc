@@ -1,0 +1,43 @@
+#include <uzone/zone/runtime/sanitizers.h>
+
+#include <uzone/slab/layout.h>
+
+#include <cstdint>
+
+extern "C" {
+[[gnu::weak]] void __asan_poison_memory_region(const volatile void*, size_t);
+[[gnu::weak]] void __asan_unpoison_memory_region(const volatile void*, size_t);
+[[gnu::weak]] void __tsan_acquire(void*);
+[[gnu::weak]] void __tsan_release(void*);
+}
+
+namespace uzone::internal::sanitizers {
+namespace {
+
+void on_granules(void (*act)(const volatile void*, size_t), void* begin, size_t bytes) {
+  if (act == nullptr) return;
+  const auto address = reinterpret_cast<uintptr_t>(begin);
+  const uintptr_t first = round_up(address, kGranule);
+  const uintptr_t last = (address + bytes) & ~(kGranule - 1);
+  if (first < last) act(reinterpret_cast<void*>(first), last - first);
+}
+
+}  // namespace
+
+bool present() { return __asan_poison_memory_region != nullptr || __tsan_acquire != nullptr; }
+
+void poison(void* begin, size_t bytes) { on_granules(__asan_poison_memory_region, begin, bytes); }
+
+void unpoison(void* begin, size_t bytes) {
+  on_granules(__asan_unpoison_memory_region, begin, bytes);
+}
+
+void release(void* address) {
+  if (__tsan_release != nullptr) __tsan_release(address);
+}
+
+void acquire(void* address) {
+  if (__tsan_acquire != nullptr) __tsan_acquire(address);
+}
+
+}  // namespace uzone::internal::sanitizers

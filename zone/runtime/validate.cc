@@ -1,0 +1,106 @@
+#include <uzone/zone/runtime/validate.h>
+
+#include <uzone/slab/layout.h>
+#include <uzone/zone/cache/policy_traits.h>
+#include <uzone/zone/runtime/printable.h>
+
+#include <algorithm>
+#include <bit>
+#include <stdexcept>
+#include <string>
+
+namespace uzone::internal {
+namespace {
+
+constexpr size_t kGiB = size_t{1} << 30;
+constexpr size_t kAddressSpace = size_t{1} << 47;
+constexpr size_t kDefaultCapacity = 512;
+constexpr size_t kDefaultCacheBytes = size_t{4} << 20;
+constexpr size_t kDefaultBacklogCachefuls = 32;
+
+class Rules {
+ public:
+  explicit Rules(std::string_view zone) : zone_(zone) {}
+
+  void require(bool holds, const char* reason) const {
+    if (!holds) refuse(zone_, reason);
+  }
+  void require(bool holds, const char* option, size_t value, const char* reason) const {
+    if (!holds) refuse(zone_, std::string(option) + " " + std::to_string(value) + " " + reason);
+  }
+
+ private:
+  std::string_view zone_;
+};
+
+bool shapes_a_keg(const ZoneOptions& options) {
+  return options.map_pages != nullptr || options.spread || options.never_free;
+}
+
+void inherit_keg(const Rules& rules, ZoneOptions& options, const ZoneOptions& primary) {
+  rules.require(primary.import == nullptr, "primary is a cache zone, which has no keg to share");
+  rules.require(options.import == nullptr, "primary and import are two sources; give one");
+  rules.require(options.size == 0 || options.size == primary.size, "size", options.size,
+                "differs from the primary zone's; leave it out");
+  const bool default_align = options.align == ZoneOptions{}.align && options.align_offset == 0;
+  rules.require(default_align || (options.align == primary.align &&
+                                  options.align_offset == primary.align_offset),
+                "align or align_offset differs from the primary zone's; leave them out");
+  rules.require(!shapes_a_keg(options),
+                "map_pages, spread and never_free belong to the primary zone, which owns the keg");
+  options.size = primary.size;
+  options.align = primary.align;
+  options.align_offset = primary.align_offset;
+  options.never_free = primary.never_free;
+}
+
+void check_source(const Rules& rules, const ZoneOptions& options) {
+  rules.require((options.import == nullptr) == (options.release == nullptr),
+                "import and release go together");
+  rules.require(options.import == nullptr || !shapes_a_keg(options),
+                "map_pages, spread and never_free need a keg, and a cache zone has none");
+  rules.require(
+      options.map_pages != nullptr || (options.unmap_pages == nullptr && options.page_size == 0),
+      "unmap_pages and page_size need map_pages");
+  rules.require(options.page_size == 0 ||
+                    (std::has_single_bit(options.page_size) && options.page_size <= kGiB),
+                "page_size", options.page_size, "is not a power of two up to 1 GiB");
+}
+
+}  // namespace
+
+void refuse(std::string_view zone, std::string_view reason) {
+  throw std::invalid_argument("zone \"" + printable(zone) + "\": " + std::string(reason));
+}
+
+ZoneOptions validated(ZoneOptions options, const ZoneOptions* primary) {
+  const Rules rules(options.name);
+  check_source(rules, options);
+  if (primary != nullptr) inherit_keg(rules, options, *primary);
+
+  rules.require(options.size >= 1 && options.size <= kGiB, "size", options.size,
+                "is not between 1 byte and 1 GiB");
+  rules.require(std::has_single_bit(options.align) && options.align <= kGiB, "align", options.align,
+                "is not a power of two up to 1 GiB");
+  rules.require(options.cache_capacity <= kMaxCacheCapacity, "cache_capacity",
+                options.cache_capacity, "is over 1048576");
+  rules.require(!options.zero || options.init == nullptr,
+                "zero would wipe out what init sets up; zero the rest in a ctor");
+
+  const size_t stride = round_up(options.size, options.align);
+  for (const auto& [option, items] :
+       {std::pair("reserve", options.reserve), std::pair("prealloc", options.prealloc)}) {
+    rules.require(options.limit == 0 || items <= options.limit, option, items, "is over the limit");
+    rules.require(items <= kAddressSpace / stride, option, items, "does not fit in memory");
+  }
+
+  if (options.cache_capacity == 0) {
+    options.cache_capacity = std::clamp<size_t>(kDefaultCacheBytes / stride, 1, kDefaultCapacity);
+  }
+  if (options.rcu_backlog == 0) {
+    options.rcu_backlog = kDefaultBacklogCachefuls * options.cache_capacity;
+  }
+  return options;
+}
+
+}  // namespace uzone::internal

@@ -1,0 +1,59 @@
+#include <uzone/zone/runtime/zone_source.h>
+
+#include <uzone/zone/runtime/sanitizers.h>
+
+#include <algorithm>
+
+namespace uzone::internal {
+namespace {
+
+Spacing spacing_of(const ZoneOptions& options) {
+  if (options.spread) return Spacing::spread;
+  // A device may need items that stay within the user's pages.
+  return options.map_pages != nullptr ? Spacing::packed : Spacing::coloured;
+}
+
+}  // namespace
+
+std::shared_ptr<Keg> make_keg(const ZoneOptions& options, bool checked) {
+  if (options.import != nullptr) return nullptr;
+  const size_t size = options.size + (checked ? Checks::kGuardBytes : 0);
+  return std::make_shared<Keg>(
+      Layout(size, options.align, options.align_offset, spacing_of(options)),
+      KegOptions{.user_pages = {.map = options.map_pages,
+                                .unmap = options.unmap_pages,
+                                .context = options.context,
+                                .unit = options.page_size},
+                 .never_free = options.never_free,
+                 .tags = checked,
+                 .before_unmap = sanitizers::unpoison});
+}
+
+size_t ZoneSource::import(std::span<void*> out) {
+  const size_t count =
+      keg_ != nullptr
+          ? keg_->take(out)
+          : std::min(options_.import(out.data(), out.size(), options_.context), out.size());
+  if (!hooks_.on_entry_or_exit()) return count;
+  size_t entered = 0;
+  while (entered < count && hooks_.enter(out[entered])) ++entered;
+  if (entered < count) give_back(out.subspan(entered, count - entered));
+  return entered;
+}
+
+void ZoneSource::release(std::span<void* const> items) {
+  if (hooks_.on_entry_or_exit()) {
+    for (void* item : items) hooks_.leave(item);
+  }
+  give_back(items);
+}
+
+void ZoneSource::give_back(std::span<void* const> items) {
+  if (keg_ != nullptr) {
+    keg_->put(items);
+  } else {
+    options_.release(items.data(), items.size(), options_.context);
+  }
+}
+
+}  // namespace uzone::internal

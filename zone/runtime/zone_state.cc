@@ -1,0 +1,163 @@
+#include <uzone/zone/runtime/zone_state.h>
+
+#include <uzone/zone/runtime/registry.h>
+#include <uzone/zone/runtime/validate.h>
+
+#include <algorithm>
+#include <new>
+
+namespace uzone::internal {
+
+ZoneState::ZoneState(const ZoneOptions& options, bool checked)
+    : name_(options.name),
+      options_(own_options(options, checked)),
+      keg_(options.primary.state_ != nullptr ? options.primary.state_->keg_
+                                             : make_keg(options_, checked)),
+      hooks_(options_, keg_.get(), checked),
+      source_(options_, keg_.get(), hooks_),
+      cpus_(&backend_),
+      backend_({.geometry = geometry_of<Adaptive>(options_.cache_capacity, SlotKind::cpu),
+                .recover = options_.recover,
+                .limit = options_.limit,
+                .reserve = options_.reserve},
+               source_, &cpus_),
+      deferred_(std::in_place, options_, backend_, hooks_) {
+  const size_t items = std::max(options_.prealloc, options_.reserve);
+  if (items != 0 && !prealloc(items)) throw std::bad_alloc();
+  registry::add(this);
+}
+
+ZoneOptions ZoneState::own_options(const ZoneOptions& options, bool checked) const {
+  const ZoneState* primary = options.primary.state_;
+  if (primary != nullptr && checked != (primary->hooks_.checks() != nullptr)) {
+    refuse(name_, "its primary is of the other build");
+  }
+  ZoneOptions own = validated(options, primary != nullptr ? &primary->options_ : nullptr);
+  own.name = name_;
+  return own;
+}
+
+ZoneState::~ZoneState() {
+  registry::remove(this);
+  deferred_.reset();
+  if (Checks* checks = hooks_.checks()) {
+    if (!owned_.empty()) checks->stop("destroyed before one of its Caches", owned_.front());
+    checks->require_no_leak();
+  }
+  cpus_.stop_and_drain();
+}
+
+CpuFront* ZoneState::inline_fronts() const {
+  return hooks_.on_every_call() ? CpuFronts::closed() : cpus_.for_sequences();
+}
+
+CpuFront* ZoneState::inline_deferred_fronts() const {
+  return hooks_.on_every_call() ? CpuFronts::closed() : deferred_->for_sequences();
+}
+
+bool ZoneState::alloc_harder(std::span<void*> out, const AllocOptions& call) {
+  if (call.use_reserve && backend_.alloc_uncached(out, true)) return true;
+  if (call.wait > std::chrono::nanoseconds::zero()) {
+    sleeps_.fetch_add(1, std::memory_order_relaxed);
+    if (backend_.alloc_waiting(out, call.wait, call.use_reserve)) return true;
+  }
+  fail(out.size());
+  if (options_.on_limit != nullptr && at_limit(out.size())) options_.on_limit(options_.context);
+  return false;
+}
+
+bool ZoneState::fail(size_t items) {
+  failures_.fetch_add(items, std::memory_order_relaxed);
+  return false;
+}
+
+bool ZoneState::at_limit(size_t items) const {
+  const DepotCounts counts = backend_.depot().counts();
+  return counts.limit != 0 && (!backend_.depot().import_failed() ||
+                               counts.outstanding + items + options_.reserve > counts.limit);
+}
+
+void* ZoneState::try_alloc() {
+  if (!hooks_.signal_safe()) return nullptr;
+  const CpuFronts::Lease cpu = cpus_.check_out();
+  void* item = nullptr;
+  if (cpu && cpu->front.pop(item) && hooks_.on_every_call()) hooks_.hand_out({&item, 1}, {});
+  return item;
+}
+
+bool ZoneState::try_free(void* item) {
+  if (!hooks_.signal_safe()) return false;
+  const CpuFronts::Lease cpu = cpus_.check_out();
+  if (!cpu || !cpu->front.push(item)) return false;
+  if (hooks_.on_every_call()) hooks_.take_back({&item, 1}, nullptr);
+  return true;
+}
+
+bool ZoneState::prealloc(size_t items) {
+  const bool done = backend_.depot().preallocate(items);
+  if (keg_ != nullptr) keg_->fault_in();
+  return done;
+}
+
+void ZoneState::set_limit(size_t limit) {
+  backend_.depot().set_limit(limit);
+  const auto over = [&] {
+    return limit != 0 && backend_.depot().counts().outstanding + options_.reserve > limit;
+  };
+  if (over()) backend_.drain_caches();
+  // Stop the caches, so that an item freed into one cannot be reused above the new limit.
+  if (over()) backend_.recover_and_alloc({}, true);
+}
+
+void ZoneState::reclaim(Reclaim how) {
+  if (how == Reclaim::drain_cpus) backend_.drain_caches();
+  // Its items stay as init left them.
+  if (options_.never_free) return;
+  Depot& depot = backend_.depot();
+  depot.shrink(how == Reclaim::trim ? depot.age_working_set() : 0);
+  if (keg_ == nullptr) return;
+  keg_->trim();
+  if (how != Reclaim::trim) keg_->purge();
+}
+
+ZoneStats ZoneState::stats() const {
+  const DepotCounts depot = backend_.depot().counts();
+  size_t stranded = cpus_.sample_size();
+  {
+    const std::lock_guard lock(owned_mutex_);
+    for (const Front* front : owned_)
+      stranded += front->sample_size(backend_.geometry().capacity());
+  }
+  // The samples were taken at different moments.
+  stranded = std::min(stranded, depot.outstanding);
+  const size_t deferred = std::min(deferred_->sample_size(), depot.outstanding - stranded);
+  const KegCounts keg = keg_ != nullptr ? keg_->counts() : KegCounts{};
+  const Checks* checks = hooks_.checks();
+  return {.name = name_,
+          .size = options_.size,
+          .limit = depot.limit,
+          .used = depot.outstanding - stranded - deferred,
+          .free = depot.in_depot + stranded,
+          .requests = checks != nullptr ? std::optional(checks->requests()) : std::nullopt,
+          .failures = failures_.load(std::memory_order_relaxed),
+          .sleeps = sleeps_.load(std::memory_order_relaxed),
+          .peak = checks != nullptr ? checks->peak_live() : depot.peak_outstanding,
+          .stranded = stranded,
+          .deferred = deferred,
+          .trips = depot.trips,
+          .recoveries = backend_.recoveries(),
+          .slab_bytes = keg.bytes,
+          .slab_free = keg.free};
+}
+
+void ZoneState::attach(const Front& front) {
+  const std::lock_guard lock(owned_mutex_);
+  owned_.push_back(&front);
+}
+
+void ZoneState::detach(const Front& front) {
+  const std::lock_guard lock(owned_mutex_);
+  std::erase(owned_, &front);
+}
+
+}  // namespace uzone::internal
