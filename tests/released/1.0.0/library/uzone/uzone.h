@@ -1,0 +1,157 @@
+/* uzone's C11 interface. Each call does what the C++ call of the same name does.
+ *
+ * A call that fails returns null or false and sets errno: EINVAL for impossible options, else
+ * ENOMEM. Structs grow only at their end, and calls pass their size, so a program keeps working
+ * with every later library. */
+#ifndef UZONE_UZONE_H
+#define UZONE_UZONE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Saves the busiest calls a jump. */
+#if defined(__GNUC__) && !defined(__clang__)
+#define UZONE_HOT __attribute__((noplt))
+#else
+#define UZONE_HOT
+#endif
+
+struct rcu_flavor_struct;
+typedef struct uzone_zone uzone_zone;   /* any thread may use it */
+typedef struct uzone_cache uzone_cache; /* one thread at a time */
+
+/* Zero is the default of every field but `size`. */
+struct uzone_options {
+  const char* name; /* copied */
+  size_t size;
+  size_t align; /* 0 is that of max_align_t */
+  size_t align_offset;
+  size_t limit;
+  size_t cache_capacity;
+  size_t reserve;
+  size_t prealloc;
+  uint64_t flags; /* UZONE_ZERO, UZONE_NO_RECOVER, UZONE_NEVER_FREE, UZONE_SPREAD */
+
+  void* context;
+  bool (*ctor)(void* item, void* arg, void* context);
+  void (*dtor)(void* item, void* arg, void* context);
+  bool (*init)(void* item, void* context);
+  void (*fini)(void* item, void* context);
+  void (*on_limit)(void* context);
+
+  uzone_zone* primary;
+  size_t (*import)(void** items, size_t count, void* context);
+  void (*release)(void* const* items, size_t count, void* context);
+  void* (*map_pages)(size_t bytes, size_t align, void* context);
+  void (*unmap_pages)(void* pages, size_t bytes, void* context);
+  size_t page_size;
+
+  const struct rcu_flavor_struct* rcu_flavor;
+  size_t rcu_backlog;
+};
+
+enum {
+  UZONE_ZERO = 1, /* for a zone, or for one allocation */
+  UZONE_NO_RECOVER = 2,
+  UZONE_NEVER_FREE = 4,
+  UZONE_SPREAD = 8,
+  UZONE_USE_RESERVE = 16 /* for one allocation */
+};
+
+#define UZONE_FOREVER INT64_MAX
+
+enum uzone_reclaim { UZONE_TRIM, UZONE_DRAIN, UZONE_DRAIN_CPUS };
+
+struct uzone_stats {
+  const char* name;
+  size_t size;
+  size_t limit;
+  size_t used;
+  size_t free;
+  int64_t requests; /* -1 but in the checked build */
+  uint64_t failures;
+  uint64_t sleeps;
+  size_t peak;
+  size_t stranded;
+  size_t deferred;
+  uint64_t trips;
+  uint64_t recoveries;
+  size_t slab_bytes;
+  size_t slab_free;
+};
+
+/* Zones. */
+
+uzone_zone* uzone_create_sized(const struct uzone_options* options, size_t options_size);
+static inline uzone_zone* uzone_create(const struct uzone_options* options) {
+  return uzone_create_sized(options, sizeof *options);
+}
+/* Why this thread's last uzone_create or uzone_cache_create failed. */
+const char* uzone_last_error(void);
+void uzone_destroy(uzone_zone* zone); /* null is ignored */
+
+UZONE_HOT void* uzone_alloc(uzone_zone* zone);
+UZONE_HOT void uzone_free(uzone_zone* zone, void* item);
+UZONE_HOT bool uzone_alloc_bulk(uzone_zone* zone, void** items, size_t count);
+UZONE_HOT void uzone_free_bulk(uzone_zone* zone, void* const* items, size_t count);
+
+/* `flags` has UZONE_ZERO or UZONE_USE_RESERVE; `arg` goes to the ctor or the dtor. */
+void* uzone_alloc_ex(uzone_zone* zone, unsigned flags, int64_t wait_ns, void* arg);
+bool uzone_alloc_bulk_ex(uzone_zone* zone, void** items, size_t count, unsigned flags,
+                         int64_t wait_ns, void* arg);
+void uzone_free_ex(uzone_zone* zone, void* item, void* arg);
+
+/* Safe in a signal handler; they leave errno alone. */
+void* uzone_try_alloc(uzone_zone* zone);
+bool uzone_try_free(uzone_zone* zone, void* item);
+
+UZONE_HOT bool uzone_free_rcu(uzone_zone* zone, void* item);
+void uzone_barrier(uzone_zone* zone);
+
+bool uzone_prealloc(uzone_zone* zone, size_t items);
+void uzone_set_limit(uzone_zone* zone, size_t limit);
+void uzone_reclaim(uzone_zone* zone, enum uzone_reclaim how);
+void uzone_reclaim_all(enum uzone_reclaim how);
+/* False, with ENOTSUP, but in the checked build. */
+bool uzone_inject_failures(uzone_zone* zone, size_t period, size_t skip);
+bool uzone_uses_rseq(void);
+
+/* Caches. */
+
+uzone_cache* uzone_cache_create(uzone_zone* zone);
+void uzone_cache_destroy(uzone_cache* cache); /* null is ignored */
+UZONE_HOT void* uzone_cache_alloc(uzone_cache* cache);
+UZONE_HOT void uzone_cache_free(uzone_cache* cache, void* item);
+UZONE_HOT bool uzone_cache_alloc_bulk(uzone_cache* cache, void** items, size_t count);
+UZONE_HOT void uzone_cache_free_bulk(uzone_cache* cache, void* const* items, size_t count);
+void* uzone_cache_alloc_ex(uzone_cache* cache, unsigned flags, int64_t wait_ns, void* arg);
+bool uzone_cache_alloc_bulk_ex(uzone_cache* cache, void** items, size_t count, unsigned flags,
+                               int64_t wait_ns, void* arg);
+void uzone_cache_free_ex(uzone_cache* cache, void* item, void* arg);
+void uzone_cache_flush(uzone_cache* cache);
+
+/* Statistics. */
+
+/* The name lasts as long as the zone. */
+bool uzone_get_stats_sized(const uzone_zone* zone, struct uzone_stats* stats, size_t stats_size);
+static inline bool uzone_get_stats(const uzone_zone* zone, struct uzone_stats* stats) {
+  return uzone_get_stats_sized(zone, stats, sizeof *stats);
+}
+/* Calls `visit` for every zone, with no lock held. What it is shown lasts until it returns. */
+bool uzone_visit_stats(void (*visit)(const struct uzone_stats* stats, void* context),
+                       void* context);
+/* Every zone as a table, in a string that the caller passes to free(). */
+char* uzone_format_stats(void);
+
+#undef UZONE_HOT
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,18 @@
+load(":release.bzl", "release_tests")
+
+package(default_testonly = True)
+
+release_tests(name = "1.0.0")
+
+sh_test(
+    name = "pins_test",
+    size = "small",
+    srcs = ["pins_test.py"],
+    data = ["corrections.csv"] + glob(
+        [
+            "*.py",
+            "1.0.0/**",
+        ],
+        exclude = ["1.0.0/library/**"],
+    ),
+)
