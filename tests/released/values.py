@@ -108,7 +108,7 @@ def losses(old: Any, new: Any, rules: Rules, key: str = "") -> Iterator[str]:
             inner = _join(key, name)
             if name in new:
                 yield from losses(part, new[name], rules, inner)
-            elif not (covers(rules.corrected, inner) and any(n.startswith(name + ".") for n in new)):
+            elif not covers(rules.corrected, inner) or not any(covers([name], n) for n in new):
                 yield f"{inner} is gone"
     elif isinstance(old, list) and old and isinstance(old[0], dict):
         yield from _lost_rows(old, new, key, rules)
