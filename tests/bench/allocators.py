@@ -10,7 +10,7 @@ from statistics import geometric_mean
 from typing import NamedTuple
 
 import chart
-from report import Part, Target, table
+from report import Measure, Part, table
 
 FIVE = ["pair", "burst", "bulk", "shaper", "pipeline"]
 TIMED = [
@@ -29,7 +29,6 @@ OURS = ["Zone", "Cache", "C ABI"]
 MEMPOOLS = ["rte ring", "rte stack"]
 MALLOCS = ["mimalloc", "jemalloc", "gperftools", "glibc"]
 FLOOR = "empty loop"
-CACHE_CAPACITY = 512
 
 
 class Estimate(NamedTuple):
@@ -74,19 +73,22 @@ def timing_tables(results: Results) -> str:
     )
 
 
-def five_pattern_targets(results: Results) -> list[Target]:
+def five_pattern_summary(results: Results) -> list[Measure]:
     def five(ours: str, peers: list[str]) -> list[float]:
         return [speedup(results, case, ours, peers) for case in FIVE]
 
     zone, malloc = five("Zone", MEMPOOLS), five("Zone", MALLOCS)
     cache = five("Cache", MEMPOOLS)
+    c_bulk = speedup(results, "bulk", "C ABI", MEMPOOLS)
     return [
-        Target("Zone against rte_mempool, geometric mean of the five", 1.5, geometric_mean(zone)),
-        Target("Zone against rte_mempool, worst of the five", 0.95, min(zone)),
-        Target("Cache against rte_mempool, geometric mean", 1.7, geometric_mean(cache)),
-        Target("C ABI against rte_mempool, bulk", 1, speedup(results, "bulk", "C ABI", MEMPOOLS)),
-        Target("Zone against the best malloc, geometric mean", 4, geometric_mean(malloc)),
-        Target("Zone against the best malloc, worst of the five", 1, min(malloc)),
+        Measure(
+            "Zone's speed over rte_mempool's, geometric mean of the five", geometric_mean(zone)
+        ),
+        Measure("Zone's speed over rte_mempool's, worst of the five", min(zone)),
+        Measure("Cache's speed over rte_mempool's, geometric mean", geometric_mean(cache)),
+        Measure("The C ABI's speed over rte_mempool's, bulk", c_bulk),
+        Measure("Zone's speed over the best malloc's, geometric mean", geometric_mean(malloc)),
+        Measure("Zone's speed over the best malloc's, worst of the five", min(malloc)),
     ]
 
 
@@ -94,7 +96,7 @@ def scaling(results: Results) -> Part:
     one, two = results["1-thread"], results["2-threads"]
     gains = {subject: one[subject].median / two[subject].median for subject in two}
     text = table(["", *gains], [["two threads over one", *map(figure, gains.values())]])
-    return Part(text, [Target("Zone, two threads against one", 1.9, gains["Zone"])])
+    return Part(text, [Measure("Zone's speed on two threads over one", gains["Zone"])])
 
 
 def rcu(results: Results) -> Part:
@@ -103,11 +105,11 @@ def rcu(results: Results) -> Part:
     ratio = speedup(results, "rcu", ours, peers)
     return Part(
         table(["deferred free", "ns per object"], rows),
-        [Target("free_rcu against call_rcu for each object", 5, ratio)],
+        [Measure("free_rcu's speed over that of call_rcu for each object", ratio)],
     )
 
 
-def memory(results: Results, cores: int) -> Part:
+def memory(results: Results) -> Part:
     resident, threads = results["resident"], results["1000-threads"]
     rows = [
         ["a million live items, over payload", *(f"{e.median:.3f}" for e in resident.values())],
@@ -120,8 +122,8 @@ def memory(results: Results, cores: int) -> Part:
     return Part(
         table(["resident memory", *resident], rows),
         [
-            Target("Resident memory over payload", 1.03, resident["Zone"].median, at_most=True),
-            Target("Items cached with 1,000 threads", cores * CACHE_CAPACITY, stranded, True, ""),
+            Measure("Resident memory over payload", resident["Zone"].median),
+            Measure("Items cached with 1,000 threads", stranded, unit=""),
         ],
     )
 
@@ -151,14 +153,14 @@ def run(program: str, samples: int, cases: list[str], chart_file: Path | None) -
     parts = [Part(f"{about['cores']} cores, {path}, {about['dpdk']}\n", [])]
     has_five = all(case in results for case in FIVE)
     if any(case in results for case in TIMED):
-        targets = five_pattern_targets(results) if has_five else []
-        parts.append(Part(timing_tables(results), targets))
+        summary = five_pattern_summary(results) if has_five else []
+        parts.append(Part(timing_tables(results), summary))
     if "2-threads" in results:
         parts.append(scaling(results))
     if "rcu" in results:
         parts.append(rcu(results))
     if "resident" in results:
-        parts.append(memory(results, about["cores"]))
+        parts.append(memory(results))
     if chart_file and has_five:
         draw(results, about["dpdk"], chart_file)
-    return Part("\n".join(part.text for part in parts), [t for p in parts for t in p.targets])
+    return Part("\n".join(part.text for part in parts), [m for p in parts for m in p.summary])

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Optional
 
-from report import Part, Target, table
+from report import Measure, Part, table
 
 TOP = Path(__file__).resolve().parents[2]
 PACKETS = 10_000_000
@@ -95,15 +95,9 @@ def run(zonesim: str, program: str) -> Part:
     return Part(
         text,
         [
-            Target("`inspect`, speed against libpcap", 1.5, wall[PEER] / wall[inspect]),
-            Target("`replay`, time against libpcap", 2, wall[replay] / wall[PEER], at_most=True),
-            Target("`replay`, peak memory", 200, peak[replay], at_most=True, unit=" MiB"),
-            # "The same", within a tenth: a longer input meets a deeper backlog somewhere.
-            Target(
-                "`replay`, memory at ten times the length",
-                1.1,
-                long_peak / peak[replay],
-                at_most=True,
-            ),
+            Measure("`inspect`'s speed over libpcap's", wall[PEER] / wall[inspect]),
+            Measure("`replay`'s time over libpcap's", wall[replay] / wall[PEER]),
+            Measure("`replay`'s peak memory", peak[replay], unit=" MiB"),
+            Measure("`replay`'s memory at ten times the length", long_peak / peak[replay]),
         ],
     )

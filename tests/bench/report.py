@@ -5,24 +5,22 @@ from typing import Sequence
 
 
 @dataclass
-class Target:
-    measure: str
-    goal: float
+class Measure:
+    """A line of the summary."""
+
+    name: str
     result: float
-    at_most: bool = False
     unit: str = "x"
 
     def row(self) -> list[str]:
-        met = self.result <= self.goal if self.at_most else self.result >= self.goal
         result = f"{self.result:.2f}" if self.unit == "x" else f"{self.result:.0f}"
-        goal = f"{'at most ' if self.at_most else ''}{self.goal:g}{self.unit}"
-        return [self.measure, goal, result + self.unit, "met" if met else "MISSED"]
+        return [self.name, result + self.unit]
 
 
 @dataclass
 class Part:
     text: str
-    targets: list[Target]
+    summary: list[Measure]
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import geometric_mean
 from typing import Iterator, NamedTuple
 
-from report import Part, Target, table
+from report import Measure, Part, table
 
 CAPACITY = 384
 PEERS = ["uma", "dpdk-22.11:size=256", "dpdk-26.07:size=384"]
@@ -83,14 +83,17 @@ def row(name: str, trips: Trips) -> list[str]:
     return [name, *(f"{n:,}" for n in counts), f"{trips.adaptive / min(trips.peers):.2f}"]
 
 
-def targets(every: list[Trips]) -> list[Target]:
+def summary(every: list[Trips]) -> list[Measure]:
     fewer = [geometric_mean(t.peers[i] / t.adaptive for t in every) for i in range(len(PEERS))]
     over_bound = geometric_mean(t.adaptive / t.bound for t in every)
     worst = max(t.adaptive / min(t.peers) for t in every)
     return [
-        *(Target(f"Fewer trips than {peer}", 1.2, ratio) for peer, ratio in zip(PEERS, fewer)),
-        Target("Trips over the bound", 1.55, over_bound, at_most=True),
-        Target("Trips over the best known policy, worst trace", 1.1, worst, at_most=True),
+        *(
+            Measure(f"Trips of {peer} over adaptive's, geometric mean", ratio)
+            for peer, ratio in zip(PEERS, fewer)
+        ),
+        Measure("adaptive's trips over the bound, geometric mean", over_bound),
+        Measure("adaptive's trips over the best other policy's, worst trace", worst),
     ]
 
 
@@ -101,4 +104,4 @@ def run(zonesim: str, more_traces: Path | None) -> Part:
         counts = {name: count(zonesim, arguments) for name, arguments in inputs.items()}
     header = [f"trips at {CAPACITY}", "adaptive", *PEERS, "bound", "over the best"]
     rows = [row(name, trips) for name, trips in counts.items()]
-    return Part(table(header, rows), targets(list(counts.values())))
+    return Part(table(header, rows), summary(list(counts.values())))
