@@ -7,12 +7,21 @@
 
 namespace uzone::internal {
 
+// Tells the processor that this is one turn of a spin loop.
+inline void cpu_relax() {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("yield");
+#endif
+}
+
 // Spins, then yields, then sleeps. The sleep lets a preempted thread of lower priority finish.
 class Backoff {
  public:
   void wait() {
     if (rounds_ < kSpins) {
-      relax();
+      cpu_relax();
     } else if (rounds_ < kSpins + kYields) {
       sched_yield();
     } else {
@@ -26,14 +35,6 @@ class Backoff {
  private:
   static constexpr unsigned kSpins = 256;
   static constexpr unsigned kYields = 16;
-
-  static void relax() {
-#if defined(__x86_64__)
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    asm volatile("yield");
-#endif
-  }
 
   unsigned rounds_ = 0;
 };

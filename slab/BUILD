@@ -5,7 +5,7 @@ uzone_layer(
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
     visibility = [
-        "//sim/studies/aligned_heap:__pkg__",
+        "//sim/commands/study:__pkg__",
         "//tests:__subpackages__",
         "//zone/depot:__pkg__",
         "//zone/runtime:__pkg__",

@@ -1,37 +1,28 @@
+load("//sim:layers.bzl", "layers_above")
 load("//tools:rules.bzl", "uzone_library")
 
-package(default_visibility = [
-    "//sim:__subpackages__",
-    "//tests:__subpackages__",
-])
+package(default_visibility = layers_above())
 
 uzone_library(
-    name = "error",
-    hdrs = ["error.h"],
+    name = "host",
+    srcs = ["host.cc"],
+    hdrs = ["host.h"],
 )
 
 uzone_library(
-    name = "output_file",
-    srcs = ["output_file.cc"],
-    hdrs = ["output_file.h"],
-    deps = [":error"],
-)
-
-uzone_library(
-    name = "random",
-    hdrs = ["random.h"],
-)
-
-uzone_library(
-    name = "text",
-    srcs = ["text.cc"],
-    hdrs = ["text.h"],
-    deps = ["//tools/system:fmt"],
-)
-
-uzone_library(
-    name = "units",
-    srcs = ["units.cc"],
-    hdrs = ["units.h"],
-    deps = ["//tools/system:fmt"],
+    name = "base",
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["host.cc"],
+    ),
+    hdrs = glob(
+        ["*.h"],
+        exclude = ["host.h"],
+    ),
+    linkopts = ["-pthread"],
+    deps = [
+        ":host",
+        "//tools/system:fmt",
+        "//tools/system:utf8proc",
+    ],
 )

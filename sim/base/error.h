@@ -1,7 +1,9 @@
 // The ways in which a command can fail. Only the command line catches them.
 #pragma once
 
+#include <optional>
 #include <stdexcept>
+#include <string>
 
 namespace zonesim {
 
@@ -13,6 +15,18 @@ struct InputError : std::runtime_error {
 // Bad usage: exit status 2. The message names the option and says what was expected.
 struct UsageError : std::runtime_error {
   using std::runtime_error::runtime_error;
+};
+
+// Bad usage of one option, which a scenario file may have set: "--cpus: expected ...".
+struct OptionError : UsageError {
+  OptionError(const std::string& name, const std::string& cause)
+      : UsageError("--" + name + ": " + cause), option(name) {}
+  // Of one use among several: "--policy uma:size=0: expected ...".
+  OptionError(const std::string& name, const std::string& given, const std::string& cause)
+      : UsageError("--" + name + " " + given + ": " + cause), option(name), text(given) {}
+
+  std::string option;  // without its dashes
+  std::optional<std::string> text;
 };
 
 // Whoever read the output has gone, as `head` does. There is nothing to tell the user.

@@ -1,10 +1,13 @@
-// UTF-8 decoding for escaping and alignment, and edit distance for corrections.
+// Escaping and alignment on utf8proc, and edit distance for corrections.
 #include "sim/base/text.h"
 
 #include <fmt/core.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <cctype>
+#include <cstdlib>
+#include <memory>
 #include <numeric>
 #include <utility>
 #include <vector>
@@ -20,12 +23,6 @@ struct Range {
 // Controls, line separators, and the marks that reorder what follows them.
 constexpr Range kUnprintable[] = {
     {0, 0x1f}, {0x7f, 0x9f}, {0x200e, 0x200f}, {0x2028, 0x202e}, {0x2066, 0x2069}};
-// The main blocks only: a miss merely misaligns a row.
-constexpr Range kZeroWidth[] = {{0x300, 0x36f}, {0x200b, 0x200d}, {0xfe00, 0xfe0f}};
-constexpr Range kDoubleWidth[] = {{0x1100, 0x115f},  {0x2e80, 0xa4cf}, {0xac00, 0xd7a3},
-                                  {0xf900, 0xfaff},  {0xff00, 0xff60}, {0x1f300, 0x1faff},
-                                  {0x20000, 0x3fffd}};
-
 bool within(std::span<const Range> ranges, char32_t code) {
   return std::any_of(ranges.begin(), ranges.end(),
                      [&](Range range) { return range.first <= code && code <= range.last; });
@@ -36,22 +33,16 @@ struct Character {
   size_t length;
 };
 
+const utf8proc_uint8_t* bytes_of(std::string_view text) {
+  return reinterpret_cast<const utf8proc_uint8_t*>(text.data());
+}
+
 // An invalid byte decodes as one NUL, which is unprintable too.
 Character first_character(std::string_view text) {
-  constexpr Character kInvalid{0, 1};
-  constexpr char32_t kSmallest[] = {0, 0, 0x80, 0x800, 0x10000};  // by length
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return {lead, 1};
-  const size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
-  if (lead < 0xc0 || lead > 0xf4 || text.size() < length) return kInvalid;
-  char32_t code = lead & (0x7f >> length);
-  for (size_t i = 1; i < length; ++i) {
-    if ((text[i] & 0xc0) != 0x80) return kInvalid;
-    code = code << 6 | (text[i] & 0x3f);
-  }
-  const bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
-  if (code < kSmallest[length] || code > 0x10ffff || is_surrogate) return kInvalid;
-  return {code, length};
+  utf8proc_int32_t code = 0;
+  const auto length = utf8proc_iterate(bytes_of(text), std::ssize(text), &code);
+  if (length < 0) return {0, 1};
+  return {static_cast<char32_t>(code), static_cast<size_t>(length)};
 }
 
 size_t edit_distance(std::string_view a, std::string_view b) {
@@ -90,10 +81,30 @@ size_t display_width(std::string_view text) {
   size_t width = 0;
   while (!text.empty()) {
     const auto [code, length] = first_character(text);
-    width += within(kZeroWidth, code) ? 0 : within(kDoubleWidth, code) ? 2 : 1;
+    width += utf8proc_charwidth(static_cast<utf8proc_int32_t>(code));
     text.remove_prefix(length);
   }
   return width;
+}
+
+std::string without_middle(std::string_view text, size_t bytes) {
+  size_t head = 0;
+  size_t tail = 0;
+  for (; text.size() - tail > bytes; tail += first_character(text.substr(tail)).length) {
+    if (tail <= bytes) head = tail;
+  }
+  return fmt::format("{}…{}", text.substr(0, head), text.substr(tail));
+}
+
+std::string folded(std::string_view text) {
+  constexpr auto kOptions =
+      static_cast<utf8proc_option_t>(UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD |
+                                     UTF8PROC_IGNORE | UTF8PROC_LUMP | UTF8PROC_STRIPCC);
+  utf8proc_uint8_t* mapped = nullptr;
+  const auto length = utf8proc_map(bytes_of(text), std::ssize(text), &mapped, kOptions);
+  if (length < 0) return std::string(text);
+  const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> owner(mapped, std::free);
+  return {mapped, mapped + length};
 }
 
 std::string shell_word(std::string_view text) {

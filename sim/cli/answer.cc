@@ -9,10 +9,10 @@
 #include "sim/base/output_file.h"
 #include "sim/base/text.h"
 #include "sim/cli/version.h"
-#include "sim/report/csv.h"
-#include "sim/report/markdown.h"
-#include "sim/report/page/html.h"
-#include "sim/report/text.h"
+#include "sim/render/csv.h"
+#include "sim/render/markdown.h"
+#include "sim/render/page/html.h"
+#include "sim/render/text.h"
 
 namespace zonesim {
 namespace {
@@ -22,7 +22,7 @@ std::string render(const Reply& reply, Format format) {
     case Format::table:
       return render_text(reply.document);
     case Format::json:
-      return reply.json;
+      return reply.json.is_null() ? "" : render_json(reply.json);
     case Format::csv:
       return render_csv(reply.rows);
     case Format::markdown: {
@@ -54,7 +54,7 @@ void refuse_shared_outputs(const Invocation& invocation) {
     const auto path = weakly_canonical(std::filesystem::absolute(name, ignored), ignored);
     const auto [first, is_new] = flags.emplace(path, flag);
     if (!is_new && !path.empty()) {
-      throw UsageError("--" + flag + ": expected another file than that of --" + first->second);
+      throw OptionError(flag, "expected another file than that of --" + first->second);
     }
   };
   const auto& options = invocation.request.options;
@@ -83,7 +83,7 @@ bool answer(const Invocation& invocation) {
   if (invocation.page) page.emplace(*invocation.page, invocation.files_read);
   const bool prints_page = page && page->is_standard_output();
   if (prints_page && invocation.format != Format::table) {
-    throw UsageError("--html: expected a file, since standard output is taken by another format");
+    throw OptionError("html", "expected a file, since standard output is taken by another format");
   }
 
   const Reply reply = run_recorded(*invocation.command, invocation.request, invocation.scenario);

@@ -10,9 +10,9 @@
 #include "sim/base/error.h"
 #include "sim/base/text.h"
 #include "sim/cli/version.h"
-#include "sim/engine/policy_list.h"
-#include "sim/engine/scenario_options.h"
-#include "sim/input/workload.h"
+#include "sim/input/workload/workload.h"
+#include "sim/scenario/options.h"
+#include "sim/scenario/policy_list.h"
 
 namespace zonesim {
 namespace {
@@ -77,7 +77,7 @@ void add_outputs(CLI::App& sub, Invocation& invocation) {
   add_format("--markdown", Format::markdown, "Print the report as Markdown");
   const auto set_page = [&invocation](const CLI::results_t& texts) {
     if (texts.back().empty() || texts.back().starts_with("--")) {
-      throw UsageError("--html: expected the name of a file, got '" + texts.back() + "'");
+      throw OptionError("html", "expected the name of a file, got '" + texts.back() + "'");
     }
     invocation.page = texts.back();
     invocation.request.wants_charts = true;

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "sim/cli/commands.h"
-#include "sim/cli/scenario/scenario_use.h"
+#include "sim/cli/scenario_use.h"
+#include "sim/commands/commands.h"
 
 namespace zonesim {
 

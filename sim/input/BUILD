@@ -1,93 +1,69 @@
+load("//sim:layers.bzl", "layers_above")
 load("//tools:rules.bzl", "uzone_library")
 
+package(default_visibility = layers_above())
+
 uzone_library(
-    name = "streams",
-    hdrs = [
-        "interrupt.h",
-        "packet.h",
-        "trace.h",
-    ],
-    visibility = [
-        "//sim:__subpackages__",
-        "//tests:__subpackages__",
+    name = "stream",
+    srcs = glob(["stream/*.cc"]),
+    hdrs = glob(["stream/*.h"]),
+    deps = ["//sim/base"],
+)
+
+uzone_library(
+    name = "io",
+    srcs = glob(["io/*.cc"]),
+    hdrs = glob(["io/*.h"]),
+    deps = [
+        "//sim/base",
+        "//tools/system:archive",
+        "//tools/system:zlib",
     ],
 )
 
 uzone_library(
-    name = "input",
-    srcs = [
-        "attribution.cc",
-        "attribution.h",
-        "bounded_map.h",
-        "byte_window.h",
-        "bytes.h",
-        "capture.cc",
-        "capture.h",
-        "copies.cc",
-        "copies.h",
-        "csv_rows.cc",
-        "csv_rows.h",
-        "csv_trace.cc",
-        "csv_trace.h",
-        "decode.cc",
-        "decode.h",
-        "decompress.cc",
-        "decompress.h",
-        "file.cc",
-        "file.h",
-        "filter.cc",
-        "filter.h",
-        "frame.cc",
-        "frame.h",
-        "generator.cc",
-        "identity.h",
-        "input.cc",
-        "kernel_events.cc",
-        "kernel_events.h",
-        "kernel_line.cc",
-        "kernel_line.h",
-        "kernel_trace.cc",
-        "kernel_trace.h",
-        "numbers.cc",
-        "numbers.h",
-        "options.cc",
-        "pcap.cc",
-        "pcapng.cc",
-        "rotation.cc",
-        "rotation.h",
-        "scaling.cc",
-        "scaling.h",
-        "sightings.cc",
-        "sightings.h",
-        "spool.cc",
-        "spool.h",
-        "text_trace.cc",
-        "text_trace.h",
-        "timeline.h",
-        "workload.cc",
-        "zone_names.cc",
-        "zone_names.h",
-    ],
-    hdrs = [
-        "agenda.h",
-        "generator.h",
-        "input.h",
-        "options.h",
-        "profile.h",
-        "summary.h",
-        "workload.h",
-    ],
-    visibility = [
-        "//sim:__subpackages__",
-        "//tests:__subpackages__",
-    ],
+    name = "capture",
+    srcs = glob(["capture/*.cc"]),
+    hdrs = glob(["capture/*.h"]),
     deps = [
-        ":streams",
-        "//sim/base:error",
-        "//sim/base:random",
-        "//tools/system:archive",
-        "//tools/system:fmt",
+        ":io",
+        ":stream",
         "//tools/system:pcap",
-        "//tools/system:zlib",
+    ],
+)
+
+uzone_library(
+    name = "trace",
+    srcs = glob(["trace/*.cc"]),
+    hdrs = glob(["trace/*.h"]),
+    deps = [
+        ":io",
+        ":stream",
+    ],
+)
+
+uzone_library(
+    name = "workload",
+    srcs = glob(["workload/*.cc"]),
+    hdrs = glob(["workload/*.h"]),
+    deps = [":stream"],
+)
+
+uzone_library(
+    name = "scale",
+    srcs = glob(["scale/*.cc"]),
+    hdrs = glob(["scale/*.h"]),
+    deps = [":stream"],
+)
+
+uzone_library(
+    name = "input",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    deps = [
+        ":capture",
+        ":scale",
+        ":trace",
+        ":workload",
     ],
 )

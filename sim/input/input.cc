@@ -8,15 +8,15 @@
 #include <utility>
 
 #include "sim/base/error.h"
-#include "sim/input/capture.h"
-#include "sim/input/csv_trace.h"
-#include "sim/input/decompress.h"
-#include "sim/input/file.h"
-#include "sim/input/filter.h"
-#include "sim/input/kernel_trace.h"
-#include "sim/input/rotation.h"
-#include "sim/input/scaling.h"
-#include "sim/input/workload.h"
+#include "sim/base/file.h"
+#include "sim/input/capture/capture.h"
+#include "sim/input/capture/filter.h"
+#include "sim/input/capture/rotation.h"
+#include "sim/input/io/decompress.h"
+#include "sim/input/scale/scaling.h"
+#include "sim/input/trace/csv_trace.h"
+#include "sim/input/trace/kernel_trace.h"
+#include "sim/input/workload/workload.h"
 
 namespace zonesim {
 namespace {
@@ -72,7 +72,7 @@ std::unique_ptr<Pass> read_file(ByteWindow window, const InputOptions& options,
   if (!options.later_files.empty()) refuse_joining(name);
   std::unique_ptr<Pass> trace = read_trace(std::move(window));
   if (!options.filter.empty())
-    throw UsageError("--filter: expected a capture, not the trace " + name);
+    throw OptionError("filter", "expected a capture, not the trace " + name);
   return trace;
 }
 
@@ -103,13 +103,27 @@ std::unique_ptr<Pass> Input::open(const InputOptions& options) const {
                                  options.later_files.front(), name_));
   }
   if (!options.filter.empty()) {
-    throw UsageError(
-        "--filter: expected a capture; write the workload as one with 'zonesim generate'");
+    throw OptionError("filter",
+                      "expected a capture; write the workload as one with 'zonesim generate'");
   }
   InputOptions uncopied = options;
   uncopied.subscribers = 0;
   return scale(run_workload(*find_workload(name_), options.subscribers, options.seed), name_,
                uncopied);
+}
+
+void validate(const InputOptions& options) {
+  if (options.subscribers > kMaxSubscribers) {
+    throw OptionError("subscribers", fmt::format("expected at most {}", kMaxSubscribers));
+  }
+  if (!(options.speed >= kMinSpeed && options.speed <= kMaxSpeed)) {
+    throw OptionError("speed", fmt::format("expected {:f} to {:.0f}", kMinSpeed, kMaxSpeed));
+  }
+  if (options.loop < 1 || options.loop > kMaxLoops) {
+    throw OptionError("loop", fmt::format("expected 1 to {}", kMaxLoops));
+  }
+  if (options.port_bits_per_second == 0) throw OptionError("port-rate", "expected more than 0");
+  if (!options.filter.empty()) validate_filter(options.filter);
 }
 
 InputSummary drain(Pass& pass) {

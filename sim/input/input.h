@@ -12,25 +12,12 @@
 #include <memory>
 #include <string>
 
-#include "sim/input/options.h"
-#include "sim/input/packet.h"
-#include "sim/input/summary.h"
-#include "sim/input/trace.h"
+#include "sim/input/stream/options.h"
+#include "sim/input/stream/pass.h"
 
 namespace zonesim {
 
 inline constexpr const char* kDefaultInput = "pppoe";
-
-// One reading of an input, from its start. It may be dropped before the end.
-class Pass {
- public:
-  virtual ~Pass() = default;
-  // Exactly one of these two is not null.
-  virtual PacketStream* packets() { return nullptr; }
-  virtual TraceStream* calls() { return nullptr; }
-  // What has been read so far: the whole input, once the stream has ended.
-  virtual InputSummary summary() const = 0;
-};
 
 // With `several`, a pipe is first copied to a temporary file; with `one`, it is streamed.
 enum class Passes : uint8_t { one, several };
@@ -51,6 +38,9 @@ class Input {
   std::shared_ptr<const File> file_;  // null for a workload
   std::shared_ptr<LaterFiles> later_;
 };
+
+// Throws UsageError if an option is out of range.
+void validate(const InputOptions& options);
 
 // Reads a pass to its end and returns its summary.
 InputSummary drain(Pass& pass);

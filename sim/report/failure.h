@@ -1,8 +1,8 @@
 // The account of a run's first failed allocation.
 #pragma once
 
-#include "sim/engine/counts.h"
-#include "sim/report/document.h"
+#include "sim/engine/counted/counts.h"
+#include "sim/render/document.h"
 
 namespace zonesim {
 

@@ -1,55 +1,59 @@
-// What every JSON result starts with, and the keys of a comparison.
+// What every JSON result starts with: the format, the input and the assumptions.
 #include "sim/report/json.h"
 
 #include <algorithm>
+#include <type_traits>
+#include <variant>
 
-#include "sim/engine/scenario_options.h"
-#include "sim/report/json_parts.h"
+#include "sim/scenario/options.h"
 
 namespace zonesim {
 
-namespace {
-
-constexpr int kFormat = 1;
-
-Json to_json(const std::string& policy, const char* through, const TimedRow& row) {
-  return {{"policy", policy},
-          {"through", through},
-          {"median_ns", row.median_ns},
-          {"low_ns", row.low_ns},
-          {"high_ns", row.high_ns},
-          {"fastest", row.fastest},
-          {"ties_with_fastest", row.ties_with_fastest}};
-}
-
-Json to_json(const Timing& timing, const CountedRun& run) {
-  Json rows = Json::array();
-  for (size_t i = 0; i < timing.policies.size(); ++i) {
-    rows.push_back(to_json(run.results[i].policy.text, "Cache", timing.policies[i]));
-  }
-  rows.push_back(to_json(kDefaultPolicy, "Zone", timing.zone));
-  return {{"per", timing.per_packet ? "packet" : "call"},
-          {"rseq", timing.zone_uses_rseq},
-          {"confidence", timing.confidence},
-          {"samples", timing.samples},
-          {"sample_ms", timing.sample_ms},
-          {"modelled_cpus", timing.modelled_cpus},
-          {"cores", timing.cores},
-          {"window_calls", timing.window_calls},
-          {"window_packets", timing.window_packets},
-          {"notes", timing.notes},
-          {"rows", rows}};
-}
-
-}  // namespace
-
 Json envelope(const std::vector<std::string>& warnings) {
+  constexpr int kFormat = 1;
   return {{"format", kFormat}, {"warnings", warnings}};
 }
 
-// ASCII only, so that no byte of the user's can act on a terminal or break a parser.
-std::string print(const Json& json) {
-  return json.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + '\n';
+Json to_json(const InputSummary& input) {
+  constexpr const char* kKinds[] = {"capture", "workload", "trace"};
+  const TrafficSummary& traffic = input.traffic;
+  Json json = {{"name", input.name},
+               {"kind", kKinds[static_cast<size_t>(input.kind)]},
+               {"file_format", input.format},
+               {"duration_ns", input.duration_ns},
+               {"timestamps",
+                {{"clamped", input.time.clamped},
+                 {"rebased", input.time.rebased},
+                 {"spaced", input.time.spaced},
+                 {"shortened", input.time.shortened},
+                 {"jumps", input.time.jumps}}},
+               {"packets", traffic.packets},
+               {"wire_bytes", traffic.wire_bytes},
+               {"pppoe_discovery", traffic.pppoe_discovery},
+               {"pppoe_session", traffic.pppoe_session}};
+  if (input.kind != InputKind::trace) {
+    json.update({{"plain_ip", traffic.plain_ip},
+                 {"other", traffic.other},
+                 {"undecoded", traffic.undecoded},
+                 {"files", input.files},
+                 {"filtered", traffic.filtered},
+                 {"duplicates", traffic.duplicates},
+                 {"down", traffic.down},
+                 {"up", traffic.up},
+                 {"direction", traffic.direction},
+                 {"subscribers", traffic.subscribers},
+                 {"link_types", traffic.link_types}});
+    return json;
+  }
+  json.update({{"calls", input.trace.calls},
+               {"allocs", input.trace.allocs},
+               {"frees", input.trace.frees},
+               {"cpus", input.trace.cpus},
+               {"zones", Json::array()}});
+  for (const TraceZone& zone : input.trace.zones) {
+    json["zones"].push_back({{"name", zone.name}, {"item_size", zone.item_size}});
+  }
+  return json;
 }
 
 Json assumptions(const CountedRun& run) {
@@ -69,14 +73,6 @@ Json assumptions(const CountedRun& run) {
         option.get(run.scenario));
   }
   return json;
-}
-
-std::string compare_json(const Comparison& comparison) {
-  Json json = to_json(comparison.run);
-  json["timing"] = comparison.timing ? to_json(*comparison.timing, comparison.run) : Json();
-  json["verdict"] = nullable(comparison.verdict);
-  if (comparison.too_light) json["suggested_options"] = comparison.suggested_options;
-  return print(json);
 }
 
 }  // namespace zonesim

@@ -3,8 +3,8 @@
 
 #include <cstddef>
 
-#include "sim/engine/counts.h"
-#include "sim/report/document.h"
+#include "sim/engine/counted/counts.h"
+#include "sim/render/document.h"
 
 namespace zonesim {
 

@@ -7,7 +7,7 @@
 
 #include "sim/base/text.h"
 #include "sim/base/units.h"
-#include "sim/engine/scenario_options.h"
+#include "sim/scenario/options.h"
 
 namespace zonesim {
 namespace {

@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "sim/engine/counts.h"
-#include "sim/report/document.h"
+#include "sim/engine/counted/counts.h"
+#include "sim/render/document.h"
 
 namespace zonesim {
 

@@ -12,7 +12,7 @@ namespace zonesim::model {
 class PipelineRing {
  public:
   struct Entry {
-    Frame frame;
+    RxFrame frame;
     void* item;  // netgraph's first, in which the packet crosses; null under dpdk
   };
 

@@ -12,18 +12,18 @@
 #include <span>
 #include <vector>
 
-#include "sim/input/packet.h"
+#include "sim/base/timer_heap.h"
+#include "sim/input/stream/packet.h"
 #include "sim/router/allocator.h"
 #include "sim/router/buffer.h"
-#include "sim/router/driver.h"
-#include "sim/router/event_queue.h"
-#include "sim/router/ledger.h"
 #include "sim/router/options.h"
 #include "sim/router/pace.h"
+#include "sim/router/packet_counter.h"
 #include "sim/router/pipeline_ring.h"
 #include "sim/router/routes.h"
 #include "sim/router/rx_ring.h"
 #include "sim/router/shapers.h"
+#include "sim/router/stack_calls.h"
 #include "sim/router/stats.h"
 #include "sim/router/tx_rings.h"
 
@@ -38,13 +38,13 @@ class Router {
       : options_((validate(options), options)),
         allocator_(allocator),
         pipelined_(is_pipelined(options)),
-        warm_up_ns_(options.warm_up_ns == 0 ? model::kNever : options.warm_up_ns),
+        warm_up_ns_(options.warm_up_ns == 0 ? kNever : options.warm_up_ns),
         service_(model::Pace::of_packets(options.service_rate_pps)),
         routes_(options),
-        ledger_(options),
-        driver_(options, allocator, state_),
+        counter_(options),
+        calls_(options, allocator, state_),
         shapers_(options),
-        tx_rings_(options, driver_, state_),
+        tx_rings_(options, calls_, state_),
         cpus_(options.cpus),
         frames_(options.burst),
         buffers_(options.rx_ring) {}
@@ -75,14 +75,14 @@ class Router {
   void finish() {
     start();
     run_through(model::kEndOfTime);
-    if (warm_up_ns_ != model::kNever) end_warm_up();
+    if (warm_up_ns_ != kNever) end_warm_up();
   }
 
   // Scans the CPUs and the sessions: not for every packet.
   RouterStats stats() const {
     uint64_t end_ns = state_.now_ns;
     for (const Cpu& cpu : cpus_) end_ns = std::max(end_ns, cpu.server.free_at_ns());
-    return ledger_.report(state_.now_ns, end_ns, shapers_.sessions());
+    return counter_.report(state_.now_ns, end_ns, shapers_.sessions());
   }
 
   // The same object for the router's whole life.
@@ -91,7 +91,7 @@ class Router {
  private:
   using Buffer = model::Buffer;
   using Chain = model::Chain;
-  using Frame = model::Frame;
+  using RxFrame = model::RxFrame;
   using Room = model::RxRing::Room;
   using Route = model::Route;
   using Verdict = model::Shapers::Verdict;
@@ -109,8 +109,8 @@ class Router {
     rx_rings_.reserve(size_t{receiving_cpus(options_)} * options_.ports);
     for (uint32_t cpu = 0; cpu < receiving_cpus(options_); ++cpu) {
       for (uint32_t port = 0; port < options_.ports; ++port) {
-        if (!rx_rings_.emplace_back(options_, cpu).fill(driver_)) {
-          ledger_.cannot_start(rings_need(options_, kMbufZone));
+        if (!rx_rings_.emplace_back(options_, cpu).fill(calls_)) {
+          counter_.cannot_start(rings_need(options_, kMbufZone));
         }
       }
     }
@@ -118,8 +118,8 @@ class Router {
   }
 
   void end_warm_up() {
-    warm_up_ns_ = model::kNever;
-    ledger_.end_warm_up(state_.now_ns, shapers_.sessions());
+    warm_up_ns_ = kNever;
+    counter_.end_warm_up(state_.now_ns, shapers_.sessions());
     allocator_.warmed_up();
   }
 
@@ -147,14 +147,14 @@ class Router {
 
   void arrive(const Packet& packet) {
     ++state_.packets;
-    ledger_.offer(packet);
+    counter_.offer(packet);
     const Route route = routes_.of(packet);
     const uint32_t cpu = pipelined_ ? 0 : route.cpu;
     const uint32_t length = model::chain_length(packet.wire_length);
     model::RxRing& ring = rx_rings_[cpu * options_.ports + route.in_port];
-    if (const Room room = ring.make_room(driver_, length); room != Room::enough) [[unlikely]] {
-      return ledger_.settle(room == Room::ring_full ? &RouterStats::ring_drops
-                                                    : &RouterStats::allocation_drops);
+    if (const Room room = ring.make_room(calls_, length); room != Room::enough) [[unlikely]] {
+      return counter_.settle(room == Room::ring_full ? &RouterStats::ring_drops
+                                                     : &RouterStats::allocation_drops);
     }
     // An idle CPU is spinning on its rings, which are empty, and sees the frame at once.
     const bool idle = cpus_[cpu].server.free_at_ns() <= state_.now_ns;
@@ -174,7 +174,7 @@ class Router {
   uint32_t start_poll(uint32_t cpu, uint32_t waiting) {
     const uint32_t count = std::min(waiting, options_.burst);
     cpus_[cpu].server.occupy(state_.now_ns, service_.times(count));
-    ledger_.poll(cpu, count);
+    counter_.poll(cpu, count);
     return count;
   }
 
@@ -184,7 +184,7 @@ class Router {
     start_poll(cpu, 1);
     const Buffer buffer = ring.pass_through();
     --state_.rx_buffers;
-    if (!ring.refill(driver_) && driver_.netgraph()) [[unlikely]] {
+    if (!ring.refill(calls_) && calls_.netgraph()) [[unlikely]] {
       return drop(cpu, {&buffer, 1}, &RouterStats::allocation_drops);
     }
     take_in(cpu, packet, route, {&buffer, 1});
@@ -206,7 +206,7 @@ class Router {
     }
     state_.rx_buffers -= end - buffers_.data();
     if (ring.waiting() == 0) self.ports_waiting &= ~(uint64_t{1} << port);
-    const bool last_drops = !ring.refill(driver_) && driver_.netgraph();
+    const bool last_drops = !ring.refill(calls_) && calls_.netgraph();
 
     const Buffer* next = buffers_.data();
     for (uint32_t i = 0; i < count; ++i) {
@@ -224,17 +224,17 @@ class Router {
   [[gnu::always_inline]] void take_in(uint32_t cpu, const Packet& packet, Route route,
                                       Chain chain) {
     void* item = nullptr;
-    if (driver_.netgraph()) {
-      item = driver_.alloc_item(cpu);
+    if (calls_.netgraph()) {
+      item = calls_.alloc_item(cpu);
       if (item == nullptr) return drop(cpu, chain, &RouterStats::allocation_drops);
     }
     pipelined_ ? hand_over({packet, route}, chain, item) : forward(packet, route, chain, item);
   }
 
-  void hand_over(const Frame& frame, Chain chain, void* item) {
+  void hand_over(const RxFrame& frame, Chain chain, void* item) {
     model::PipelineRing& ring = cpus_[frame.route.cpu].from_receiver;
     if (ring.buffers() + chain.size() > options_.rx_ring) {
-      if (item != nullptr) driver_.free_item(0, item);
+      if (item != nullptr) calls_.free_item(0, item);
       return drop(0, chain, &RouterStats::ring_drops);
     }
     ring.push({frame, item}, chain);
@@ -254,10 +254,10 @@ class Router {
   [[gnu::always_inline]] void forward(const Packet& packet, Route route, Chain chain, void* item) {
     const uint32_t cpu = route.cpu;
     if (item != nullptr) {
-      driver_.free_item(cpu, item);
-      item = driver_.alloc_item(cpu);
+      calls_.free_item(cpu, item);
+      item = calls_.alloc_item(cpu);
       if (item == nullptr) return drop(cpu, chain, &RouterStats::allocation_drops);
-      driver_.free_item(cpu, item);
+      calls_.free_item(cpu, item);
     }
     switch (shapers_.admit(packet, route, chain, state_.now_ns)) {
       case Verdict::pass:
@@ -271,13 +271,13 @@ class Router {
   }
 
   [[gnu::always_inline]] void transmit(Route route, Chain chain, uint32_t wire_length) {
-    if (tx_rings_.send(route, chain, wire_length)) return ledger_.settle(&RouterStats::forwarded);
+    if (tx_rings_.send(route, chain, wire_length)) return counter_.settle(&RouterStats::forwarded);
     drop(route.cpu, chain, &RouterStats::ring_drops);
   }
 
-  [[gnu::noinline]] void drop(uint32_t cpu, Chain chain, model::Ledger::Fate cause) {
-    ledger_.settle(cause);
-    driver_.discard(cpu, chain);
+  [[gnu::noinline]] void drop(uint32_t cpu, Chain chain, model::PacketCounter::Fate cause) {
+    counter_.settle(cause);
+    calls_.discard(cpu, chain);
   }
 
   RouterOptions options_;
@@ -287,15 +287,15 @@ class Router {
   model::Pace service_;
   model::Routes routes_;
   RouterState state_;
-  model::Ledger ledger_;
-  model::Driver<A> driver_;
+  model::PacketCounter counter_;
+  model::StackCalls<A> calls_;
   model::Shapers shapers_;
   model::TxRings<A> tx_rings_;
   std::vector<model::RxRing> rx_rings_;  // by CPU, then port; none before start()
   std::vector<Cpu> cpus_;
-  model::EventQueue polls_;  // by CPU
+  TimerHeap<> polls_;  // by CPU
   // The burst in hand.
-  std::vector<Frame> frames_;
+  std::vector<RxFrame> frames_;
   std::vector<Buffer> buffers_;
 };
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "sim/base/random.h"
-#include "sim/input/packet.h"
+#include "sim/input/stream/packet.h"
 #include "sim/router/options.h"
 
 namespace zonesim::model {

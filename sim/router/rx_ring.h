@@ -4,17 +4,17 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "sim/input/packet.h"
+#include "sim/input/stream/packet.h"
 #include "sim/router/allocator.h"
 #include "sim/router/buffer.h"
-#include "sim/router/driver.h"
 #include "sim/router/fifo.h"
 #include "sim/router/options.h"
 #include "sim/router/routes.h"
+#include "sim/router/stack_calls.h"
 
 namespace zonesim::model {
 
-struct Frame {
+struct RxFrame {
   Packet packet;
   Route route;
 
@@ -32,14 +32,14 @@ class RxRing {
 
   // Whether a frame of this many buffers can arrive now.
   template <Allocator A>
-  Room make_room(Driver<A>& driver, uint32_t length) {
+  Room make_room(StackCalls<A>& calls, uint32_t length) {
     if (length <= empty_buffers()) [[likely]] {
       return Room::enough;
     }
     if (filled_ + length > size_) return Room::ring_full;
     if (!frames_.empty()) return failed_ ? Room::allocation_failed : Room::ring_full;
     // With nothing to poll, no refill would ever come.
-    if (!fill(driver) && driver.netgraph()) return Room::allocation_failed;
+    if (!fill(calls) && calls.netgraph()) return Room::allocation_failed;
     return length <= empty_buffers() ? Room::enough : Room::allocation_failed;
   }
 
@@ -52,8 +52,8 @@ class RxRing {
   Buffer pass_through() { return buffers_.pop(); }
 
   // Takes the oldest frame, and writes its buffers to `chain`.
-  Frame pop(Buffer* chain) {
-    const Frame frame = frames_.pop();
+  RxFrame pop(Buffer* chain) {
+    const RxFrame frame = frames_.pop();
     for (uint32_t i = 0; i < frame.length(); ++i) chain[i] = buffers_.pop();
     filled_ -= frame.length();
     return frame;
@@ -62,12 +62,12 @@ class RxRing {
   // Both return false if an allocation failed. The first is for the end of a poll, and adds only
   // whole batches; the second leaves no gap.
   template <Allocator A>
-  bool refill(Driver<A>& driver) {
-    return missing() < refill_at_ || add_buffers(driver, batch_);
+  bool refill(StackCalls<A>& calls) {
+    return missing() < refill_at_ || add_buffers(calls, batch_);
   }
   template <Allocator A>
-  bool fill(Driver<A>& driver) {
-    return add_buffers(driver, 1);
+  bool fill(StackCalls<A>& calls) {
+    return add_buffers(calls, 1);
   }
 
  private:
@@ -75,19 +75,19 @@ class RxRing {
   uint32_t missing() const { return size_ - buffers_.size(); }
 
   template <Allocator A>
-  [[gnu::noinline]] bool add_buffers(Driver<A>& driver, uint32_t least) {
+  [[gnu::noinline]] bool add_buffers(StackCalls<A>& calls, uint32_t least) {
     failed_ = false;
     while (!failed_ && missing() >= least) {
-      failed_ = !driver.refill(cpu_, buffers_, std::min(missing(), batch_));
+      failed_ = !calls.refill(cpu_, buffers_, std::min(missing(), batch_));
     }
     // A failure costs netgraph a packet. Trying again at every poll could drop them all, and then
     // no TX ring would complete the batch that ends the shortage.
-    refill_at_ = batch_ + (failed_ && driver.netgraph() ? missing() : 0);
+    refill_at_ = batch_ + (failed_ && calls.netgraph() ? missing() : 0);
     return !failed_;
   }
 
   Fifo<Buffer> buffers_;  // the oldest filled_ of them hold frames_
-  Fifo<Frame> frames_;
+  Fifo<RxFrame> frames_;
   uint32_t filled_ = 0;
   uint32_t cpu_;
   uint32_t size_;

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "sim/input/packet.h"
+#include "sim/input/stream/packet.h"
 #include "sim/router/pace.h"
 
 namespace zonesim::model {

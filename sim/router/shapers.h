@@ -6,9 +6,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "sim/input/packet.h"
+#include "sim/base/timer_heap.h"
+#include "sim/input/stream/packet.h"
 #include "sim/router/buffer.h"
-#include "sim/router/event_queue.h"
 #include "sim/router/options.h"
 #include "sim/router/pace.h"
 #include "sim/router/routes.h"
@@ -91,7 +91,7 @@ class Shapers {
   uint64_t burst_;
   uint32_t queue_limit_;
   Sessions sessions_;
-  EventQueue releases_;  // one for each Queue, by index
+  TimerHeap<> releases_;  // one for each Queue, by index
   std::vector<Queue> queues_;
   std::vector<uint32_t> spare_queues_;
   std::vector<Node> nodes_;

@@ -4,14 +4,14 @@
 #include <cstdint>
 #include <vector>
 
+#include "sim/base/timer_heap.h"
 #include "sim/router/allocator.h"
 #include "sim/router/buffer.h"
-#include "sim/router/driver.h"
-#include "sim/router/event_queue.h"
 #include "sim/router/fifo.h"
 #include "sim/router/options.h"
 #include "sim/router/pace.h"
 #include "sim/router/routes.h"
+#include "sim/router/stack_calls.h"
 
 namespace zonesim::model {
 
@@ -20,8 +20,8 @@ namespace zonesim::model {
 template <Allocator A>
 class TxRings {
  public:
-  TxRings(const RouterOptions& options, Driver<A>& driver, RouterState& state)
-      : driver_(driver),
+  TxRings(const RouterOptions& options, StackCalls<A>& calls, RouterState& state)
+      : calls_(calls),
         state_(state),
         size_(options.tx_ring),
         batch_(options.tx_free),
@@ -53,7 +53,7 @@ class TxRings {
   void free_batch() {
     const uint32_t index = batches_.next_id();
     batches_.pop();
-    driver_.reclaim(index / ports_, rings_[index].buffers, batch_);
+    calls_.reclaim(index / ports_, rings_[index].buffers, batch_);
   }
 
  private:
@@ -67,12 +67,12 @@ class TxRings {
   bool make_room(uint32_t cpu, Ring& ring, size_t length) {
     if (length > size_ || ring.buffers.size() != ring.unbatched) return false;
     if (ring.sent_at_ns > state_.now_ns) return false;
-    driver_.reclaim(cpu, ring.buffers, ring.unbatched);
+    calls_.reclaim(cpu, ring.buffers, ring.unbatched);
     ring.unbatched = 0;
     return true;
   }
 
-  Driver<A>& driver_;
+  StackCalls<A>& calls_;
   RouterState& state_;
   uint32_t size_;
   uint32_t batch_;
@@ -80,7 +80,7 @@ class TxRings {
   Pace pace_;
   std::vector<Server> wires_;
   std::vector<Ring> rings_;  // by CPU, then port
-  EventQueue batches_;       // by ring
+  TimerHeap<> batches_;      // by ring
 };
 
 }  // namespace zonesim::model

@@ -27,11 +27,7 @@ uzone_library(
     ],
     tags = ["manual"],
     deps = [
-        "//sim/base:random",
-        "//sim/engine/timed:measure",
-        "//sim/engine/timed:replay",
-        "//sim/input",
-        "//sim/router",
+        "//sim/engine:timed",
         "//zone",
     ],
 )
@@ -63,5 +59,14 @@ uzone_binary(
         "//tools/system:fmt",
         "//tools/system:urcu",
         "@dpdk",
+    ],
+)
+
+uzone_binary(
+    name = "capture",
+    srcs = ["capture/main.cc"],
+    deps = [
+        "//sim/commands:generate",
+        "//tools/system:pcap",
     ],
 )

@@ -65,7 +65,7 @@ void run(size_t samples, const std::vector<std::string>& chosen) {
   }
   fmt::print(R"({{"dpdk": "{}", "rseq": {}, "cores": {}}})"
              "\n",
-             dpdk_version(), uzone::uses_rseq(), zonesim::available_cores().size());
+             dpdk_version(), uzone::uses_rseq(), zonesim::cores_to_time_on().size());
   std::fflush(stdout);
   if (wanted("memory")) measure_memory(subjects);
 

@@ -6,12 +6,12 @@
 #include <uzone/zone/zone.h>
 
 #include <cstring>
-#include <fstream>
 #include <latch>
 #include <mutex>
 #include <stdexcept>
 #include <thread>
 
+#include "sim/base/host.h"
 #include "sim/base/random.h"
 #include "tests/bench/patterns.h"
 
@@ -21,17 +21,7 @@ namespace {
 constexpr size_t kItemSize = 256;
 constexpr size_t kItemsPerThread = 1024;
 
-// Leaves out the pages of files, such as the code of a library that has just been loaded.
-double resident_bytes() {
-  std::ifstream status("/proc/self/status");
-  double kib = 0;
-  for (std::string word; status >> word;) {
-    if (double value = 0; (word == "RssAnon:" || word == "RssShmem:") && status >> value) {
-      kib += value;
-    }
-  }
-  return kib * 1024;
-}
+double resident() { return static_cast<double>(zonesim::resident_bytes()); }
 
 double in_child(const std::function<double()>& measure) {
   void* const page =
@@ -97,16 +87,16 @@ double resident_over_payload(const Subject& subject) {
   return in_child([&] {
     std::vector<void*> items(1'000'000);
     subject.make_pool({kItemSize, 1}).reset();  // starts the library
-    const double before = resident_bytes();
+    const double before = resident();
     const auto pool = subject.make_pool({kItemSize, items.size()});
     fill(*pool, items);
-    return (resident_bytes() - before) / static_cast<double>(items.size() * kItemSize);
+    return (resident() - before) / static_cast<double>(items.size() * kItemSize);
   });
 }
 
 double resident_after_threads(const Subject& subject) {
   return in_child([&] {
-    return rise_with_threads(*subject.make_pool({kItemSize, kItemsPerThread}), resident_bytes);
+    return rise_with_threads(*subject.make_pool({kItemSize, kItemsPerThread}), resident);
   });
 }
 

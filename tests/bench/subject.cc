@@ -16,7 +16,7 @@ Sampler calibrated(zonesim::RunLaps run, const Case& one) {
 }
 
 std::vector<int> cores_for(size_t threads) {
-  const std::vector<int> available = zonesim::available_cores();
+  const std::vector<int> available = zonesim::cores_to_time_on();
   std::vector<int> cores(threads);
   for (size_t i = 0; i < threads; ++i) cores[i] = available[i % available.size()];
   return cores;

@@ -4,10 +4,8 @@
 # The list of policies refers to the allocator's backend, which is linked but never run.
 CORE := $(wildcard zone/depot/*.cc) zone/cache/miss.cc zone/cache/owned_cache.cc \
     percpu/copy.cc percpu/front.cc $(wildcard slab/*.cc)
-SOURCES := $(CORE) $(wildcard sim/base/*.cc sim/input/*.cc tests/fuzz/*.cc) \
-    $(addprefix sim/engine/,policy_list.cc policy_spec.cc scenario_options.cc) \
-    $(addprefix sim/cli/scenario/,settings.cc settings_json.cc) \
-    sim/router/options.cc tests/sim/support/fixtures.cc
+SOURCES := $(CORE) $(wildcard sim/base/*.cc sim/input/*.cc sim/input/*/*.cc sim/scenario/*.cc) \
+    sim/router/options.cc tests/sim/support/fixtures.cc $(wildcard tests/fuzz/*.cc)
 OBJECTS := $(SOURCES:%.cc=$(OUT)/%.o)
 HEADER := $(OUT)/standard.pch
 
@@ -17,7 +15,7 @@ SANITIZE := -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 FLAGS := -std=c++20 $(OPTIMIZE) -gline-tables-only -D_GLIBCXX_ASSERTIONS $(SANITIZE) -I. -I$(OUT)
 
 $(OUT)/fuzz: $(OBJECTS)
-	$(CXX) $(SANITIZE) -o $@ $^ -larchive -lfmt -lpcap -lz -pthread
+	$(CXX) $(SANITIZE) -o $@ $^ -larchive -lfmt -lpcap -lutf8proc -lz -pthread
 
 $(OUT)/%.o: %.cc $(HEADER)
 	mkdir -p $(@D)

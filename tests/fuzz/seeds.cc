@@ -6,8 +6,8 @@
 
 #include <stdexcept>
 
-#include "sim/engine/policy_list.h"
-#include "sim/engine/scenario_options.h"
+#include "sim/scenario/options.h"
+#include "sim/scenario/policy_list.h"
 #include "tests/sim/input/kernel_samples.h"
 #include "tests/sim/support/fixtures.h"
 

@@ -12,11 +12,11 @@
 
 #include "sim/base/error.h"
 #include "sim/base/text.h"
-#include "sim/cli/scenario/settings.h"
-#include "sim/engine/policy_spec.h"
-#include "sim/engine/scenario_options.h"
-#include "sim/input/decode.h"
+#include "sim/input/capture/decode.h"
 #include "sim/input/input.h"
+#include "sim/scenario/options.h"
+#include "sim/scenario/policy_spec.h"
+#include "sim/scenario/stored.h"
 #include "tests/fuzz/seeds.h"
 #include "tests/sim/support/fixtures.h"
 
@@ -101,7 +101,7 @@ void read_frames(std::string_view bytes) {
     records.push_back({records.size() * 1000, std::string(take_until(bytes, kFrameSeparator))});
     const std::vector<uint8_t> exact(records.back().bytes.begin(), records.back().bytes.end());
     const auto length = static_cast<uint32_t>(exact.size());
-    const Frame frame{exact.data(), 0, length, length, link_type, Crossing::unknown};
+    const CapturedFrame frame{exact.data(), 0, length, length, link_type, Crossing::unknown};
     Headers headers;
     decode({&frame, 1}, {&headers, 1});
   }

@@ -19,7 +19,7 @@ uzone_test(
     ],
     deps = [
         ":calls",
-        "//sim/engine:policy_spec",
+        "//sim/scenario",
         "//slab",
         "//zone/cache",
     ],

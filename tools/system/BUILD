@@ -54,6 +54,11 @@ cc_library(
 )
 
 cc_library(
+    name = "utf8proc",
+    linkopts = ["-lutf8proc"],
+)
+
+cc_library(
     name = "zlib",
     linkopts = ["-lz"],
 )

@@ -1,7 +1,8 @@
-// Affinity masks of any size, and a starting line for threads.
+// A starting line for threads.
 #include "sim/engine/timed/pinned.h"
 
 #include <sched.h>
+#include <uzone/percpu/backoff.h>
 
 #include <algorithm>
 #include <atomic>
@@ -10,35 +11,18 @@
 #include <system_error>
 #include <thread>
 
+#include "sim/base/host.h"
+
 namespace zonesim {
 namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// One cpu_set_t holds 1,024 CPUs, and the kernel refuses a mask smaller than its own.
-struct CpuMask {
-  static constexpr int kCpus = 16 * CPU_SETSIZE;
-  cpu_set_t sets[kCpus / CPU_SETSIZE] = {};
-};
-
-bool pin_to(int core) {
-  CpuMask mask;
-  CPU_SET_S(core, sizeof mask, mask.sets);
-  return sched_setaffinity(0, sizeof mask, mask.sets) == 0;
-}
-
 }  // namespace
 
-std::vector<int> available_cores() {
-  CpuMask mask;
-  if (sched_getaffinity(0, sizeof mask, mask.sets) != 0) {
-    throw CannotMeasure("the CPU affinity cannot be read: " +
-                        std::generic_category().message(errno));
-  }
-  std::vector<int> cores;
-  for (int cpu = 0; cpu < CpuMask::kCpus; ++cpu) {
-    if (CPU_ISSET_S(cpu, sizeof mask, mask.sets)) cores.push_back(cpu);
-  }
+std::vector<int> cores_to_time_on() {
+  std::vector<int> cores = available_cores();
+  if (cores.empty()) throw CannotMeasure("the CPU affinity cannot be read");
   return cores;
 }
 
@@ -85,9 +69,7 @@ std::chrono::nanoseconds run_pinned(std::span<const int> cores,
 void back_off(uint64_t turn) {
   constexpr uint64_t kSpins = 4096;
   if (turn >= kSpins) sched_yield();
-#if defined(__x86_64__)
-  __builtin_ia32_pause();
-#endif
+  uzone::internal::cpu_relax();
 }
 
 }  // namespace zonesim

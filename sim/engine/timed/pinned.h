@@ -16,8 +16,8 @@ struct CannotMeasure : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// The CPUs in the calling thread's affinity mask, ascending. There may be gaps.
-std::vector<int> available_cores();
+// Those that the process may use: at least one, or it throws CannotMeasure.
+std::vector<int> cores_to_time_on();
 
 // Calls work(i) on a new thread pinned to cores[i], for every i at once; `work` must not throw.
 // Each thread first calls `prepare`, if there is one, outside the clock.
@@ -34,7 +34,8 @@ void enter_thread() {
 }
 
 // One turn of a loop that waits for another thread. It spins at first, and then gives the core up,
-// in case that thread needs it.
+// in case that thread needs it. Unlike the library's Backoff it never sleeps, which a clock would
+// see.
 void back_off(uint64_t turn);
 
 }  // namespace zonesim

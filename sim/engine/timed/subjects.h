@@ -8,9 +8,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "sim/engine/policy_spec.h"
 #include "sim/engine/timed/item_sizes.h"
 #include "sim/engine/timed/window.h"
+#include "sim/scenario/policy_spec.h"
 
 namespace zonesim {
 

@@ -12,7 +12,7 @@
 #include "sim/engine/timed/sampling.h"
 #include "sim/engine/timed/statistics.h"
 #include "sim/engine/timed/subjects.h"
-#include "sim/engine/trace_driver.h"
+#include "sim/engine/trace/trace_driver.h"
 #include "sim/router/router.h"
 
 namespace zonesim {
@@ -36,7 +36,7 @@ class RouterRecorder : public Recorder {
   bool has_warm_up_;
 };
 
-uint32_t usable_cores() { return std::min<size_t>(available_cores().size(), kMaxCpus); }
+uint32_t usable_cores() { return std::min<size_t>(cores_to_time_on().size(), kMaxCpus); }
 
 void note_share(Timing& timing, uint64_t part, uint64_t whole, std::string_view what) {
   if (100.0 * part < kNotablePercent * whole) return;
@@ -53,7 +53,7 @@ Experiment prepare(const Recorder& recorder, std::span<const TimedZone> zones,
   }
   Experiment experiment{.window = close_window(recording),
                         .zones = {},
-                        .cores = available_cores(),
+                        .cores = cores_to_time_on(),
                         .least_sample = std::chrono::milliseconds(options.sample_ms)};
   experiment.cores.resize(recording.threads);
   for (size_t zone = 0; zone < recording.input_zones.size(); ++zone) {

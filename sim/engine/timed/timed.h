@@ -4,11 +4,11 @@
 #include <cstdint>
 #include <span>
 
-#include "sim/engine/policy_spec.h"
 #include "sim/engine/timed/timing.h"
-#include "sim/input/packet.h"
-#include "sim/input/trace.h"
+#include "sim/input/stream/packet.h"
+#include "sim/input/stream/trace.h"
 #include "sim/router/options.h"
+#include "sim/scenario/policy_spec.h"
 
 namespace zonesim {
 

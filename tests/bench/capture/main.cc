@@ -7,8 +7,8 @@
 #include <iostream>
 #include <string_view>
 
-#include "sim/generate/generate.h"
-#include "sim/input/workload.h"
+#include "sim/commands/generate/generate.h"
+#include "sim/input/workload/workload.h"
 
 namespace {
 

@@ -7,7 +7,7 @@
 
 #include "sim/base/error.h"
 #include "sim/base/random.h"
-#include "tests/sim/input/reading.h"
+#include "tests/sim/support/reading.h"
 
 namespace zonesim {
 namespace {

@@ -2,7 +2,7 @@
 #include <criterion/criterion.h>
 
 #include "tests/sim/input/kernel_samples.h"
-#include "tests/sim/input/reading.h"
+#include "tests/sim/support/reading.h"
 
 namespace zonesim {
 namespace {

@@ -1,7 +1,7 @@
 // The rules for time, subscriber and direction.
 #include <criterion/criterion.h>
 
-#include "tests/sim/input/reading.h"
+#include "tests/sim/support/reading.h"
 
 namespace zonesim {
 namespace {

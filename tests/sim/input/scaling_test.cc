@@ -6,7 +6,7 @@
 #include <set>
 
 #include "sim/base/error.h"
-#include "tests/sim/input/reading.h"
+#include "tests/sim/support/reading.h"
 
 namespace zonesim {
 namespace {

@@ -1,7 +1,7 @@
 // CSV allocation traces.
 #include <criterion/criterion.h>
 
-#include "tests/sim/input/reading.h"
+#include "tests/sim/support/reading.h"
 
 namespace zonesim {
 namespace {

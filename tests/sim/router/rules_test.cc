@@ -207,7 +207,7 @@ Test(any_scenario, balances_and_repeats_however_the_input_is_cut) {
 
 Test(event_queue, gives_the_least_of_a_plain_list) {
   Random random(3);
-  model::EventQueue queue;
+  TimerHeap<> queue;
   std::vector<std::pair<uint64_t, uint32_t>> plain;
   for (uint32_t id = 0; id < 3000 || !plain.empty(); ++id) {
     if (id < 3000 && (plain.empty() || random.below(2) == 0)) {
@@ -223,7 +223,7 @@ Test(event_queue, gives_the_least_of_a_plain_list) {
       plain.erase(least);
     }
   }
-  cr_assert_eq(queue.next_ns(), model::kNever);
+  cr_assert_eq(queue.next_ns(), kNever);
 }
 
 }  // namespace zonesim::test

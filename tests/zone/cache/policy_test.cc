@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <optional>
 
-#include "sim/engine/policy_list.h"
-#include "sim/engine/policy_spec.h"
+#include "sim/scenario/policy_list.h"
+#include "sim/scenario/policy_spec.h"
 #include "tests/zone/cache/reference.h"
 #include "tests/zone/calls.h"
 

@@ -19,6 +19,7 @@ uzone_library(
 
 HELPERS = [
     ":child",
+    "//sim/base:host",
     "//tests/slab:memory",
 ]
 

@@ -4,9 +4,9 @@
 
 #include <bitset>
 #include <cstring>
-#include <fstream>
 #include <stdexcept>
 
+#include "sim/base/host.h"
 #include "tests/slab/memory.h"
 #include "tests/zone/runtime/support.h"
 
@@ -23,12 +23,7 @@ bool is_resident(void* address) {
   return mincore(page, 1, &state) == 0 && (state & 1) != 0;
 }
 
-size_t resident_bytes() {
-  size_t mapped = 0, resident = 0;
-  std::ifstream("/proc/self/statm") >> mapped >> resident;
-  cr_assert_neq(resident, 0);
-  return resident * sysconf(_SC_PAGESIZE);
-}
+using zonesim::resident_bytes;
 
 Test(sources, prealloc_faults_pages_in) {
   Zone zone({.size = 16384, .limit = 300, .prealloc = 100});

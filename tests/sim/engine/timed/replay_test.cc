@@ -66,7 +66,7 @@ struct BookPort {
 
 // Threads share cores where there are too few, so that every test runs on any machine.
 std::vector<int> cores_for(const Window& window) {
-  const std::vector<int> available = available_cores();
+  const std::vector<int> available = cores_to_time_on();
   std::vector<int> cores(window.lap.size());
   for (size_t i = 0; i < cores.size(); ++i) cores[i] = available[i % available.size()];
   return cores;
@@ -227,14 +227,14 @@ Test(recorder, long_bulks_end_the_recording_early) {
 }
 
 Test(pinned, each_thread_runs_on_its_core) {
-  const std::vector<int> cores = available_cores();
+  const std::vector<int> cores = cores_to_time_on();
   std::vector<int> ran_on(cores.size(), -1);
   run_pinned(cores, [&](size_t thread) { ran_on[thread] = sched_getcpu(); });
   cr_assert(ran_on == cores);
 }
 
 Test(pinned, nothing_runs_if_one_core_is_missing) {
-  const int cores[] = {available_cores()[0], 16'000};
+  const int cores[] = {cores_to_time_on()[0], 16'000};
   std::atomic<int> ran = 0;
   cr_assert_throw(run_pinned(cores, [&](size_t) { ++ran; }), CannotMeasure);
   cr_assert_eq(ran, 0);

@@ -102,7 +102,7 @@ Test(timed, an_endless_input_is_read_only_as_far_as_the_window) {
 }
 
 Test(timed, one_core_that_need_not_be_the_first) {
-  const int core = available_cores().back();
+  const int core = cores_to_time_on().back();
   cpu_set_t mask = {};
   CPU_SET(core, &mask);
   cr_assert_eq(sched_setaffinity(0, sizeof mask, &mask), 0);
@@ -144,7 +144,7 @@ Test(timed, a_traces_cpus_are_folded_and_its_warm_up_is_left_out) {
   cr_assert_eq(timing.window_calls, 500);
   cr_assert_eq(timing.closing_calls, 0);
   cr_assert_eq(timing.input_cpus, 3);
-  cr_assert_eq(timing.cores.size(), std::min<size_t>(3, available_cores().size()));
+  cr_assert_eq(timing.cores.size(), std::min<size_t>(3, cores_to_time_on().size()));
 }
 
 Test(timed, many_zones_of_huge_items_that_are_never_freed) {

@@ -1,0 +1,122 @@
+// Lists a run's every option, for its result and for --save-scenario.
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "sim/base/error.h"
+#include "sim/base/output_file.h"
+#include "sim/base/units.h"
+#include "sim/cli/scenario_use.h"
+#include "sim/cli/version.h"
+#include "sim/input/workload/workload.h"
+#include "sim/scenario/options.h"
+
+namespace zonesim {
+namespace {
+
+using Texts = std::vector<std::string>;
+
+Texts inputs_of(const Scenario& scenario) {
+  Texts names = scenario.reading.later_files;
+  names.insert(names.begin(), scenario.input);
+  return names;
+}
+
+bool is_commands_own(const Command& command, std::string_view name) {
+  return std::any_of(command.options.begin(), command.options.end(),
+                     [&](const CommandOption& option) { return option.name == name; });
+}
+
+// What says where results go is left out, so that running one again overwrites nothing.
+StoredScenario record_of(const Command& command, const Request& request, const Texts& taken) {
+  StoredScenario record{{}, version()};
+  const auto add = [&](const std::string& name, const Texts& texts) {
+    for (const std::string& text : texts) record.settings.push_back({name, text});
+  };
+  add("input", {request.scenario.input});
+  for (const std::string& name : inputs_of(request.scenario)) {
+    struct stat status = {};
+    if (name != "-" && find_workload(name) == nullptr && stat(name.c_str(), &status) == 0 &&
+        S_ISREG(status.st_mode)) {
+      record.input_bytes[name] = status.st_size;
+    }
+  }
+  for (const ScenarioOption& option : scenario_options()) {
+    if (std::count(taken.begin(), taken.end(), option.name) != 0 &&
+        !is_commands_own(command, option.name)) {
+      add(option.name, option_texts(option.get(request.scenario)));
+    }
+  }
+  for (const auto& [name, texts] : request.options) {
+    if (name != "output" && name != "chart" && name != "jobs") add(name, texts);
+  }
+  if (request.counts_only) add("counts-only", {"true"});
+  return record;
+}
+
+void warn_of_changes(const StoredScenario& then, const StoredScenario& now, Texts& warnings) {
+  if (!then.version.empty() && then.version != now.version) {
+    warnings.push_back(
+        fmt::format("the result is from zonesim {} and this is {}: counts may differ", then.version,
+                    now.version));
+  }
+  for (const auto& [name, bytes] : now.input_bytes) {
+    const auto old = then.input_bytes.find(name);
+    if (old == then.input_bytes.end() || old->second == bytes) continue;
+    warnings.push_back(fmt::format("{}: has {}, and had {} when the result was made", name,
+                                   plural(bytes, "byte"), with_commas(old->second)));
+  }
+}
+
+Reply run_naming_places(const Command& command, const Request& request,
+                        const std::vector<OptionUse>& settings) {
+  try {
+    return command.run(request);
+  } catch (const OptionError& error) {
+    for (auto setting = settings.rbegin(); setting != settings.rend(); ++setting) {
+      if (setting->name == error.option && setting->text == error.text.value_or(setting->text))
+        throw UsageError(setting->place + ": " + error.what());
+    }
+    throw;
+  }
+}
+
+void add_origin(Document& document, const StoredScenario& record) {
+  std::string text = "zonesim " + record.version;
+  for (const auto& [name, bytes] : record.input_bytes)
+    text += fmt::format("; {} has {}", name, plural(bytes, "byte"));
+  // Beside the input's description, if the document opens with one.
+  Facts* const facts = std::get_if<Facts>(&document.front());
+  if (facts != nullptr) return facts->facts.push_back({"Made by", text});
+  document.emplace_back(Facts{{{"Made by", text}}});
+}
+
+}  // namespace
+
+Reply run_recorded(const Command& command, const Request& request, const ScenarioUse& use) {
+  const StoredScenario record = record_of(command, request, use.taken);
+  std::optional<OutputFile> file;
+  if (use.save_to) {
+    file.emplace(*use.save_to, inputs_of(request.scenario));
+    if (file->is_standard_output())
+      throw OptionError("save-scenario", "expected a file; standard output has the result");
+  }
+  Reply reply = run_naming_places(command, request, use.loaded.settings);
+  if (file) {
+    file->write(fmt::format("# For zonesim {} --scenario; saved by version {}.\n", command.name,
+                            version()));
+    file->write(format_scenario(record.settings));
+    file->commit();
+  }
+  reply.warnings.insert(reply.warnings.end(), use.warnings.begin(), use.warnings.end());
+  warn_of_changes(use.loaded, record, reply.warnings);
+  if (!reply.document.empty()) add_origin(reply.document, record);
+  if (!reply.json.is_null()) {
+    reply.json["warnings"] = reply.warnings;
+    add_to_result(reply.json, command.name, record);
+  }
+  return reply;
+}
+
+}  // namespace zonesim

@@ -1,0 +1,36 @@
+load("//sim:layers.bzl", "layers_above")
+load("//tools:rules.bzl", "uzone_library")
+
+package(default_visibility = layers_above())
+
+uzone_library(
+    name = "command",
+    srcs = ["command.cc"],
+    hdrs = [
+        "command.h",
+        "commands.h",
+    ],
+    deps = [
+        "//sim/engine:counted",
+        "//sim/engine:timed",
+        "//sim/report",
+    ],
+)
+
+# A folder with a command.cc is a command. No command uses another.
+COMMANDS = [file.split("/")[0] for file in glob(["*/command.cc"])]
+
+[
+    uzone_library(
+        name = name,
+        srcs = glob([name + "/*.cc"]),
+        hdrs = glob([name + "/*.h"]),
+        deps = [":command"],
+    )
+    for name in COMMANDS
+]
+
+uzone_library(
+    name = "commands",
+    deps = COMMANDS + ["//sim/commands/study"],
+)

@@ -1,0 +1,59 @@
+// What a command is given and gives back, apart from how options are read and results printed.
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/render/csv.h"
+#include "sim/render/document.h"
+#include "sim/render/json.h"
+#include "sim/scenario/scenario.h"
+
+namespace zonesim {
+
+struct Request {
+  Scenario scenario;
+  bool counts_only = false;
+  bool wants_charts = false;  // which may take more passes over the input
+  // The command's own options, by name: the text of each use, in order.
+  std::map<std::string, std::vector<std::string>> options = {};
+};
+
+// One result in each form that can be asked for.
+struct Reply {
+  Document document;
+  Json json;
+  Rows rows;  // for CSV
+  std::vector<std::string> warnings = {};
+  bool interrupted = false;  // by the user: the result holds what was finished
+};
+
+struct CommandOption {
+  const char* name;         // without dashes; "output,o" adds a short form
+  const char* placeholder;  // null for a flag
+  const char* help;
+};
+
+struct Command {
+  const char* name;
+  const char* help;
+  Reply (*run)(const Request&);  // throws UsageError and InputError
+  bool needs_input = true;       // else it has the built-in workload to fall back on
+  bool simulates = true;         // else it takes the input's options alone
+  bool times = false;
+  // One with the name of a scenario's option takes that one's place.
+  std::span<const CommandOption> options = {};
+  // If set, the command takes such a name in place of an input, and of a scenario's options only
+  // those listed.
+  const char* names = nullptr;
+  std::span<const std::string_view> scenario_options = {};
+};
+
+// The request's scenario, with `policies` if it names none. Bad usage is thus reported before the
+// input is opened, which for a pipe can take long.
+Scenario checked_scenario(const Request& request, const std::vector<std::string>& policies);
+
+}  // namespace zonesim

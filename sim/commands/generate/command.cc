@@ -1,0 +1,100 @@
+// `zonesim generate`.
+#include <fmt/core.h>
+
+#include "sim/base/error.h"
+#include "sim/base/output_file.h"
+#include "sim/base/text.h"
+#include "sim/base/units.h"
+#include "sim/commands/commands.h"
+#include "sim/commands/generate/generate.h"
+#include "sim/report/json.h"
+
+namespace zonesim {
+namespace {
+
+constexpr uint64_t kDefaultPackets = 50'000;
+constexpr uint64_t kMaxPackets = 1'000'000'000;
+constexpr uint64_t kMinSnapLength = 14;       // an Ethernet header
+constexpr uint64_t kMaxSnapLength = 262'144;  // the most that libpcap reads
+
+constexpr CommandOption kOptions[] = {
+    {"output,o", "FILE", "The pcap file to write, or - for standard output"},
+    {"packets", "N", "Packets to write [50000]"},
+    {"snap-length", "BYTES", "The most to keep of each frame [65535]"},
+};
+
+constexpr std::string_view kWorkloadOptions[] = {"subscribers", "seed"};
+
+uint64_t read(const Request& request, const char* name, Unit unit, uint64_t low, uint64_t high,
+              uint64_t otherwise) {
+  if (!request.options.contains(name)) return otherwise;
+  const std::string& text = request.options.at(name).back();
+  const std::optional<uint64_t> value = parse_quantity(text, unit);
+  if (value && *value >= low && *value <= high) return *value;
+  throw OptionError(name, fmt::format("expected {} to {}, got '{}'", low, high, text));
+}
+
+const Workload& workload_of(const Scenario& scenario) {
+  if (const Workload* const workload = find_workload(scenario.input)) return *workload;
+  std::vector<std::string> names;
+  for (const Workload& workload : workloads()) names.emplace_back(workload.name);
+  throw UsageError(unknown_word("workload", scenario.input, names));
+}
+
+Reply describe(const Workload& workload, const std::string& path, uint64_t packets,
+               uint64_t bytes) {
+  Reply reply;
+  reply.document.emplace_back(
+      Paragraph{fmt::format("Wrote {} of {} to {}: {}.", plural(packets, "packet"), workload.name,
+                            path, plural(bytes, "byte"))});
+  Words flags;
+  for (const auto& [option, text] : workload.defaults)
+    flags.words.push_back(fmt::format("--{} {}", option, text));
+  if (!flags.words.empty())
+    reply.document.insert(reply.document.end(), {Heading{"Replay it with"}, flags});
+
+  const Json facts = {
+      {"workload", workload.name}, {"file", path}, {"packets", packets}, {"bytes", bytes}};
+  reply.json = envelope({});
+  reply.json.update(facts);
+  reply.rows.objects.push_back(facts);
+  return reply;
+}
+
+Reply run_generate(const Request& request) {
+  const Workload& workload = workload_of(request.scenario);
+  const InputOptions& reading = request.scenario.reading;
+  validate(reading);
+  const GenerateOptions options{
+      .subscribers = reading.subscribers,
+      .packets = read(request, "packets", Unit::count, 1, kMaxPackets, kDefaultPackets),
+      .seed = reading.seed,
+      .snap_length = static_cast<uint32_t>(read(request, "snap-length", Unit::bytes, kMinSnapLength,
+                                                kMaxSnapLength, GenerateOptions().snap_length))};
+  if (!request.options.contains("output"))
+    throw UsageError("expected -o FILE, or -o - for standard output");
+
+  const std::string& path = request.options.at("output").back();
+  OutputFile file(path);
+  uint64_t size = 0;
+  write_capture(workload, options, [&](std::string_view bytes) {
+    file.write(bytes);
+    size += bytes.size();
+  });
+  file.commit();
+
+  // Nothing may follow the capture on standard output.
+  return file.is_standard_output() ? Reply() : describe(workload, path, options.packets, size);
+}
+
+}  // namespace
+
+const Command kGenerateCommand = {.name = "generate",
+                                  .help = "Write a built-in workload as a capture",
+                                  .run = run_generate,
+                                  .simulates = false,
+                                  .options = kOptions,
+                                  .names = "a built-in workload, such as pppoe",
+                                  .scenario_options = kWorkloadOptions};
+
+}  // namespace zonesim

@@ -1,0 +1,23 @@
+// `zonesim replay`.
+#include "sim/commands/commands.h"
+#include "sim/commands/replay/document.h"
+#include "sim/engine/counted/counted.h"
+#include "sim/report/json.h"
+
+namespace zonesim {
+namespace {
+
+Reply run_replay(const Request& request) {
+  Scenario scenario = checked_scenario(request, {kDefaultPolicy});
+  scenario.keeps_timeline = request.wants_charts;
+  const CountedRun run = run_counted(Input(scenario.input, Passes::one), scenario);
+  const Json json = to_json(run);
+  return {replay_document(run), json, zone_rows(json), run.warnings};
+}
+
+}  // namespace
+
+const Command kReplayCommand = {
+    .name = "replay", .help = "What happened under one policy?", .run = run_replay};
+
+}  // namespace zonesim

@@ -1,0 +1,95 @@
+#include "sim/commands/replay/document.h"
+
+#include <fmt/core.h>
+
+#include "sim/base/units.h"
+#include "sim/report/failure.h"
+#include "sim/report/occupancy.h"
+#include "sim/report/sections.h"
+
+namespace zonesim {
+namespace {
+
+// Plain digits, as vmstat -z prints them.
+Table vmstat_table(const PolicyResult& result) {
+  Table table{{{"ITEM", true}, {"SIZE"}, {"LIMIT"}, {"USED"}, {"FREE"}, {"REQ"}, {"FAIL"}}};
+  for (const ZoneResult& zone : result.zones) {
+    const Counts& counts = zone.counts;
+    table.rows.push_back({zone.name});
+    for (const uint64_t value : {uint64_t{zone.item_size}, zone.limit, counts.used, counts.free,
+                                 counts.allocs, counts.failures}) {
+      table.rows.back().push_back(std::to_string(value));
+    }
+  }
+  return table;
+}
+
+Table cache_table(const PolicyResult& result) {
+  const bool recovered = result.total().recovered != 0;
+  Table table{{{"zone", true},
+               {"slot\nhits"},
+               {"trips"},
+               {"per 1000\nobjects"},
+               {"bound"},
+               {"times\nbound"},
+               {"peak\nlive"},
+               {"peak\ncached"}}};
+  if (result.router) table.columns.push_back({"fill\ntrips"});
+  if (recovered) table.columns.push_back({"recovered"});
+  for (const ZoneResult& zone : result.zones) {
+    const Counts& counts = zone.counts;
+    table.rows.push_back({zone.name, percent(counts.slot_hit_rate()),
+                          cell(counts.trips_after_fill()), cell(counts.trips_per_1000(), 2),
+                          cell(counts.bound_trips_after_fill), cell(counts.times_bound(), 2),
+                          cell(counts.peak_live), cell(counts.peak_cached)});
+    if (result.router) table.rows.back().push_back(cell(counts.fill_trips));
+    if (recovered) table.rows.back().push_back(cell(counts.recovered));
+  }
+  return table;
+}
+
+Table item_table(const PolicyResult& result) {
+  Table table{{{"zone", true},
+               {"calls\nper trip"},
+               {"objects\nper moved"},
+               {"frees on\nanother CPU"},
+               {"distinct\nitems"},
+               {"reuse\n50% within"},
+               {"reuse\n99% within"}}};
+  for (const ZoneResult& zone : result.zones) {
+    const Counts& counts = zone.counts;
+    table.rows.push_back({zone.name, cell(counts.calls_per_trip(), 1),
+                          cell(counts.objects_per_object_moved(), 1), cell(counts.remote_frees),
+                          cell(counts.distinct_items), cell(counts.reuse_distance(50)),
+                          cell(counts.reuse_distance(99))});
+  }
+  return table;
+}
+
+}  // namespace
+
+Document replay_document(const CountedRun& run) {
+  Document document;
+  add_assumptions(document, run);
+  for (const PolicyResult& result : run.results) {
+    const PolicySpec& policy = result.policy;
+    add_load(document, result, "Load under " + policy.text);
+    document.insert(
+        document.end(),
+        {Heading{"Zones at the end, under " + policy.text}, vmstat_table(result),
+         Heading{fmt::format("Caches of {} per CPU", plural(policy.capacity, "item"))},
+         cache_table(result),
+         Heading{"Misses (1 in N) and reuse (frees between an item's free and its next use)"},
+         item_table(result)});
+    add_occupancy_charts(document, result);
+    add_first_failure(document, result);
+    if (result.cannot_start()) {
+      document.emplace_back(Paragraph{fmt::format("The router cannot start: rings need {}.",
+                                                  result.router->cannot_start_rings_need)});
+    }
+  }
+  add_notes(document, run);
+  return document;
+}
+
+}  // namespace zonesim

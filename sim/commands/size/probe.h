@@ -1,0 +1,25 @@
+// Plays a tape at one limit, through the library's own policy code, as far as the first failure.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "sim/commands/size/tape.h"
+#include "sim/scenario/policy_spec.h"
+
+namespace zonesim {
+
+// What a run that failed nothing shows about other limits.
+struct Passed {
+  uint64_t peak;  // the most items that were out of the depot at once
+  // Stands for the run up to the miss that first took the zone to its limit. If a run at a higher
+  // limit has the same, the limit cut that miss's refill short.
+  uint64_t history;
+  // How many items of that refill were never needed. It is 0 if that CPU missed again.
+  uint64_t unneeded;
+};
+
+// Without recovery, whatever the policy says. Empty if an allocation failed. A limit of 0 is none.
+std::optional<Passed> probe(const Tape& tape, const PolicySpec& policy, uint64_t limit);
+
+}  // namespace zonesim

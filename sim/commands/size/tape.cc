@@ -1,0 +1,63 @@
+// Joins like calls into runs, and moves old runs to disk.
+#include "sim/commands/size/tape.h"
+
+#include <algorithm>
+
+#include "sim/base/error.h"
+
+namespace zonesim {
+namespace {
+
+using Op = CallRun::Op;
+
+}  // namespace
+
+void Tape::add(Op op, uint32_t cpu, uint32_t count) {
+  live_ = op == Op::frees || op == Op::free_bulk ? live_ - count : live_ + count;
+  if (op == Op::allocs || op == Op::alloc_bulk) peak_live_ = std::max(peak_live_, live_);
+  if (op == Op::alloc_bulk || op == Op::free_bulk) largest_bulk_ = std::max(largest_bulk_, count);
+
+  CallRun run{count, cpus_.try_emplace(cpu, cpus_.size()).first->second, op};
+  if (op == Op::frees && count == 1 && !runs_.empty()) {
+    const CallRun& last = runs_.back();
+    if (last.op == Op::allocs && last.count == 1 && last.cpu == run.cpu) {
+      runs_.pop_back();
+      run.op = Op::pairs;
+    }
+  }
+  append(run);
+}
+
+void Tape::append(CallRun run) {
+  if (!runs_.empty() && run.op != Op::alloc_bulk && run.op != Op::free_bulk) {
+    CallRun& last = runs_.back();
+    if (last.op == run.op && last.cpu == run.cpu && last.count <= UINT32_MAX - run.count) {
+      last.count += run.count;
+      return;
+    }
+  }
+  if (runs_.size() == most_in_memory_) spill();
+  runs_.push_back(run);
+}
+
+void Tape::spill() {
+  if (!file_) file_ = File::temporary("the allocator's calls");
+  file_->append(std::as_bytes(std::span(runs_)));
+  spilled_ += runs_.size();
+  runs_.clear();
+}
+
+bool Tape::play(const std::function<bool(std::span<const CallRun>)>& player) const {
+  constexpr uint64_t kRunsPerRead = 8192;
+  std::vector<CallRun> chunk;
+  for (uint64_t done = 0; done < spilled_; done += chunk.size()) {
+    chunk.resize(std::min(kRunsPerRead, spilled_ - done));
+    const std::span bytes(reinterpret_cast<uint8_t*>(chunk.data()), chunk.size() * sizeof(CallRun));
+    if (file_->read(done * sizeof(CallRun), bytes) != bytes.size())
+      throw InputError(file_->name() + ": the temporary file was cut short");
+    if (!player(chunk)) return false;
+  }
+  return player(runs_);
+}
+
+}  // namespace zonesim

@@ -1,0 +1,66 @@
+// Multiplies out the size of each place in which an item can sit.
+#include "sim/commands/size/worst_case.h"
+
+#include <initializer_list>
+#include <utility>
+
+#include "sim/base/units.h"
+
+namespace zonesim {
+namespace {
+
+struct Factor {
+  uint64_t value;
+  const char* noun;
+};
+
+void add(WorstCase& sum, const char* place, std::initializer_list<Factor> factors) {
+  WorstCase::Term term{place, "", 1};
+  for (const auto& [value, noun] : factors) {
+    term.formula += (term.formula.empty() ? "" : " x ") + plural(value, noun);
+    term.items *= value;
+  }
+  if (term.items != 0) sum.terms.push_back(std::move(term));
+}
+
+void add_router(WorstCase& sum, const RouterOptions& router, const ZoneTapes& recording,
+                size_t zone) {
+  const Factor cpus{router.cpus, "CPU"};
+  const Factor workers{is_pipelined(router) ? router.cpus - 1 : 0, "worker"};
+  add(sum, "pipeline rings", {workers, {router.rx_ring, "item"}});
+  if (zone == kItemZone) return add(sum, "in flight", {cpus, {1, "item"}});
+
+  const Factor ports{router.ports, "port"};
+  const Factor chain{recording.longest_chain, "buffer"};
+  const uint64_t shapers =
+      (router.shaper_down_bps != 0 ? 1 : 0) + (router.shaper_up_bps != 0 ? 1 : 0);
+  add(sum, "RX rings", {{receiving_cpus(router), "CPU"}, ports, {router.rx_ring, "buffer"}});
+  add(sum, "queues",
+      {{recording.sessions, "session"}, {shapers, "shaper"}, {router.queue, "packet"}, chain});
+  add(sum, "TX rings", {is_pipelined(router) ? workers : cpus, ports, {router.tx_ring, "buffer"}});
+  add(sum, "in flight", {cpus, {router.burst, "packet"}, chain});
+}
+
+}  // namespace
+
+uint64_t WorstCase::items() const {
+  uint64_t sum = 0;
+  for (const Term& term : terms) sum += term.items;
+  return sum;
+}
+
+WorstCase worst_case(const RouterOptions& router, const PolicyResult& result,
+                     const ZoneTapes& recording, size_t zone) {
+  const Tape& tape = recording.tapes.at(zone);
+  WorstCase sum;
+  if (result.router) {
+    add_router(sum, router, recording, zone);
+  } else {
+    add(sum, "live, as traced", {{tape.peak_live(), "item"}});
+  }
+  add(sum, "cached",
+      {{result.router ? router.cpus : tape.cpus(), "CPU"}, {result.policy.capacity, "item"}});
+  return sum;
+}
+
+}  // namespace zonesim

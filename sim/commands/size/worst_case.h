@@ -1,0 +1,15 @@
+// The sizing formula that needs no traffic.
+#pragma once
+
+#include <cstddef>
+
+#include "sim/commands/size/sizing.h"
+#include "sim/commands/size/zone_tapes.h"
+#include "sim/engine/counted/counts.h"
+
+namespace zonesim {
+
+WorstCase worst_case(const RouterOptions& router, const PolicyResult& result,
+                     const ZoneTapes& recording, size_t zone);
+
+}  // namespace zonesim

@@ -1,0 +1,111 @@
+// A finding holds if it does in every case tried, and otherwise names the cases where it does.
+#include "sim/commands/study/aligned_heap/judge.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "sim/base/text.h"
+#include "sim/base/units.h"
+
+namespace zonesim::aligned_heap {
+namespace {
+
+struct Case {
+  std::string name;
+  std::string figure;
+  bool holds;
+};
+
+Finding finding(std::string measure, std::string published, const std::vector<Case>& cases) {
+  Finding result = {std::move(measure), std::move(published), "", Outcome::fails};
+  std::vector<std::string> holding;
+  for (const Case& one : cases) {
+    if (!result.measured.empty()) result.measured += "; ";
+    result.measured += one.figure + " " + one.name;
+    if (one.holds) holding.push_back(one.name);
+  }
+  if (holding.size() == cases.size()) {
+    result.outcome = Outcome::holds;
+  } else if (!holding.empty()) {
+    result.outcome = Outcome::conditional;
+    result.condition = list_words(holding, "and");
+  }
+  return result;
+}
+
+std::string with_records(size_t mix) { return fmt::format("with {} records", kRecords[mix].name); }
+
+double per_attempt(const TunnelRun& run) { return run.progress.back().per_attempt(); }
+
+double growth(const Figures& figures, Step step) {
+  double dearest = 0;
+  for (const Scale& scale : std::span(figures.scales).subspan(1))
+    dearest = std::max(dearest, scale.costs[kZone].clocks[step].median);
+  return dearest / figures.scales.front().costs[kZone].clocks[step].median;
+}
+
+double speed_up(const Figures& figures, Step step) {
+  const auto clocks = [&](Subject subject) {
+    return figures.scales.back().costs[subject].clocks[step].median;
+  };
+  return std::min({clocks(kOriginal), clocks(kRoundUp), clocks(kPadded)}) / clocks(kZone);
+}
+
+}  // namespace
+
+std::vector<Finding> judge(const Figures& figures) {
+  std::vector<Case> crawls, direct, cheap, defeated;
+  for (size_t mix = 0; mix < kRecords.size(); ++mix) {
+    const double original = per_attempt(figures.runs[mix][kOriginal]);
+    const TunnelRun& padded = figures.runs[mix][kPadded];
+    const std::string name = with_records(mix);
+    crawls.push_back({name, fmt::format("{:.2f}", original), original > kCrawling});
+    direct.push_back({name, fmt::format("{:.2f}", per_attempt(padded)),
+                      !padded.stopped && per_attempt(padded) < kDirect});
+    cheap.push_back(
+        {name, fmt::format("{:.0f}", padded.alloc_clocks), padded.alloc_clocks <= kMostClocks});
+  }
+  const size_t calls = figures.defeat_lasting.size();
+  defeated.push_back({"that fills a bin when repeated",
+                      calls == 0 ? "no sequence found" : "a sequence of " + plural(calls, "call"),
+                      calls != 0});
+  return {finding("the original search's blocks per attempt", "over 100", crawls),
+          finding("the padded search's blocks per attempt", "1.00", direct),
+          finding("the padded search's clocks per allocation", "276", cheap),
+          finding("the objection to round-up", "no test vector", defeated)};
+}
+
+std::string conclude(const Figures& figures) {
+  std::string text;
+  for (const Subject subject : {kOriginal, kRoundUp, kPadded}) {
+    std::vector<std::string> stopped;
+    for (size_t mix = 0; mix < kRecords.size(); ++mix) {
+      const TunnelRun& run = figures.runs[mix][subject];
+      if (!run.stopped) continue;
+      stopped.push_back(fmt::format("at {} {}", plural(run.progress.back().tunnels, "tunnel"),
+                                    with_records(mix)));
+    }
+    text += fmt::format(
+        "The {} search {}. ", kSubjectNames[subject],
+        stopped.empty() ? "makes every tunnel" : "spends its budget " + list_words(stopped, "and"));
+  }
+  return text + fmt::format(
+                    "A zone has no search to defeat. On the vectors alone it runs at {:.1f}x the "
+                    "best search's speed when allocating, {:.1f}x if each is also written, and "
+                    "{:.1f}x when freeing. From {} to {} tunnels, its own cost changes by at most "
+                    "{:.2f}x.",
+                    speed_up(figures, kAllocate), speed_up(figures, kAllocateAndWrite),
+                    speed_up(figures, kFree), with_commas(figures.scales.front().tunnels),
+                    with_commas(figures.scales.back().tunnels),
+                    std::max({growth(figures, kAllocate), growth(figures, kAllocateAndWrite),
+                              growth(figures, kFree)}));
+}
+
+std::vector<std::string> warnings(const Figures& figures) {
+  if (figures.core_share >= 0.95) return {};
+  return {fmt::format("the study had only {:.0f}% of its core, so its clocks are too high",
+                      100 * figures.core_share)};
+}
+
+}  // namespace zonesim::aligned_heap

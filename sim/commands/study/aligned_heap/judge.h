@@ -1,0 +1,25 @@
+// From figures to findings.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/commands/study/aligned_heap/figures.h"
+#include "sim/commands/study/result/result.h"
+
+namespace zonesim::aligned_heap {
+
+inline constexpr double kCrawling = 100;  // blocks per attempt, above which a search crawls
+inline constexpr double kDirect = 1.005;  // and below which they print as 1.00
+inline constexpr double kMostClocks = 300;
+
+// In order: the original search crawls, the padded one does not, its clocks, round-up can be
+// defeated, the zone's cost is flat, and the zone is faster.
+std::vector<Finding> judge(const Figures& figures);
+
+std::string conclude(const Figures& figures);
+
+// The time-stamp counter runs on while another program has the core.
+std::vector<std::string> warnings(const Figures& figures);
+
+}  // namespace zonesim::aligned_heap

@@ -1,0 +1,19 @@
+// The aligned vector that each tunnel has.
+#pragma once
+
+#include <cstdint>
+
+#include "sim/commands/study/aligned_heap/heap/heap.h"
+
+namespace zonesim::aligned_heap {
+
+// A 4-byte length, then IPv4, UDP and GTP-U headers that start on a cache line.
+inline constexpr uint32_t kVectorBytes = 4 + 20 + 8 + 8;
+inline constexpr uint32_t kVectorAlign = 64;
+inline constexpr uint32_t kVectorOffset = 4;
+
+inline void* alloc_vector(heap::Heap& heap) {
+  return heap.alloc(kVectorBytes, kVectorAlign, kVectorOffset);
+}
+
+}  // namespace zonesim::aligned_heap

@@ -1,0 +1,90 @@
+// `zonesim study`.
+#include <fmt/core.h>
+
+#include <fstream>
+#include <optional>
+
+#include "sim/base/error.h"
+#include "sim/base/output_file.h"
+#include "sim/base/text.h"
+#include "sim/base/units.h"
+#include "sim/commands/commands.h"
+#include "sim/commands/study/report.h"
+#include "sim/commands/study/result/studies.h"
+#include "sim/engine/timed/pinned.h"
+#include "sim/render/page/svg.h"
+
+namespace zonesim {
+namespace {
+
+struct Study {
+  std::string_view name;
+  StudyResult (*run)(const StudyOptions&);
+};
+
+constexpr Study kStudies[] = {
+    {"one-slot", study_one_slot},
+    {"half-flush", study_half_flush},
+    {"bulk-inline", study_bulk_inline},
+    {"aligned-heap", study_aligned_heap},
+};
+
+constexpr CommandOption kOptions[] = {
+    {"quick", nullptr, "Take seconds, with smaller inputs and fewer samples"},
+    {"chart", "FILE", "Also write the study's main chart as SVG"},
+};
+
+const Study& find_study(const std::string& name) {
+  std::vector<std::string> names;
+  for (const Study& study : kStudies) {
+    if (study.name == name) return study;
+    names.emplace_back(study.name);
+  }
+  throw UsageError(unknown_word("study", name, names));
+}
+
+std::string describe_machine() {
+  std::string model = "unknown processor";
+  std::ifstream cpus("/proc/cpuinfo");
+  for (std::string line; std::getline(cpus, line);) {
+    const size_t colon = line.find(": ");
+    if (!line.starts_with("model name") || colon == std::string::npos) continue;
+    model = line.substr(colon + 2);
+    break;
+  }
+  return fmt::format("{}, {}", model, plural(cores_to_time_on().size(), "core"));
+}
+
+std::string svg_of(const Block& chart) {
+  const auto* lines = std::get_if<LineChart>(&chart);
+  return lines != nullptr ? render_svg(*lines) : render_svg(std::get<BarChart>(chart));
+}
+
+Reply run_study(const Request& request) {
+  const Study& study = find_study(request.scenario.input);
+  std::optional<OutputFile> chart;
+  if (request.options.contains("chart")) {
+    chart.emplace(request.options.at("chart").back());
+    if (chart->is_standard_output())
+      throw OptionError("chart", "expected a file; standard output has the result");
+  }
+
+  const StudyOptions options{.quick = request.options.contains("quick")};
+  StudyRun run{study.name, options, describe_machine(), study.run(options)};
+  if (options.quick) run.result.warnings.emplace_back("--quick is too short to settle a claim");
+  if (chart && !run.result.charts.empty()) {
+    chart->write(svg_of(run.result.charts.front()));
+    chart->commit();
+  }
+  return {study_document(run), study_json(run), study_rows(run), run.result.warnings};
+}
+
+}  // namespace
+
+const Command kStudyCommand = {.name = "study",
+                               .help = "Does a published claim hold?",
+                               .run = run_study,
+                               .options = kOptions,
+                               .names = "one-slot, half-flush, bulk-inline or aligned-heap"};
+
+}  // namespace zonesim

@@ -1,0 +1,52 @@
+// What the one-slot study counts and measures, and how it is judged.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/commands/study/result/result.h"
+#include "sim/engine/timed/statistics.h"
+
+namespace zonesim::one_slot {
+
+// Figures are indexed by these two, in this order.
+inline constexpr std::array<const char*, 3> kPolicies = {"uma-2008", "uma", "adaptive"};
+inline constexpr std::array<const char*, 3> kSlots = {"none", "global", "cpu"};
+inline constexpr size_t kUma2008 = 0, kUma = 1, kAdaptive = 2;
+inline constexpr size_t kNoSlot = 0, kGlobalSlot = 1, kCpuSlot = 2;
+
+template <class T>
+using ByPolicyAndSlot = std::array<std::array<T, kSlots.size()>, kPolicies.size()>;
+
+struct Counts {
+  double allocations = 0;  // per packet, in all three zones
+  double avoided = 0;      // of those, served by the slot
+  size_t items = 0;        // distinct ones handed out
+  size_t mbufs = 0;
+  size_t clusters = 0;
+};
+
+// One number of cores and one kind of traffic.
+struct Case {
+  size_t cores;
+  std::string packets;
+  double frame_bytes;                 // the mean
+  ByPolicyAndSlot<Estimate> ns = {};  // per packet, on each core
+};
+
+struct Figures {
+  ByPolicyAndSlot<Counts> one_core = {};
+  std::optional<ByPolicyAndSlot<Counts>> two_cores = {};
+  std::vector<Case> cases = {};
+};
+
+std::string case_name(const Case& one);
+
+// The thresholds that `judge` applies, for the set-up.
+std::string judging_rules();
+std::vector<Finding> judge(const Figures& figures);
+std::string conclude(const Figures& figures);
+
+}  // namespace zonesim::one_slot

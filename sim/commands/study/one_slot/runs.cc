@@ -1,0 +1,139 @@
+#include "sim/commands/study/one_slot/runs.h"
+
+#include <fmt/core.h>
+#include <uzone/zone/depot/keg_source.h>
+
+#include <memory>
+#include <unordered_set>
+
+#include "sim/scenario/policy_spec.h"
+
+namespace zonesim::one_slot {
+namespace {
+
+using namespace forwarding;
+using uzone::internal::OwnedCache;
+using uzone::internal::Shape;
+using uzone::internal::SlotKind;
+
+class PolicyZone {
+ public:
+  PolicyZone(size_t item_bytes, size_t policy, size_t slot)
+      : policy_(
+            parse_policy(fmt::format("{}:slot={}", kPolicies[policy], kSlots[slot]), kCapacity)),
+        source_(item_bytes, kAlign),
+        backend_(
+            {.geometry = policy_.geometry(), .depot = policy_.depot, .recover = policy_.recover},
+            source_) {}
+
+  Shape shape() const { return backend_.geometry().shape; }
+  OwnedCache* new_cache() { return caches_.emplace_back(policy_.info->make_cache(backend_)).get(); }
+
+ private:
+  PolicySpec policy_;
+  uzone::internal::KegSource source_;
+  uzone::internal::Backend backend_;
+  std::vector<std::unique_ptr<OwnedCache>> caches_;
+};
+
+struct Zones {
+  explicit Zones(const SlotTrial& run)
+      : mbufs(kMbufBytes, run.policy, kNoSlot),
+        clusters(kClusterBytes, run.policy, kNoSlot),
+        items(kItemBytes, run.policy, run.slot) {}
+
+  template <class ThreadPorts>
+  std::vector<ThreadPorts> new_ports(size_t lanes) {
+    std::vector<ThreadPorts> ports;
+    ports.reserve(lanes);
+    while (ports.size() < lanes) {
+      ports.push_back({{mbufs.new_cache()}, {clusters.new_cache()}, {items.new_cache()}});
+    }
+    return ports;
+  }
+
+  PolicyZone mbufs;
+  PolicyZone clusters;
+  PolicyZone items;
+};
+
+template <Shape kShape>
+struct TimedPort {
+  [[gnu::always_inline]] void* alloc() { return cache->alloc<kShape>(); }
+  [[gnu::always_inline]] void free(void* item) { cache->free<kShape>(item); }
+
+  OwnedCache* cache;
+};
+
+// It is its cache's observer, too.
+struct CountingPort {
+  void* alloc() {
+    void* const item = cache->alloc(*this);
+    ++allocations;
+    seen.insert(item);
+    return item;
+  }
+  void free(void* item) { cache->free(item); }
+  void slot_hit() { ++slot_hits; }
+  void missed() {}
+
+  OwnedCache* cache;
+  uint64_t allocations = 0;
+  uint64_t slot_hits = 0;
+  std::unordered_set<void*> seen = {};
+};
+
+template <SlotKind kSlot, bool kSplits>
+double sample_shape(const SlotTrial& run, Zones& zones, Sessions& sessions, const Effort& effort) {
+  using ThreadPorts =
+      Ports<TimedPort<Shape{SlotKind::none, kSplits}>, TimedPort<Shape{kSlot, kSplits}>>;
+  std::vector<ThreadPorts> ports = zones.new_ports<ThreadPorts>(run.cores.size());
+  const LaneWork work = forwarding_work<Calls::single>(std::span(ports), sessions, run.frames, 1);
+  return sample_lanes(run.cores, effort, work) / run.frames.size();
+}
+
+template <SlotKind kSlot>
+double sample_slot(const SlotTrial& run, Zones& zones, Sessions& sessions, const Effort& effort) {
+  return zones.items.shape().splits ? sample_shape<kSlot, true>(run, zones, sessions, effort)
+                                    : sample_shape<kSlot, false>(run, zones, sessions, effort);
+}
+
+}  // namespace
+
+Counts count(const SlotTrial& run, Sessions& sessions) {
+  using ThreadPorts = Ports<CountingPort>;
+  Zones zones(run);
+  std::vector<ThreadPorts> ports = zones.new_ports<ThreadPorts>(run.cores.size());
+  run_lanes(run.cores, kCountedLaps,
+            forwarding_work<Calls::single>(std::span(ports), sessions, run.frames, 1));
+
+  Counts counts;
+  const double packets = kCountedLaps * run.frames.size() * ports.size();
+  ThreadPorts all{};
+  for (ThreadPorts& lane : ports) {
+    for (const auto zone : {&ThreadPorts::mbufs, &ThreadPorts::clusters, &ThreadPorts::items}) {
+      counts.allocations += (lane.*zone).allocations / packets;
+      counts.avoided += (lane.*zone).slot_hits / packets;
+      (all.*zone).seen.merge((lane.*zone).seen);
+    }
+  }
+  counts.items = all.items.seen.size();
+  counts.mbufs = all.mbufs.seen.size();
+  counts.clusters = all.clusters.seen.size();
+  return counts;
+}
+
+double sample(const SlotTrial& run, Sessions& sessions, const Effort& effort) {
+  Zones zones(run);
+  switch (zones.items.shape().slot) {
+    case SlotKind::none:
+      return sample_slot<SlotKind::none>(run, zones, sessions, effort);
+    case SlotKind::cpu:
+      return sample_slot<SlotKind::cpu>(run, zones, sessions, effort);
+    case SlotKind::global:
+      return sample_slot<SlotKind::global>(run, zones, sessions, effort);
+  }
+  __builtin_unreachable();
+}
+
+}  // namespace zonesim::one_slot

@@ -1,0 +1,192 @@
+// The one-slot study: which runs it makes, and its tables and charts.
+#include <fmt/core.h>
+
+#include "sim/commands/study/one_slot/runs.h"
+#include "sim/commands/study/result/studies.h"
+#include "sim/engine/timed/pinned.h"
+#include "sim/engine/timed/sampling.h"
+
+namespace zonesim {
+namespace {
+
+using namespace forwarding;
+using namespace one_slot;
+
+constexpr Effort kWhole = {81, std::chrono::milliseconds(5)};
+constexpr Effort kQuick = {3, std::chrono::milliseconds(1)};
+constexpr std::array<const char*, 3> kSizeNames = {"64-byte", "mixed", "full-size"};  // FrameSizes
+
+template <class Visit>
+void for_each_variant(const Visit& visit) {
+  for (size_t policy = 0; policy < kPolicies.size(); ++policy) {
+    for (size_t slot = 0; slot < kSlots.size(); ++slot) visit(policy, slot);
+  }
+}
+
+// Each run has new sessions, so that the same packets are dropped in all.
+ByPolicyAndSlot<Counts> count_all(std::span<const int> cores) {
+  const std::vector<WireFrame> frames = make_traffic(FrameSizes::small);
+  ByPolicyAndSlot<Counts> counts;
+  for_each_variant([&](size_t policy, size_t slot) {
+    Sessions sessions;
+    counts[policy][slot] = count({policy, slot, cores, frames}, sessions);
+  });
+  return counts;
+}
+
+// Fills in `cases`, and returns the same times as one list.
+std::vector<Estimate> time_all(std::span<const int> cores, const Effort& effort,
+                               std::vector<Case>& cases) {
+  const std::array traffic = {make_traffic(FrameSizes::small), make_traffic(FrameSizes::mixed),
+                              make_traffic(FrameSizes::full)};
+  std::vector<SlotTrial> runs;
+  for (size_t used = 1; used <= cores.size(); ++used) {
+    for (size_t sizes = 0; sizes < traffic.size(); ++sizes) {
+      cases.push_back({used, kSizeNames[sizes], mean_bytes(traffic[sizes])});
+      for_each_variant([&](size_t policy, size_t slot) {
+        runs.push_back({policy, slot, cores.first(used), traffic[sizes]});
+      });
+    }
+  }
+  Sessions sessions;
+  std::vector<Estimate> times =
+      interleave_groups(runs.size(), kSlots.size(), effort.rounds,
+                        [&](size_t row) { return sample(runs[row], sessions, effort); });
+  auto time = times.begin();
+  for (Case& one : cases) {
+    for_each_variant([&](size_t policy, size_t slot) { one.ns[policy][slot] = *time++; });
+  }
+  return times;
+}
+
+DataTable count_table(const Figures& figures) {
+  DataTable table{
+      .key = "allocations",
+      .title = "Allocations and distinct items",
+      .columns = {{"policy", "policy"},
+                  {"slot", "slot"},
+                  {"allocations_per_packet", "allocations\na packet", 2},
+                  {"avoided_per_packet", "avoided\na packet", 2},
+                  {"distinct_items", "distinct\nitems"},
+                  {"distinct_mbufs", "distinct\nmbufs"},
+                  {"distinct_clusters", "distinct\nclusters"},
+                  {"avoided_per_packet_two_cores", "avoided,\ntwo cores", 2}},
+      .note = fmt::format("Counted over {} packets on one core. The last column is measured: it "
+                          "depends on how two cores meet at the slot.",
+                          kCountedLaps * kLapFrames)};
+  for_each_variant([&](size_t policy, size_t slot) {
+    const Counts& counts = figures.one_core[policy][slot];
+    table.rows.push_back({kPolicies[policy], kSlots[slot], counts.allocations, counts.avoided,
+                          static_cast<double>(counts.items), static_cast<double>(counts.mbufs),
+                          static_cast<double>(counts.clusters), std::monostate()});
+    if (figures.two_cores) table.rows.back().back() = (*figures.two_cores)[policy][slot].avoided;
+  });
+  return table;
+}
+
+DataTable time_table(const Figures& figures) {
+  DataTable table{.key = "throughput",
+                  .title = "Throughput",
+                  .columns = {{"cores", "cores"},
+                              {"packets", "packets"},
+                              {"policy", "policy"},
+                              {"slot", "slot"},
+                              {"ns_per_packet", "ns a\npacket", 1},
+                              {"ns_low", "low", 1},
+                              {"ns_high", "high", 1},
+                              {"mb_per_s", "MB/s"},
+                              {"mb_per_s_low", "low"},
+                              {"mb_per_s_high", "high"},
+                              {"gain_percent", "gain\n%", 1},
+                              {"tie", "tie"}},
+                  .note =
+                      "Measured. Time is per packet on each core; MB/s is of frames received "
+                      "by all cores. The gain is over the same policy with no slot."};
+  for (const Case& one : figures.cases) {
+    const auto mb_per_s = [&](double ns) { return 1000 * one.cores * one.frame_bytes / ns; };
+    for_each_variant([&](size_t policy, size_t slot) {
+      const Estimate& ns = one.ns[policy][slot];
+      const Estimate& slotless = one.ns[policy][kNoSlot];
+      std::vector<DataTable::Value>& row = table.rows.emplace_back();
+      row = {static_cast<double>(one.cores),
+             one.packets,
+             kPolicies[policy],
+             kSlots[slot],
+             ns.median,
+             ns.low,
+             ns.high,
+             mb_per_s(ns.median),
+             mb_per_s(ns.high),
+             mb_per_s(ns.low)};
+      if (slot != kNoSlot) {
+        row.emplace_back(gain_percent(slotless, ns));
+        row.emplace_back(ties(slotless, ns) ? "yes" : "no");
+      }
+      row.resize(table.columns.size());
+    });
+  }
+  return table;
+}
+
+BarChart chart(const Case& one) {
+  BarChart chart{.title = "Forwarding " + case_name(one), .unit = "ns a packet", .bars = {}};
+  for_each_variant([&](size_t policy, size_t slot) {
+    const Estimate& ns = one.ns[policy][slot];
+    chart.bars.push_back(
+        {fmt::format("{}:slot={}", kPolicies[policy], kSlots[slot]), ns.median, ns.low, ns.high});
+  });
+  return chart;
+}
+
+StudyResult introduction() {
+  return {
+      .claim =
+          "On a PPPoE-to-PPPoE netgraph router, one spare item behind a global spin lock, "
+          "tried before UMA, avoids two of the four allocations a packet and raises "
+          "throughput from 17 to 21 MB/s.",
+      .credit =
+          "A. Motin, \"Memory allocation performance\", freebsd-hackers, February 2008, as "
+          "summarised; R. Watson asked whether UMA was cycling through its items.",
+      .setup = {
+          fmt::format("Each core forwards PPPoE frames one at a time: it copies a frame in, finds "
+                      "its session and then its route in liburcu hash tables, strips the headers, "
+                      "decrements the TTL, encapsulates it again and copies it out. Of {} "
+                      "sessions, one ends with free_rcu and one begins every {} packets a core.",
+                      kSubscribers, kLapFrames),
+          fmt::format("A packet takes a {}-byte mbuf, a {}-byte cluster and two zeroed {}-byte "
+                      "items, one after the other. Frames have 64 bytes, 1514, or a 7:4:1 mix of "
+                      "64, 594 and 1514. No driver or kernel stack runs, so allocation is a "
+                      "larger share of the work than in a router.",
+                      kMbufBytes, kClusterBytes, kItemBytes),
+          fmt::format("As in the patch, only the items' zone has the slot; mbufs and clusters "
+                      "have the same policy without one. Each core owns caches of at most {} "
+                      "items. They run this library's hit path under UMA's rules, not FreeBSD's "
+                      "code.",
+                      kCapacity),
+          judging_rules()}};
+}
+
+}  // namespace
+
+StudyResult study_one_slot(const StudyOptions& options) {
+  const Effort& effort = options.quick ? kQuick : kWhole;
+  StudyResult result = introduction();
+  std::vector<int> cores = cores_to_time_on();
+  if (cores.size() > kLanes) cores.resize(kLanes);
+
+  Figures figures{.one_core = count_all(std::span(cores).first(1))};
+  if (cores.size() == kLanes) {
+    figures.two_cores = count_all(cores);
+  } else {
+    result.warnings.emplace_back("Only one core is available, so the two-core cases are left out.");
+  }
+  describe_timing(effort, time_all(cores, effort, figures.cases), result);
+
+  result.findings = judge(figures);
+  result.tables = {count_table(figures), time_table(figures)};
+  for (const Case& one : figures.cases) result.charts.emplace_back(chart(one));
+  result.conclusion = conclude(figures);
+  return result;
+}
+
+}  // namespace zonesim

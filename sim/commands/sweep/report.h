@@ -1,0 +1,21 @@
+// A sweep in each form that can be asked for.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "sim/commands/sweep/findings.h"
+#include "sim/commands/sweep/sweep.h"
+#include "sim/render/csv.h"
+#include "sim/render/document.h"
+
+namespace zonesim {
+
+// Empty if nothing was played.
+std::optional<std::string> sweep_verdict(const Sweep& sweep, const Findings& findings);
+
+Document sweep_document(const Sweep& sweep, const Findings& findings);
+Json sweep_json(const Sweep& sweep, const Findings& findings);
+Rows sweep_rows(const Sweep& sweep);
+
+}  // namespace zonesim

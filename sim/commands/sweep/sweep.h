@@ -1,0 +1,48 @@
+// Runs a grid's cells on several threads. The result does not depend on how many.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/commands/sweep/grid.h"
+#include "sim/engine/counted/counts.h"
+#include "sim/input/input.h"
+
+namespace zonesim {
+
+// One policy in one cell, summed over the zones.
+struct SweepRow {
+  Counts counts;
+  uint32_t capacity = 0;               // what the policy really holds
+  std::optional<double> dropped = {};  // the share of packets, for any cause
+  bool cannot_start = false;
+};
+
+struct CellResult {
+  Cell cell;
+  std::vector<SweepRow> rows;  // in the order of the scenario's policies
+  bool too_light = false;      // or nothing was counted at all
+};
+
+struct Sweep {
+  Grid grid;
+  std::vector<CellResult> cells;  // those that finished, in the grid's order
+  CountedRun about;               // the reference scenario, the input, warnings and caveats
+
+  bool interrupted() const { return cells.size() < grid.cells.size(); }
+};
+
+struct SweepControl {
+  size_t threads = 1;
+  std::function<void(size_t finished)> progress = {};  // never called twice at once
+};
+
+// If the inputs are interrupted, the cells under way are abandoned. Throws UsageError and
+// InputError.
+Sweep run_sweep(const Input& input, const Grid& grid, const SweepControl& control);
+
+}  // namespace zonesim

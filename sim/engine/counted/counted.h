@@ -1,0 +1,27 @@
+// The counted engine: any number of virtual CPUs on one thread, with the same counts on any
+// machine.
+#pragma once
+
+#include <cstdint>
+
+#include "sim/engine/counted/counts.h"
+#include "sim/input/input.h"
+#include "sim/scenario/scenario.h"
+
+namespace zonesim {
+
+// Throws UsageError for whatever can be found wrong without reading the input.
+void validate(const Scenario& scenario);
+
+inline constexpr uint64_t kWholeInput = UINT64_MAX;
+
+// One pass over the input feeds every policy. It ends early once about `max_objects` have been
+// played: the objects of a trace's calls, or the buffers that packets fill. Throws UsageError and
+// InputError.
+CountedRun run_counted(const Input& input, const Scenario& scenario,
+                       uint64_t max_objects = kWholeInput);
+
+// How many such objects the input's average packet or call has; at least 1.
+uint64_t objects_per_event(const InputSummary& input);
+
+}  // namespace zonesim

@@ -1,0 +1,157 @@
+// What a counted zone does off the per-call path.
+#include "sim/engine/counted/counted_zone.h"
+
+#include <new>
+#include <utility>
+
+namespace zonesim {
+
+CountedZone::CountedZone(const PolicySpec& policy, uint64_t limit, PlayerContext& context,
+                         bool holds_buffers)
+    : backend_({.geometry = policy.geometry(),
+                .depot = policy.depot,
+                .recover = policy.recover,
+                .limit = limit},
+               source_, this),
+      policy_(*policy.info),
+      context_(context),
+      limit_(limit),
+      holds_buffers_(holds_buffers) {}
+
+uint32_t CountedZone::add_cpu(uint32_t name) {
+  constexpr uint64_t kStepsPerCache = 64;
+  context_.memory.advance(kStepsPerCache + backend_.geometry().capacity());
+  cpus_.push_back({policy_.make_cache(backend_), Bound(backend_.geometry().capacity()), name});
+  if (is_warm_) cpus_.back().bound.restart();
+  return cpus_.size() - 1;
+}
+
+void* CountedZone::adopt() {
+  void* item = nullptr;
+  if (!backend_.depot().take({.out = {&item, 1}})) {
+    ++not_adopted_;
+    return nullptr;
+  }
+  ++adopted_;
+  ++live_;
+  note_peak();
+  return marks_.adopted(item);
+}
+
+Occupancy CountedZone::occupancy() const {
+  const RouterState& state = *context_.state;
+  Occupancy now{.time_ns = state.now_ns, .event = state.packets, .cached = cached()};
+  if (holds_buffers_) {
+    now.rx_rings = state.rx_buffers;
+    now.queues = state.queued_buffers;
+    now.tx_rings = state.tx_buffers;
+  }
+  now.in_flight = live_ - now.live();
+  return now;
+}
+
+void CountedZone::note_peak_live() {
+  peak_live_ = live_;
+  at_peak_live_ = occupancy();
+}
+
+void CountedZone::note_miss() {
+  peak_cached_ = std::max(peak_cached_, cached());
+  note_peak();
+}
+
+void CountedZone::note_peak() {
+  const uint64_t outstanding = backend_.depot().outstanding();
+  if (outstanding <= peak_.total()) return;
+  context_.memory.advance(outstanding - peak_.total());
+  peak_ = occupancy();
+}
+
+void CountedZone::note_failure(uint32_t cpu, uint64_t count) {
+  if (backend_.depot().import_failed()) throw std::bad_alloc();
+  failures_ += count;
+  ++failed_calls_;
+  if (first_failure_) return;
+
+  Failure failure;
+  failure.rank = context_.failed_zones++;
+  failure.cpu = cpus_[cpu].name;
+  failure.wanted = count;
+  failure.items = occupancy();
+  for (const Cpu& other : cpus_) {
+    if (&other != &cpus_[cpu] && other.cache->cached() != 0)
+      failure.stranded.push_back({other.name, other.cache->cached()});
+  }
+  std::sort(failure.stranded.begin(), failure.stranded.end(), [](const auto& a, const auto& b) {
+    return std::pair(b.items, a.cpu) < std::pair(a.items, b.cpu);
+  });
+  failure.in_global_slot = backend_.global_slot_full() ? 1 : 0;
+  failure.within_reach = limit_ - live_ - failure.total_stranded();
+  failure.recovery_would_save = live_ + count <= limit_;
+  first_failure_ = std::move(failure);
+}
+
+void CountedZone::stop_and_drain() {
+  for (Cpu& cpu : cpus_) cpu.cache->flush();
+}
+
+void CountedZone::rings_filled() {
+  filled_ = running_totals();
+  for (Cpu& cpu : cpus_) cpu.bound.mark();
+}
+
+void CountedZone::warmed_up() {
+  is_warm_ = true;
+  start_ = filled_ = running_totals();
+  peak_live_ = live_;
+  peak_cached_ = cached();
+  peak_ = at_peak_live_ = occupancy();
+  marks_.restart();
+  log_ = {};
+  if (first_failure_) first_failure_->in_warm_up = true;
+  for (Cpu& cpu : cpus_) cpu.bound.restart();
+}
+
+Counts CountedZone::running_totals() const {
+  const uint64_t earlier_frees = adopted_ + not_adopted_;
+  const uint64_t frees = allocs_ + earlier_frees - live_;
+  return {.allocs = allocs_,
+          .frees = frees,
+          .failures = failures_,
+          .earlier_frees = earlier_frees,
+          .slot_hits = slot_hits_,
+          .trips = backend_.depot().trips() - earlier_frees,
+          .objects_moved = backend_.depot().objects_moved() - adopted_,
+          .recovered = backend_.recovered(),
+          .shortages = backend_.recoveries(),
+          .calls = allocs_ + frees - not_adopted_ - bulk_riders_ + failed_calls_};
+}
+
+Counts CountedZone::counts() const {
+  // Items never run out, so it was the host that had no memory for the depot.
+  if (backend_.depot().import_failed()) throw std::bad_alloc();
+
+  Counts counts = counts_between(start_, filled_, running_totals());
+  marks_.add_to(counts);
+  counts.peak_live = peak_live_;
+  counts.peak_cached = peak_cached_;
+  counts.used = live_;
+  counts.free = cached() + backend_.depot().counts().in_depot;
+
+  for (const Cpu& cpu : cpus_) {
+    *counts.bound_trips += cpu.bound.trips();
+    *counts.bound_trips_after_fill += cpu.bound.trips_since_mark();
+  }
+  const bool has_global_slot = backend_.geometry().shape.slot == uzone::internal::SlotKind::global;
+  if (has_global_slot || failures_ != 0 || backend_.recoveries() != 0) {
+    counts.bound_trips = counts.bound_trips_after_fill = std::nullopt;
+  }
+  return counts;
+}
+
+ZoneResult CountedZone::result(std::string name, uint32_t item_size) const {
+  return {std::move(name), item_size,     limit_,         counts(),
+          peak_,           at_peak_live_, first_failure_, log_.points()};
+}
+
+}  // namespace zonesim

@@ -1,0 +1,89 @@
+// Sums and ratios of counts.
+#include "sim/engine/counted/counts.h"
+
+#include <numeric>
+
+namespace zonesim {
+namespace {
+
+std::optional<double> ratio(uint64_t part, uint64_t whole) {
+  if (whole == 0) return std::nullopt;
+  return static_cast<double>(part) / static_cast<double>(whole);
+}
+
+void add(uint64_t& sum, uint64_t part) { sum += part; }
+
+void add(std::optional<uint64_t>& sum, const std::optional<uint64_t>& part) {
+  sum = sum && part ? std::optional(*sum + *part) : std::nullopt;
+}
+
+}  // namespace
+
+Counts& Counts::operator+=(const Counts& other) {
+  for (const Counter& counter : kCounters) {
+    std::visit([&](auto field) { add(this->*field, other.*field); }, counter.field);
+  }
+  for (size_t i = 0; i < kReuseClasses; ++i) reuses[i] += other.reuses[i];
+  return *this;
+}
+
+Counts counts_between(const Counts& start, const Counts& filled, Counts end) {
+  for (const Counter& counter : kCounters) {
+    const auto* const field = std::get_if<Counter::Number>(&counter.field);
+    if (counter.is_running) end.** field -= start.**field;
+    if (counter.share_of != nullptr)
+      end.** field = filled.*counter.share_of - start.*counter.share_of;
+  }
+  return end;
+}
+
+std::optional<double> Counts::slot_hit_rate() const {
+  return ratio(slot_hits, allocs - fill_allocs);
+}
+
+std::optional<double> Counts::trips_per_1000() const {
+  return ratio(1000 * trips_after_fill(), allocs - fill_allocs + frees - fill_frees);
+}
+
+std::optional<double> Counts::times_bound() const {
+  return ratio(trips_after_fill(), bound_trips_after_fill.value_or(0));
+}
+
+std::optional<double> Counts::calls_per_trip() const {
+  return ratio(calls - fill_calls, trips_after_fill());
+}
+
+std::optional<double> Counts::objects_per_object_moved() const {
+  return ratio(allocs - fill_allocs + frees - fill_frees, objects_moved - fill_objects_moved);
+}
+
+std::optional<uint64_t> Counts::reuse_distance(uint64_t percent) const {
+  const uint64_t all = std::reduce(reuses.begin(), reuses.end());
+  uint64_t so_far = 0;
+  for (size_t width = 0; width < reuses.size() && all != 0; ++width) {
+    so_far += reuses[width];
+    if (100 * so_far >= percent * all) return (uint64_t{1} << width) - 1;
+  }
+  return std::nullopt;
+}
+
+uint64_t Failure::total_stranded() const {
+  uint64_t sum = in_global_slot;
+  for (const Stranded& part : stranded) sum += part.items;
+  return sum;
+}
+
+const ZoneResult* PolicyResult::first_to_fail() const {
+  for (const ZoneResult& zone : zones) {
+    if (zone.first_failure && zone.first_failure->rank == 0) return &zone;
+  }
+  return nullptr;
+}
+
+Counts PolicyResult::total() const {
+  Counts sum;
+  for (const ZoneResult& zone : zones) sum += zone.counts;
+  return sum;
+}
+
+}  // namespace zonesim

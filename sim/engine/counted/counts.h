@@ -1,0 +1,159 @@
+// What the counted engine returns. docs/counters.md defines each figure.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "sim/engine/counted/occupancy.h"
+#include "sim/input/stream/summary.h"
+#include "sim/router/stats.h"
+#include "sim/scenario/policy_spec.h"
+#include "sim/scenario/scenario.h"
+
+namespace zonesim {
+
+inline constexpr size_t kReuseClasses = 48;
+
+// Of one zone on all CPUs, or the sum of several zones.
+struct Counts {
+  uint64_t allocs = 0;
+  uint64_t frees = 0;
+  uint64_t failures = 0;
+  uint64_t earlier_frees = 0;  // of `frees`: objects allocated before the trace began
+  uint64_t slot_hits = 0;      // of `allocs`
+  uint64_t trips = 0;
+  uint64_t objects_moved = 0;
+  uint64_t recovered = 0;
+  uint64_t shortages = 0;     // times that the caches were stopped and drained
+  uint64_t calls = 0;         // failed ones too; a bulk is one
+  uint64_t remote_frees = 0;  // of `frees`: on another CPU than the allocation
+  uint64_t distinct_items = 0;
+  uint64_t fill_allocs = 0;  // of `allocs`: while the rings first filled
+  uint64_t fill_frees = 0;   // likewise; only a fill that fails frees anything
+  uint64_t fill_trips = 0;   // likewise
+  uint64_t fill_calls = 0;
+  uint64_t fill_objects_moved = 0;
+  uint64_t peak_live = 0;
+  uint64_t peak_cached = 0;
+  uint64_t used = 0;  // live at the end
+  uint64_t free = 0;  // in the caches and the depot at the end
+  std::optional<uint64_t> bound_trips = 0;
+  std::optional<uint64_t> bound_trips_after_fill = 0;
+  // Allocations of an item freed before, by the bit width of its reuse distance: the number of the
+  // zone's frees since its own. So the classes are 0, 1, 2 to 3, 4 to 7, and so on.
+  std::array<uint64_t, kReuseClasses> reuses{};
+
+  Counts& operator+=(const Counts& other);
+
+  uint64_t trips_after_fill() const { return trips - fill_trips; }
+
+  // These leave out the rings' fill, and are empty where they would divide by zero.
+  std::optional<double> slot_hit_rate() const;
+  std::optional<double> trips_per_1000() const;
+  std::optional<double> times_bound() const;
+  // The N of "misses 1 in N".
+  std::optional<double> calls_per_trip() const;
+  std::optional<double> objects_per_object_moved() const;
+
+  // The top of the class that this many percent of the reuses do not exceed.
+  std::optional<uint64_t> reuse_distance(uint64_t percent) const;
+};
+
+// One of the numbers in Counts. Sums over zones, the warm-up and the JSON all follow from
+// kCounters, so a new counter needs its field, its line there, and the code that counts it.
+struct Counter {
+  using Number = uint64_t Counts::*;
+  using Optional = std::optional<uint64_t> Counts::*;  // a sum is empty if any part is
+
+  const char* key;  // in JSON and CSV; null if it is only used to derive others
+  std::variant<Number, Optional> field;
+  bool is_running = false;    // it only grows, so what it had reached in the warm-up is taken off
+  Number share_of = nullptr;  // it is the part of that counter that the rings' first fill made
+};
+
+// In the order of the JSON.
+inline constexpr Counter kCounters[] = {
+    {"allocs", &Counts::allocs, true},
+    {"frees", &Counts::frees, true},
+    {"failures", &Counts::failures, true},
+    {"earlier_frees", &Counts::earlier_frees, true},
+    {"slot_hits", &Counts::slot_hits, true},
+    {"trips", &Counts::trips, true},
+    {"fill_trips", &Counts::fill_trips, false, &Counts::trips},
+    {"objects_moved", &Counts::objects_moved, true},
+    {"recovered", &Counts::recovered, true},
+    {"shortages", &Counts::shortages, true},
+    {"calls", &Counts::calls, true},
+    {"remote_frees", &Counts::remote_frees},
+    {"distinct_items", &Counts::distinct_items},
+    {"bound_trips", &Counts::bound_trips},
+    {"bound_trips_after_fill", &Counts::bound_trips_after_fill},
+    {"peak_live", &Counts::peak_live},
+    {"peak_cached", &Counts::peak_cached},
+    {"used", &Counts::used},
+    {"free", &Counts::free},
+    {nullptr, &Counts::fill_allocs, false, &Counts::allocs},
+    {nullptr, &Counts::fill_frees, false, &Counts::frees},
+    {nullptr, &Counts::fill_calls, false, &Counts::calls},
+    {nullptr, &Counts::fill_objects_moved, false, &Counts::objects_moved},
+};
+
+// The counts of a stretch of a run, from the running counters at its start, at the end of the
+// rings' fill, and at its end.
+Counts counts_between(const Counts& start, const Counts& filled, Counts end);
+
+// The first allocation that a zone refused, the warm-up included.
+struct Failure {
+  struct Stranded {
+    uint32_t cpu;
+    uint64_t items;
+  };
+
+  uint32_t rank = 0;  // 0 for the first zone to fail, 1 for the next
+  uint32_t cpu = 0;
+  uint64_t wanted = 0;
+  Occupancy items;
+  uint64_t within_reach = 0;       // free, in the depot or this CPU's cache, or not yet carved
+  std::vector<Stranded> stranded;  // in other CPUs' caches, most first
+  uint64_t in_global_slot = 0;     // which a bulk call passes by
+  bool in_warm_up = false;
+  bool recovery_would_save = false;
+
+  uint64_t total_stranded() const;
+};
+
+struct ZoneResult {
+  std::string name;
+  uint32_t item_size;
+  uint64_t limit;  // 0 for none
+  Counts counts;
+  Occupancy peak = {};  // when most items were live or cached
+  Occupancy at_peak_live = {};
+  std::optional<Failure> first_failure = {};
+  std::vector<Occupancy> timeline = {};  // only with Scenario::keeps_timeline
+};
+
+struct PolicyResult {
+  PolicySpec policy;
+  std::vector<ZoneResult> zones;
+  std::optional<RouterStats> router;  // empty for a trace
+
+  Counts total() const;
+  const ZoneResult* first_to_fail() const;  // null if none did
+  bool cannot_start() const { return router && router->cannot_start_rings_need != 0; }
+};
+
+struct CountedRun {
+  Scenario scenario;
+  InputSummary input;
+  std::vector<PolicyResult> results;     // in the order of scenario.policies
+  bool warm_up_outlasted_input = false;  // so nothing was counted
+  std::vector<std::string> warnings;     // the input's included
+  std::vector<std::string> caveats;      // sentences on what these policies' models leave out
+};
+
+}  // namespace zonesim

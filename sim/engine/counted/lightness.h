@@ -1,0 +1,23 @@
+// Whether a run worked the policies hard enough to tell them apart.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "sim/engine/counted/counts.h"
+
+namespace zonesim {
+
+// Below this many trips, where the caches happened to stand at the start and the end decides.
+inline constexpr uint64_t kEnoughTrips = 1000;
+
+// Of the caching policy that made the most after the rings' fill; 0 if none caches.
+uint64_t most_trips(std::span<const PolicyResult> results);
+
+// Every caching policy made too few trips after the rings' fill, and no allocation failed.
+bool is_too_light(std::span<const PolicyResult> results);
+
+// Some caching policy made over a twentieth more trips than another.
+bool separates_policies(std::span<const PolicyResult> results);
+
+}  // namespace zonesim

@@ -1,0 +1,257 @@
+// The rules for subscriber and direction. A frame of a known session costs one table look-up.
+#include "sim/input/capture/attribution.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+#include <tuple>
+
+#include "sim/input/stream/identity.h"
+
+namespace zonesim {
+namespace {
+
+constexpr uint64_t kOddMultiplier = 0x9e3779b97f4a7c15;
+
+constexpr Direction up_if(bool up) { return up ? Direction::up : Direction::down; }
+
+// The same for (a, b) and (b, a), with no branch on which is the greater.
+uint64_t combine(uint64_t a, uint64_t b) {
+  const uint64_t lesser = a < b ? a : b;
+  return lesser * kOddMultiplier + (a ^ b);
+}
+
+uint64_t session_key(const Headers& headers) {
+  return identity_of(combine(headers.source.mac, headers.destination.mac) +
+                     (uint64_t{headers.session_id} << 48));
+}
+
+uint64_t session_identity(MacAddress concentrator, uint16_t session_id) {
+  return identity_of(concentrator << 16 | session_id);
+}
+
+// Inverted, which keeps an IPv4 address apart from any session at a unicast MAC address.
+uint64_t address_identity(const Endpoint& endpoint) { return identity_of(~endpoint.address); }
+
+uint32_t flow_hash(const Headers& headers) {
+  const auto key = [](const Endpoint& end) { return end.address ^ uint64_t { end.port } << 32; };
+  return mix(combine(key(headers.source), key(headers.destination))) >> 32;
+}
+
+// Cooked captures keep only the sender's address, and anonymised ones may have zeros.
+bool has_both_macs(const Headers& headers) {
+  const MacAddress from = headers.source.mac;
+  const MacAddress to = headers.destination.mac;
+  return to != kNoMac && from != 0 && to != 0 && from != to;
+}
+
+std::optional<Direction> discovery_direction(const Headers& headers) {
+  if (headers.frame_class != FrameClass::pppoe_discovery) return std::nullopt;
+  if (headers.code == PppoeCode::padi || headers.code == PppoeCode::padr) return Direction::up;
+  if (headers.code == PppoeCode::pado || headers.code == PppoeCode::pads) return Direction::down;
+  return std::nullopt;
+}
+
+// A client has the private address, or else the higher port.
+std::optional<Direction> likely_direction(const Headers& headers) {
+  const Endpoint& from = headers.source;
+  const Endpoint& to = headers.destination;
+  if (const bool is_private = from.is_private(); is_private != to.is_private())
+    return up_if(is_private);
+  if (from.port != to.port) return up_if(from.port > to.port);
+  return std::nullopt;
+}
+
+PacketKind kind_of(const Headers& headers) {
+  if (headers.frame_class == FrameClass::pppoe_discovery && headers.has_session) [[unlikely]] {
+    return headers.code == PppoeCode::pads ? PacketKind::session_start : PacketKind::session_end;
+  }
+  return headers.is_data && !headers.multicast ? PacketKind::data : PacketKind::control;
+}
+
+}  // namespace
+
+Attribution::Attribution(const std::vector<MacAddress>& access_macs) : access_macs_(access_macs) {
+  for (const MacAddress mac : access_macs) {
+    stations_[identity_of(mac)].concentrator = Basis::access_mac;
+  }
+}
+
+void Attribution::survey(const Headers& headers, uint32_t wire_length) {
+  learn_concentrator(headers);
+  if (headers.has_session && has_both_macs(headers)) learn(headers, wire_length);
+}
+
+// The hashing comes first, for the whole batch, and hides the wait for the sessions' entries.
+void Attribution::attribute(std::span<const Headers> headers, std::span<Packet> packets) {
+  session_keys_.resize(headers.size());
+  const std::span<uint64_t> keys = session_keys_;
+  for (size_t i = 0; i < headers.size(); ++i) {
+    keys[i] = session_key(headers[i]);
+    sessions_.prefetch(keys[i]);
+    packets[i].flow_hash = headers[i].has_ip ? flow_hash(headers[i]) : 0;
+  }
+  for (size_t i = 0; i < headers.size(); ++i) attribute_one(headers[i], keys[i], packets[i]);
+}
+
+inline void Attribution::attribute_one(const Headers& headers, uint64_t key, Packet& packet) {
+  packet.pppoe = headers.frame_class >= FrameClass::pppoe_discovery;
+  packet.kind = kind_of(headers);
+  packet.subscriber = kNoSubscriber;
+  if (headers.frame_class == FrameClass::pppoe_discovery) [[unlikely]] {
+    learn_concentrator(headers);
+  }
+
+  Verdict verdict;
+  if (headers.has_session && has_both_macs(headers)) [[likely]] {
+    verdict = attribute_session(headers, key, packet);
+  } else if (headers.has_session) {
+    verdict = attribute_half_addressed(headers, packet);
+  } else if (headers.has_ip && !headers.multicast) {
+    verdict = attribute_ip(headers, packet);
+  } else {
+    packet.kind = PacketKind::control;
+    verdict = stated_direction(headers);
+  }
+  packet.direction = verdict.direction;
+  ++frames_by_basis_[static_cast<size_t>(verdict.basis)];
+}
+
+Attribution::Station Attribution::station(MacAddress mac) const {
+  const Station* known = stations_.find(identity_of(mac));
+  return known != nullptr ? *known : Station{};
+}
+
+void Attribution::learn_concentrator(const Headers& headers) {
+  const std::optional<Direction> direction = discovery_direction(headers);
+  if (!direction || headers.code == PppoeCode::padi) return;  // a PADI is broadcast
+  const MacAddress mac = (*direction == Direction::up ? headers.destination : headers.source).mac;
+  Basis& basis = stations_[identity_of(mac)].concentrator;
+  basis = std::max(basis, Basis::discovery);
+}
+
+Attribution::Session& Attribution::learn(const Headers& headers, uint32_t wire_length) {
+  const uint64_t key = session_key(headers);
+  const bool is_new = sessions_.find(key) == nullptr;
+  const std::optional<Direction> likely = likely_direction(headers);
+  const int vote = !likely ? 0 : *likely == Direction::down ? 1 : -1;
+
+  Station& sender = stations_[identity_of(headers.source.mac)];
+  sender.sessions += is_new ? 1 : 0;
+  sender.server_votes += vote;
+  sender.bytes_sent += wire_length;
+  Station& receiver = stations_[identity_of(headers.destination.mac)];
+  receiver.sessions += is_new ? 1 : 0;
+  receiver.server_votes -= vote;
+  return sessions_[key];
+}
+
+// The guess is wrong for a lone subscriber who runs a server on a public address.
+[[gnu::noinline]] void Attribution::choose_concentrator(const Headers& headers, Session& session) {
+  const MacAddress from = headers.source.mac;
+  const MacAddress to = headers.destination.mac;
+  const Station sender = station(from);
+  const Station receiver = station(to);
+  bool down;
+  if (sender.concentrator != receiver.concentrator) {
+    down = sender.concentrator > receiver.concentrator;
+    session.basis = std::max(sender.concentrator, receiver.concentrator);
+  } else if (headers.crossing != Crossing::unknown) {
+    down = headers.crossing == Crossing::outbound;
+    session.basis = Basis::flags;
+  } else {
+    down = std::tie(sender.sessions, sender.server_votes, sender.bytes_sent) >=
+           std::tie(receiver.sessions, receiver.server_votes, receiver.bytes_sent);
+    session.basis = Basis::guess;
+  }
+  session.lower_mac_is_concentrator = down == (from < to);
+  session.subscriber = session_identity(down ? from : to, headers.session_id);
+  subscribers_[session.subscriber];
+}
+
+inline Attribution::Verdict Attribution::attribute_session(const Headers& headers, uint64_t key,
+                                                           Packet& packet) {
+  const Session* session = sessions_.find(key);
+  if (session == nullptr || session->subscriber == kNoSubscriber ||
+      packet.kind == PacketKind::session_start) [[unlikely]] {
+    Session& fresh = learn(headers, packet.wire_length);
+    choose_concentrator(headers, fresh);
+    session = &fresh;
+  }
+  packet.subscriber = session->subscriber;
+  const bool from_lower = headers.source.mac < headers.destination.mac;
+  return {up_if(from_lower != session->lower_mac_is_concentrator), session->basis};
+}
+
+// With no pair of MAC addresses, the session id must serve alone.
+Attribution::Verdict Attribution::attribute_half_addressed(const Headers& headers, Packet& packet) {
+  packet.subscriber = session_identity(0, headers.session_id);
+  subscribers_[packet.subscriber];
+  if (headers.source.mac != kNoMac &&
+      station(headers.source.mac).concentrator == Basis::discovery) {
+    return {Direction::down, Basis::discovery};
+  }
+  const Verdict stated = stated_direction(headers);
+  if (stated.basis != Basis::none) return stated;
+  return {likely_direction(headers).value_or(Direction::down), Basis::guess};
+}
+
+Attribution::Verdict Attribution::attribute_ip(const Headers& headers, Packet& packet) {
+  const uint64_t sender = address_identity(headers.source);
+  const uint64_t receiver = address_identity(headers.destination);
+  Verdict verdict = stated_direction(headers);
+  const bool from_private = headers.source.is_private();
+  if (verdict.basis != Basis::access_mac && from_private != headers.destination.is_private()) {
+    // Flags point the other way if the capture was taken on the client or on the uplink.
+    const Direction direction = up_if(from_private);
+    if (verdict.basis == Basis::none || verdict.direction != direction) {
+      verdict = {direction, Basis::guess};
+    }
+  } else if (verdict.basis == Basis::none) {
+    const bool knows_sender = subscribers_.find(sender) != nullptr;
+    const bool knows_receiver = subscribers_.find(receiver) != nullptr;
+    verdict = {knows_sender != knows_receiver ? up_if(knows_sender)
+                                              : likely_direction(headers).value_or(Direction::up),
+               Basis::guess};
+  }
+  packet.subscriber = verdict.direction == Direction::up ? sender : receiver;
+  subscribers_[packet.subscriber];
+  return verdict;
+}
+
+Attribution::Verdict Attribution::stated_direction(const Headers& headers) const {
+  for (const MacAddress mac : access_macs_) {
+    if (mac == headers.source.mac) return {Direction::down, Basis::access_mac};
+    if (mac == headers.destination.mac) return {Direction::up, Basis::access_mac};
+  }
+  if (const auto direction = discovery_direction(headers)) return {*direction, Basis::discovery};
+  if (headers.crossing == Crossing::unknown) return {Direction::down, Basis::none};
+  return {up_if(headers.crossing == Crossing::inbound), Basis::flags};
+}
+
+void Attribution::report(InputSummary& summary) const {
+  constexpr const char* kPhrases[] = {"taken as downstream", "guessed from addresses and ports",
+                                      "from the capture's flags", "from PPPoE discovery",
+                                      "from --access-mac"};
+  std::string& text = summary.traffic.direction;
+  for (size_t basis = frames_by_basis_.size(); basis-- > 0;) {
+    const uint64_t frames = frames_by_basis_[basis];
+    if (frames == 0) continue;
+    text += fmt::format("{}{} ({} frame{})", text.empty() ? "" : ", ", kPhrases[basis], frames,
+                        frames == 1 ? "" : "s");
+  }
+  if (text.empty()) text = "none";
+  summary.traffic.subscribers = subscribers_.size();
+  if (!access_macs_.empty() && frames_by_basis_[static_cast<size_t>(Basis::access_mac)] == 0) {
+    summary.warnings.emplace_back("no frame comes from or goes to an --access-mac address");
+  }
+  if (subscribers_.overflowed() || sessions_.overflowed() || stations_.overflowed()) {
+    summary.warnings.push_back(fmt::format(
+        "more than {} subscribers, sessions or MAC addresses: the rest are forwarded, but not "
+        "remembered, so the count of subscribers is a lower bound",
+        BoundedMap<Present>::kLimit));
+  }
+}
+
+}  // namespace zonesim

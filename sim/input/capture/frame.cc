@@ -1,0 +1,83 @@
+// The read loop, errors and warnings that all capture formats share.
+#include "sim/input/capture/frame.h"
+
+#include <fmt/core.h>
+
+#include "sim/base/error.h"
+#include "sim/input/io/decompress.h"
+
+namespace zonesim {
+
+std::span<const CapturedFrame> FrameReader::next() {
+  count_ = 0;
+  for (;;) {
+    const size_t needed = parse();
+    if (count_ > 0) return std::span(batch_).first(count_);
+    if (!fill(needed)) break;
+  }
+  cut_short_ = window_.size() > 0;
+  if (cut_short_ && window_.offset() == 0) refuse("the file ends inside its header");
+  return {};
+}
+
+bool FrameReader::fill(size_t bytes) {
+  try {
+    return !compression_cut_short_ && window_.fill(bytes);
+  } catch (const CutShort&) {
+    compression_cut_short_ = true;
+    return false;
+  }
+}
+
+void FrameReader::report(InputSummary& summary) const {
+  summary.format = format();
+  std::vector<std::string>& warnings = summary.warnings;
+  if (compression_cut_short_) {
+    warnings.push_back(
+        fmt::format("the compressed data is cut short; what unpacks, up to offset {}, is kept",
+                    window_.offset()));
+  } else if (cut_short_) {
+    warnings.push_back(
+        fmt::format("the last record, at offset {}, is cut short; what came before it is kept",
+                    window_.offset()));
+  }
+  if (mended_ > 0) {
+    warnings.push_back(fmt::format(
+        "frames whose wire length is below their captured length, which is used instead: {}",
+        mended_));
+  }
+  if (overflowed_times_ > 0) {
+    warnings.push_back(fmt::format(
+        "timestamps that overflow the years 1678 to 2262, which are taken as missing: {}",
+        overflowed_times_));
+  }
+}
+
+void FrameReader::refuse(std::string_view cause) const {
+  throw InputError(fmt::format("{}: offset {}: {}", window_.name(), window_.offset(), cause));
+}
+
+void FrameReader::refuse_length(std::string_view what, uint64_t length, uint64_t limit) const {
+  refuse(fmt::format("{} of {} bytes is over the limit of {}; the file is probably corrupt", what,
+                     length, limit));
+}
+
+void FrameReader::mend_wire_length(CapturedFrame& frame) {
+  if (frame.wire_length < frame.captured_length) {
+    frame.wire_length = frame.captured_length;
+    ++mended_;
+  }
+  if (frame.wire_length > kMaxFrameBytes) {
+    refuse_length("a wire length", frame.wire_length, kMaxFrameBytes);
+  }
+}
+
+std::unique_ptr<FrameReader> read_frames_if_capture(ByteWindow& window) {
+  constexpr size_t kMagicBytes = 4;
+  if (!window.fill(kMagicBytes)) return nullptr;
+  if (is_pcap(window.data())) return read_pcap(std::move(window));
+  if (is_pcapng(window.data())) return read_pcapng(std::move(window));
+  return nullptr;
+}
+
+}  // namespace zonesim

@@ -1,0 +1,90 @@
+// A frame as a capture file records it, and what the readers of all capture formats share.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "sim/input/io/byte_window.h"
+#include "sim/input/stream/timeline.h"
+
+namespace zonesim {
+
+inline constexpr uint32_t kMaxFrameBytes = 1 << 20;  // twice Linux's largest offloaded segment
+inline constexpr size_t kBatchFrames = 64;  // with all that is made of them, they fit in L1
+
+// Which way a frame crossed the interface that captured it.
+enum class Crossing : uint8_t { unknown, inbound, outbound };
+
+struct CapturedFrame {
+  const uint8_t* data;
+  int64_t timestamp_ns;  // or kNoTimestamp
+  uint32_t captured_length;
+  uint32_t wire_length;
+  uint16_t link_type;
+  Crossing crossing;
+};
+
+class FrameSource {
+ public:
+  virtual ~FrameSource() = default;
+  // The next frames, at most kBatchFrames, valid until the next call. Empty at the end.
+  virtual std::span<const CapturedFrame> next() = 0;
+  // Adds the format, what was left out, and warnings.
+  virtual void report(InputSummary& summary) const = 0;
+};
+
+// The frames of one file.
+class FrameReader : public FrameSource {
+ public:
+  explicit FrameReader(ByteWindow window) : window_(std::move(window)) {}
+
+  virtual const char* format() const = 0;
+  const std::string& name() const { return window_.name(); }
+  std::span<const CapturedFrame> next() final;
+  void report(InputSummary& summary) const final;
+
+ protected:
+  // Consumes the whole records that the window holds, calling add() while has_room(). Returns how
+  // many bytes it needs in the window to go on. It never fills the window: frames point into it.
+  virtual size_t parse() = 0;
+
+  bool has_room() const { return count_ < batch_.size(); }
+  void add(const CapturedFrame& frame) {
+    CapturedFrame& added = batch_[count_++] = frame;
+    if (frame.wire_length < frame.captured_length || frame.wire_length > kMaxFrameBytes) {
+      mend_wire_length(added);
+    }
+  }
+  // Throws InputError about the record at the start of the window.
+  [[noreturn]] void refuse(std::string_view cause) const;
+  [[noreturn]] void refuse_length(std::string_view what, uint64_t length, uint64_t limit) const;
+
+  ByteWindow window_;
+  uint64_t overflowed_times_ = 0;
+
+ private:
+  bool fill(size_t bytes);
+  void mend_wire_length(CapturedFrame& frame);
+
+  std::array<CapturedFrame, kBatchFrames> batch_;
+  size_t count_ = 0;
+  uint64_t mended_ = 0;
+  bool cut_short_ = false;
+  bool compression_cut_short_ = false;
+};
+
+// Each format is told from the first four bytes.
+bool is_pcap(const uint8_t* magic);
+bool is_pcapng(const uint8_t* magic);
+std::unique_ptr<FrameReader> read_pcap(ByteWindow window);
+std::unique_ptr<FrameReader> read_pcapng(ByteWindow window);
+// Takes the window if it holds either; else returns null and leaves it.
+std::unique_ptr<FrameReader> read_frames_if_capture(ByteWindow& window);
+
+}  // namespace zonesim

@@ -1,0 +1,207 @@
+// Reads pcapng: sections of either byte order, their interfaces, and all three packet blocks.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sim/input/capture/frame.h"
+#include "sim/input/io/bytes.h"
+
+namespace zonesim {
+namespace {
+
+constexpr uint32_t kSectionBlock = 0x0a0d0d0a;
+constexpr uint32_t kInterfaceBlock = 1;
+constexpr uint32_t kObsoletePacketBlock = 2;
+constexpr uint32_t kSimplePacketBlock = 3;
+constexpr uint32_t kEnhancedPacketBlock = 6;
+constexpr uint32_t kByteOrderMagic = 0x1a2b3c4d;
+
+constexpr uint16_t kEndOfOptions = 0;
+constexpr uint16_t kFlagsOption = 2;
+constexpr uint16_t kResolutionOption = 9;
+constexpr uint16_t kOffsetOption = 14;
+
+constexpr uint32_t kEmptyBlockBytes = 12;  // type, length, and the length again
+constexpr uint32_t kMaxBlockBytes = 16 << 20;
+constexpr size_t kMaxInterfaces = 65536;
+constexpr uint64_t kSecond = 1'000'000'000;
+
+using Bytes = std::span<const uint8_t>;
+
+constexpr size_t padded(size_t length) { return (length + 3) & ~size_t{3}; }
+
+struct Interface {
+  // A time that 64 bits of nanoseconds cannot hold is as good as none.
+  int64_t timestamp_ns(uint64_t ticks) const {
+    const __int128_t since_offset = ns_per_tick != 0
+                                        ? __int128_t{ticks} * ns_per_tick
+                                        : __int128_t{ticks} * kSecond / ticks_per_second;
+    const __int128_t ns = since_offset + __int128_t{offset_seconds} * kSecond;
+    return ns == static_cast<int64_t>(ns) ? static_cast<int64_t>(ns) : kNoTimestamp;
+  }
+
+  uint16_t link_type;
+  uint32_t snap_length;  // 0 for none
+  uint64_t ticks_per_second = 1'000'000;
+  uint64_t ns_per_tick = 1000;  // 0 if it is not a whole number
+  int64_t offset_seconds = 0;
+};
+
+class PcapngReader final : public FrameReader {
+ public:
+  using FrameReader::FrameReader;
+
+  const char* format() const override { return "pcapng"; }
+
+ private:
+  uint16_t half(const uint8_t* at) const { return load<uint16_t>(at, order_); }
+  uint32_t word(const uint8_t* at) const { return load<uint32_t>(at, order_); }
+
+  size_t parse() override {
+    while (has_room() && window_.size() >= kEmptyBlockBytes) {
+      const uint8_t* block = window_.data();
+      const uint32_t type = word(block);
+      if (type == kSectionBlock) read_byte_order(block + 8);
+      const uint32_t length = word(block + 4);
+      if (length > kMaxBlockBytes) refuse_length("a block", length, kMaxBlockBytes);
+      if (length < kEmptyBlockBytes || length % 4 != 0) {
+        refuse(fmt::format("a block's length is {}; expected a multiple of 4, from 12", length));
+      }
+      if (window_.size() < length) return length;
+      if (word(block + length - 4) != length) refuse("a block's two length fields differ");
+      read_block(type, Bytes(block + 8, length - kEmptyBlockBytes));
+      window_.consume(length);
+    }
+    return kEmptyBlockBytes;
+  }
+
+  void read_byte_order(const uint8_t* magic) {
+    order_ = big32(magic) == kByteOrderMagic ? std::endian::big : std::endian::little;
+    if (word(magic) != kByteOrderMagic) refuse("a section header has no byte-order mark");
+  }
+
+  void read_block(uint32_t type, Bytes body) {
+    switch (type) {
+      case kEnhancedPacketBlock:
+      case kObsoletePacketBlock:
+        return read_packet(type, body);
+      case kSimplePacketBlock:
+        return read_simple_packet(body);
+      case kInterfaceBlock:
+        return read_interface(body);
+      case kSectionBlock:
+        return read_section(body);
+      default:  // names, statistics, secrets and custom blocks hold no frame
+        return;
+    }
+  }
+
+  void read_section(Bytes body) {
+    require(body, 16);
+    const uint16_t major = half(&body[4]);
+    if (major != 1) refuse(fmt::format("pcapng version {} is not known; expected 1", major));
+    interfaces_.clear();
+  }
+
+  void read_interface(Bytes body) {
+    require(body, 8);
+    if (interfaces_.size() == kMaxInterfaces) {
+      refuse(fmt::format("a section has more than the limit of {} interfaces", kMaxInterfaces));
+    }
+    Interface interface{.link_type = half(&body[0]), .snap_length = word(&body[4])};
+    for_each_option(body.subspan(8), [&](uint16_t code, Bytes value) {
+      if (code == kResolutionOption && !value.empty()) set_resolution(interface, value[0]);
+      if (code == kOffsetOption && value.size() == 8) {
+        interface.offset_seconds = static_cast<int64_t>(load<uint64_t>(value.data(), order_));
+      }
+    });
+    interfaces_.push_back(interface);
+  }
+
+  void set_resolution(Interface& interface, uint8_t resolution) const {
+    const uint64_t base = (resolution & 0x80) != 0 ? 2 : 10;
+    const int exponent = resolution & 0x7f;
+    uint64_t ticks = 1;
+    for (int i = 0; i < exponent; ++i) {
+      if (__builtin_mul_overflow(ticks, base, &ticks)) {
+        refuse(
+            fmt::format("a time resolution of {}^-{} s is too fine for 64 bits", base, exponent));
+      }
+    }
+    interface.ticks_per_second = ticks;
+    interface.ns_per_tick = kSecond % ticks == 0 ? kSecond / ticks : 0;
+  }
+
+  // The two blocks differ only in the width of the interface number.
+  void read_packet(uint32_t type, Bytes body) {
+    require(body, 20);
+    const Interface& from =
+        interface(type == kEnhancedPacketBlock ? word(&body[0]) : half(&body[0]));
+    const uint32_t captured = word(&body[12]);
+    require(body, 20 + size_t{captured});
+    Crossing crossing = Crossing::unknown;
+    for_each_option(body.subspan(20 + padded(captured)), [&](uint16_t code, Bytes value) {
+      if (code != kFlagsOption || value.size() != 4) return;
+      const uint32_t bits = word(value.data()) & 3;
+      if (bits == 1) crossing = Crossing::inbound;
+      if (bits == 2) crossing = Crossing::outbound;
+    });
+    const int64_t timestamp_ns = from.timestamp_ns(uint64_t{word(&body[4])} << 32 | word(&body[8]));
+    if (timestamp_ns == kNoTimestamp) ++overflowed_times_;
+    add({.data = body.data() + 20,
+         .timestamp_ns = timestamp_ns,
+         .captured_length = captured,
+         .wire_length = word(&body[16]),
+         .link_type = from.link_type,
+         .crossing = crossing});
+  }
+
+  void read_simple_packet(Bytes body) {
+    require(body, 4);
+    const Interface& from = interface(0);
+    const uint32_t wire = word(&body[0]);
+    const uint32_t snapped = from.snap_length == 0 ? wire : std::min(wire, from.snap_length);
+    add({.data = body.data() + 4,
+         .timestamp_ns = kNoTimestamp,
+         .captured_length = std::min<uint32_t>(snapped, body.size() - 4),
+         .wire_length = wire,
+         .link_type = from.link_type,
+         .crossing = Crossing::unknown});
+  }
+
+  // `options` is a multiple of four bytes long, as every block is.
+  template <typename Visit>
+  void for_each_option(Bytes options, Visit visit) const {
+    while (!options.empty() && half(&options[0]) != kEndOfOptions) {
+      const size_t length = half(&options[2]);
+      if (4 + length > options.size()) refuse("an option runs past the end of its block");
+      visit(half(&options[0]), options.subspan(4, length));
+      options = options.subspan(4 + padded(length));
+    }
+  }
+
+  const Interface& interface(uint32_t number) const {
+    if (number >= interfaces_.size()) {
+      refuse(
+          fmt::format("a packet names interface {}, which its section has not described", number));
+    }
+    return interfaces_[number];
+  }
+
+  void require(Bytes body, size_t bytes) const {
+    if (body.size() < bytes) refuse("a block is too short for what it says it holds");
+  }
+
+  std::endian order_ = std::endian::little;
+  std::vector<Interface> interfaces_;
+};
+
+}  // namespace
+
+bool is_pcapng(const uint8_t* magic) { return big32(magic) == kSectionBlock; }
+
+std::unique_ptr<FrameReader> read_pcapng(ByteWindow window) {
+  return std::make_unique<PcapngReader>(std::move(window));
+}
+
+}  // namespace zonesim

@@ -1,0 +1,56 @@
+// A window that slides over a ByteSource, so that readers parse records where they were read.
+#pragma once
+
+#include <cstring>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "sim/input/io/byte_source.h"
+
+namespace zonesim {
+
+class ByteWindow {
+ public:
+  ByteWindow(std::unique_ptr<ByteSource> source, std::string name)
+      : source_(std::move(source)), name_(std::move(name)), buffer_(kInitialSize) {}
+
+  const std::string& name() const { return name_; }
+  const uint8_t* data() const { return buffer_.data() + begin_; }
+  size_t size() const { return end_ - begin_; }
+  uint64_t offset() const { return dropped_ + begin_; }  // of data(), in the source
+  void consume(size_t bytes) { begin_ += bytes; }
+
+  // Makes size() at least `bytes`, or returns false with all that is left. If it has to read,
+  // pointers into the window, consumed bytes included, go stale. The caller bounds `bytes`.
+  bool fill(size_t bytes) {
+    if (size() >= bytes) return true;
+    if (ended_) return false;
+    std::memmove(buffer_.data(), data(), size());
+    dropped_ += begin_;
+    end_ -= begin_;
+    begin_ = 0;
+    if (buffer_.size() < bytes) buffer_.resize(bytes);
+    while (end_ < bytes && !ended_) {
+      const size_t got = source_->read(std::span(buffer_).subspan(end_));
+      end_ += got;
+      ended_ = got == 0;
+    }
+    return end_ >= bytes;
+  }
+
+ private:
+  // Few system calls, yet what the kernel copied is still in the L2 cache when it is parsed.
+  static constexpr size_t kInitialSize = size_t{1} << 17;
+
+  std::unique_ptr<ByteSource> source_;
+  std::string name_;
+  std::vector<uint8_t> buffer_;
+  uint64_t dropped_ = 0;
+  size_t begin_ = 0;
+  size_t end_ = 0;
+  bool ended_ = false;
+};
+
+}  // namespace zonesim

@@ -1,0 +1,20 @@
+// Unpacks gzip, zstd, xz, bzip2 and lz4 as they are read.
+#pragma once
+
+#include <memory>
+
+#include "sim/base/error.h"
+#include "sim/input/io/byte_window.h"
+
+namespace zonesim {
+
+// Compressed data ended before its end mark. All that could be unpacked has been delivered.
+struct CutShort : InputError {
+  using InputError::InputError;
+};
+
+// A window on the file's content, which is unpacked if its first bytes say that it is compressed.
+// Filling the window throws CutShort, or InputError if the compressed data is corrupt.
+ByteWindow content_of(std::shared_ptr<const File> file);
+
+}  // namespace zonesim

@@ -1,0 +1,66 @@
+// What a pass found in its input.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "sim/input/stream/trace.h"
+
+namespace zonesim {
+
+enum class InputKind : uint8_t { capture, workload, trace };
+
+struct TimeAnomalies {
+  uint64_t clamped = 0;    // steps back of under 1 ms
+  uint64_t rebased = 0;    // larger steps back
+  uint64_t spaced = 0;     // missing or equal timestamps, spaced at the port rate
+  uint64_t shortened = 0;  // jumps forward that the simulator's clock cannot hold
+  uint64_t jumps = 0;      // jumps forward of over a day, the shortened ones among them
+};
+
+// The input as it is, before --speed, --loop and the copies that --subscribers makes of a capture.
+//   packets = pppoe_discovery + pppoe_session + plain_ip + other + undecoded
+//           = up + down + duplicates
+struct TrafficSummary {
+  uint64_t packets = 0;
+  uint64_t wire_bytes = 0;
+  uint64_t pppoe_discovery = 0;
+  uint64_t pppoe_session = 0;
+  uint64_t plain_ip = 0;    // IPv4 and IPv6 outside PPPoE
+  uint64_t other = 0;       // understood, but none of the above: ARP, LLDP, bare LCP
+  uint64_t undecoded = 0;   // an unknown link type, or cut off inside the link headers
+  uint64_t filtered = 0;    // left out by --filter, and not among the packets
+  uint64_t duplicates = 0;  // second sightings of forwarded packets, which are not played
+  uint64_t up = 0;
+  uint64_t down = 0;
+  uint64_t subscribers = 0;
+  std::string direction;                // how it was decided, as a phrase to print
+  std::vector<std::string> link_types;  // in order of first appearance
+};
+
+// The trace as it is, before --loop.
+struct TraceSummary {
+  uint64_t calls = 0;
+  uint64_t allocs = 0;  // objects
+  uint64_t frees = 0;   // objects
+  uint64_t cpus = 0;    // distinct CPU numbers
+  std::vector<TraceZone> zones;
+};
+
+struct InputSummary {
+  std::string name;  // for display: the user's text, unescaped, or "standard input"
+  InputKind kind = InputKind::capture;
+  std::string format;  // "pcap", "pcapng", "csv" or "workload"
+  uint64_t files = 1;
+  uint64_t duration_ns = 0;  // first event to last, after the time rules and before scaling
+  TimeAnomalies time;
+  TrafficSummary traffic;  // of a capture or workload
+  TraceSummary trace;      // of a trace
+  // What the stream delivered, after scaling: packets or calls, and the time of the last.
+  uint64_t delivered = 0;
+  uint64_t delivered_duration_ns = 0;
+  std::vector<std::string> warnings;
+};
+
+}  // namespace zonesim

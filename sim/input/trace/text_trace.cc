@@ -1,0 +1,63 @@
+// Batches a reader's calls, and keeps its zones and totals.
+#include "sim/input/trace/text_trace.h"
+
+#include <fmt/core.h>
+
+namespace zonesim {
+
+std::string excerpt(std::string_view text) {
+  constexpr size_t kMaxShown = 40;
+  std::string shown;
+  for (const char c : text.substr(0, kMaxShown)) {
+    shown += c >= ' ' && c <= '~' ? std::string(1, c) : fmt::format("\\x{:02x}", uint8_t(c));
+  }
+  return fmt::format("'{}{}'", shown, text.size() > kMaxShown ? "..." : "");
+}
+
+std::span<const TraceCall> TextTrace::next() {
+  constexpr size_t kBatchCalls = 256;
+  batch_.clear();
+  while (batch_.size() < kBatchCalls) {
+    const std::optional<TraceCall> call = read_call();
+    if (!call) break;
+    ++totals_.calls;
+    (call->is_free ? totals_.frees : totals_.allocs) += call->count;
+    cpus_[call->cpu] = true;
+    batch_.push_back(*call);
+  }
+  return batch_;
+}
+
+InputSummary TextTrace::summary() const {
+  InputSummary summary;
+  summary.kind = InputKind::trace;
+  summary.duration_ns = timeline_.now();
+  summary.time = timeline_.anomalies();
+  summary.trace = totals_;
+  summary.trace.cpus = cpus_.count();
+  describe(summary);
+  return summary;
+}
+
+uint16_t TextTrace::zone_called(std::string_view name, uint32_t item_size) {
+  constexpr uint32_t kDefaultItemSize = 256;
+  auto found = zone_states_.find(name);
+  if (found == zone_states_.end()) {
+    if (name.size() > kMaxZoneNameBytes) {
+      refuse(fmt::format("zone is {}; expected a name of at most {} bytes", excerpt(name),
+                         kMaxZoneNameBytes));
+    }
+    if (zones().size() == kMaxTraceZones) {
+      refuse(fmt::format("the trace has more than the limit of {} zones", kMaxTraceZones));
+    }
+    found = zone_states_.emplace(name, ZoneState{static_cast<uint16_t>(zones().size()), 0}).first;
+    totals_.zones.push_back({std::string(name), kDefaultItemSize});
+  }
+  ZoneState& zone = found->second;
+  if (item_size > zone.largest_size) {
+    totals_.zones[zone.index].item_size = zone.largest_size = item_size;
+  }
+  return zone.index;
+}
+
+}  // namespace zonesim

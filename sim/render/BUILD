@@ -1,0 +1,12 @@
+load("//sim:layers.bzl", "layers_above")
+load("//tools:rules.bzl", "uzone_library")
+
+package(default_visibility = layers_above())
+
+# It is given documents and values, and knows nothing of allocators.
+uzone_library(
+    name = "render",
+    srcs = glob(["**/*.cc"]),
+    hdrs = glob(["**/*.h"]),
+    deps = ["//sim/base"],
+)

@@ -1,0 +1,23 @@
+// Renders a document as a web page.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/render/document.h"
+
+namespace zonesim {
+
+// What surrounds the document.
+struct PageFrame {
+  std::string title;
+  std::string subtitle;
+  std::vector<std::string> warnings = {};
+  std::string footer = {};
+};
+
+// One file that fetches nothing and runs no script. Facts that begin with the verdict move to the
+// top.
+std::string render_html(const Document& document, const PageFrame& frame);
+
+}  // namespace zonesim

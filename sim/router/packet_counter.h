@@ -1,0 +1,55 @@
+// Keeps a run's counts, and restarts them when the warm-up ends.
+#pragma once
+
+#include <cstdint>
+
+#include "sim/input/stream/packet.h"
+#include "sim/router/options.h"
+#include "sim/router/pace.h"
+#include "sim/router/sessions.h"
+#include "sim/router/stats.h"
+
+namespace zonesim::model {
+
+class PacketCounter {
+ public:
+  // One of RouterStats' forwarded, ring_drops, queue_drops and allocation_drops.
+  using Fate = uint64_t RouterStats::*;
+
+  explicit PacketCounter(const RouterOptions& options);
+
+  void offer(const Packet& packet) {
+    if (stats_.offered_packets++ == 0) first_arrival_ns_ = packet.time_ns;
+    last_arrival_ns_ = packet.time_ns;
+    stats_.offered_bytes += packet.wire_length;
+    ++stats_.in_flight;
+  }
+
+  void settle(Fate fate) {
+    ++(stats_.*fate);
+    --stats_.in_flight;
+  }
+
+  void poll(uint32_t cpu, uint32_t packets) {
+    ++stats_.cpus[cpu].polls;
+    stats_.cpus[cpu].packets += packets;
+  }
+
+  void cannot_start(uint64_t rings_need) { stats_.cannot_start_rings_need = rings_need; }
+  void end_warm_up(uint64_t now_ns, const Sessions& sessions);
+
+  // Nothing is busy after end_ns.
+  RouterStats report(uint64_t now_ns, uint64_t end_ns, const Sessions& sessions) const;
+
+ private:
+  RouterStats stats_;
+  Pace service_;
+  bool warmed_up_ = false;
+  uint64_t warmed_up_ns_ = 0;
+  uint64_t first_arrival_ns_ = 0;
+  uint64_t last_arrival_ns_ = 0;
+  uint64_t warm_up_sessions_created_ = 0;
+  uint64_t warm_up_sessions_ended_ = 0;
+};
+
+}  // namespace zonesim::model

@@ -1,0 +1,15 @@
+load("//sim:layers.bzl", "layers_above")
+load("//tools:rules.bzl", "uzone_library")
+
+package(default_visibility = layers_above())
+
+uzone_library(
+    name = "scenario",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    deps = [
+        "//sim/input",
+        "//sim/router",
+        "//zone/cache",
+    ],
+)

@@ -1,0 +1,124 @@
+// Reads and writes the lines of a scenario file.
+#include "sim/scenario/stored.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "sim/base/error.h"
+
+namespace zonesim {
+namespace {
+
+constexpr std::string_view kFormat = "1";
+constexpr std::string_view kBlanks = " \t";
+
+bool is_control(char letter) {
+  return (letter >= 0 && letter < ' ' && letter != '\t') || letter == '\x7f';
+}
+
+std::string_view trim(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
+  return text.substr(0, text.find_last_not_of(kBlanks) + 1);
+}
+
+[[noreturn]] void refuse(const std::string& place, std::string_view cause) {
+  throw InputError(fmt::format("{}: {}", place, cause));
+}
+
+// `text` follows a backslash. Removes the escape from it.
+char unescape(std::string_view& text, const std::string& place) {
+  if (text.starts_with('"') || text.starts_with('\\')) {
+    const char letter = text.front();
+    text.remove_prefix(1);
+    return letter;
+  }
+  uint8_t byte = 0;
+  if (text.size() < 3 || text.front() != 'x' ||
+      std::from_chars(&text[1], &text[1] + 2, byte, 16).ptr != &text[1] + 2 || byte == 0) {
+    refuse(place, R"(in quotes, a backslash begins \", \\, or \x01 to \xff)");
+  }
+  text.remove_prefix(3);
+  return static_cast<char>(byte);
+}
+
+std::string unquote(std::string_view text, const std::string& place) {
+  std::string value;
+  for (text.remove_prefix(1); !text.starts_with('"');) {
+    if (text.empty()) refuse(place, "the quote is not closed");
+    const char letter = text.front();
+    text.remove_prefix(1);
+    value += letter == '\\' ? unescape(text, place) : letter;
+  }
+  text = trim(text.substr(1));
+  if (!text.empty() && !text.starts_with('#')) refuse(place, "text follows the closing quote");
+  return value;
+}
+
+std::string read_value(std::string_view text, const std::string& place) {
+  if (text.starts_with('"')) return unquote(text, place);
+  text = trim(text.substr(0, std::min(text.find(" #"), text.find("\t#"))));
+  if (text.empty() || text.starts_with('#')) refuse(place, "expected a value after '='");
+  if (text.starts_with('[')) refuse(place, "for several values, repeat the line");
+  return std::string(text);
+}
+
+OptionUse read_line(std::string_view line, const std::string& place) {
+  if (std::any_of(line.begin(), line.end(), is_control))
+    refuse(place, "this is not UTF-8 text; expected a scenario file or a --json result");
+  const size_t equals = line.find('=');
+  std::string name(trim(line.substr(0, equals)));
+  if (equals == std::string_view::npos || name.empty() || name.starts_with('-'))
+    refuse(place, "expected OPTION = VALUE, such as cpus = 8");
+  std::replace(name.begin(), name.end(), '_', '-');
+  return {name, read_value(trim(line.substr(equals + 1)), place), place};
+}
+
+std::string quoted_if_needed(const std::string& text) {
+  const bool is_plain = !text.empty() && text == trim(text) && !text.starts_with('[') &&
+                        text.find_first_of("\"#") == std::string::npos &&
+                        std::none_of(text.begin(), text.end(), is_control);
+  if (is_plain) return text;
+  std::string quoted = "\"";
+  for (const char letter : text) {
+    if (letter == '"' || letter == '\\') quoted += '\\';
+    quoted += is_control(letter) ? fmt::format("\\x{:02x}", int{letter}) : std::string(1, letter);
+  }
+  return quoted + '"';
+}
+
+}  // namespace
+
+StoredScenario parse_scenario(std::string_view text, const std::string& file_name) {
+  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  const size_t first = text.find_first_not_of(" \t\r\n");
+  if (first == std::string_view::npos) refuse(file_name, "is empty; expected OPTION = VALUE lines");
+  if (text[first] == '{') return parse_result(text, file_name);
+  if (text.size() > kMaxScenarioBytes) refuse(file_name, "is over 1 MiB, so not a scenario file");
+
+  StoredScenario scenario;
+  for (size_t number = 1; !text.empty(); ++number) {
+    const size_t end = std::min(text.find_first_of("\r\n"), text.size());
+    const std::string_view line = trim(text.substr(0, end));
+    text.remove_prefix(std::min(end + (text.substr(end, 2) == "\r\n" ? 2 : 1), text.size()));
+    if (line.empty() || line.starts_with('#')) continue;
+    const OptionUse setting = read_line(line, fmt::format("{}: line {}", file_name, number));
+    if (setting.name != "format") {
+      scenario.settings.push_back(setting);
+    } else if (setting.text != kFormat) {
+      refuse(setting.place,
+             fmt::format("this zonesim reads format {}, not '{}'", kFormat, setting.text));
+    }
+  }
+  return scenario;
+}
+
+std::string format_scenario(std::span<const OptionUse> settings) {
+  std::string text = fmt::format("format = {}\n", kFormat);
+  for (const OptionUse& setting : settings)
+    text += fmt::format("{} = {}\n", setting.name, quoted_if_needed(setting.text));
+  return text;
+}
+
+}  // namespace zonesim

@@ -1,0 +1,46 @@
+// The stored forms of a run's options: a scenario file, and the record in a JSON result.
+// docs/scenarios.md defines both, and they are promised for good. CLI11's own configuration files
+// are not used, because its errors cannot name a line.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <nlohmann/json_fwd.hpp>
+
+namespace zonesim {
+
+inline constexpr size_t kMaxScenarioBytes = size_t{1} << 20;
+inline constexpr size_t kMaxResultBytes = size_t{64} << 20;  // a large sweep's JSON
+
+// One use of an option.
+struct OptionUse {
+  std::string name;  // the flag without its dashes, or "input"
+  std::string text;
+  std::string place = {};  // for messages: "edge.scenario: line 3"
+};
+
+struct StoredScenario {
+  std::vector<OptionUse> settings;
+  // Only a result has these.
+  std::string version = {};
+  std::map<std::string, uint64_t> input_bytes = {};
+};
+
+// Takes either form, and checks only its syntax. Throws InputError.
+StoredScenario parse_scenario(std::string_view text, const std::string& file_name);
+StoredScenario parse_result(std::string_view json, const std::string& file_name);
+
+// Text that parse_scenario turns back into these names and texts.
+std::string format_scenario(std::span<const OptionUse> settings);
+
+// Adds the `scenario` object, from which the result can be run again.
+void add_to_result(nlohmann::ordered_json& result, std::string_view command,
+                   const StoredScenario& scenario);
+
+}  // namespace zonesim

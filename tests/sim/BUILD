@@ -1,0 +1,136 @@
+load("//tools:rules.bzl", "uzone_library", "uzone_test")
+
+package(default_testonly = True)
+
+uzone_library(
+    name = "fixtures",
+    srcs = ["support/fixtures.cc"],
+    hdrs = ["support/fixtures.h"],
+    copts = ["-O1"],
+)
+
+uzone_library(
+    name = "reading",
+    srcs = ["support/reading.cc"],
+    hdrs = ["support/reading.h"],
+    copts = ["-O1"],
+    deps = [
+        ":fixtures",
+        "//sim/input",
+    ],
+)
+
+uzone_test(
+    name = "base_test",
+    srcs = glob(["base/*"]),
+    deps = ["//sim/base"],
+)
+
+uzone_test(
+    name = "input_test",
+    srcs = glob(["input/*"]),
+    deps = [
+        ":reading",
+        "//tools/system:archive",
+        "//tools/system:pcap",
+    ],
+)
+
+uzone_test(
+    name = "router_test",
+    srcs = glob(["router/*"]),
+    deps = ["//sim/router"],
+)
+
+uzone_test(
+    name = "scenario_test",
+    srcs = glob(["scenario/*"]),
+    deps = ["//sim/scenario"],
+)
+
+uzone_test(
+    name = "counted_test",
+    srcs = glob([
+        "engine/counted/*",
+        "engine/trace/*",
+    ]),
+    deps = [
+        ":fixtures",
+        "//sim/report",
+    ],
+)
+
+uzone_test(
+    name = "timed_test",
+    srcs = glob(["engine/timed/*"]),
+    deps = ["//sim/engine:timed"],
+)
+
+uzone_test(
+    name = "render_test",
+    srcs = glob(["render/*"]),
+    deps = ["//sim/render"],
+)
+
+uzone_test(
+    name = "compare_test",
+    srcs = glob(["commands/compare/*"]),
+    deps = ["//sim/commands:compare"],
+)
+
+uzone_test(
+    name = "generate_test",
+    srcs = glob(["commands/generate/*"]),
+    deps = [
+        ":fixtures",
+        "//sim/commands:generate",
+        "//tools/system:pcap",
+    ],
+)
+
+uzone_test(
+    name = "inspect_test",
+    srcs = glob(["commands/inspect/*"]),
+    deps = [
+        ":reading",
+        "//sim/commands:inspect",
+    ],
+)
+
+uzone_test(
+    name = "size_test",
+    srcs = glob(["commands/size/*"]),
+    deps = [
+        ":fixtures",
+        "//sim/commands:size",
+    ],
+)
+
+uzone_test(
+    name = "sweep_test",
+    srcs = glob(["commands/sweep/*"]),
+    size = "medium",
+    data = ["//:zonesim"],
+    deps = ["//sim/commands:sweep"],
+)
+
+uzone_test(
+    name = "study_test",
+    size = "medium",
+    srcs = glob(["commands/study/**"]),
+    deps = ["//sim/commands/study"],
+)
+
+uzone_test(
+    name = "cli_test",
+    srcs = ["cli/cli_test.cc"],
+    size = "medium",
+    data = ["//:zonesim"],
+)
+
+sh_test(
+    name = "outputs_test",
+    size = "small",
+    srcs = ["cli/outputs_test.py"],
+    data = ["//:zonesim"],
+)

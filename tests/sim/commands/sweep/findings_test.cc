@@ -1,0 +1,64 @@
+// Grids, knees and winners, on figures small enough to check by eye.
+#include "sim/commands/sweep/findings.h"
+
+#include <criterion/criterion.h>
+
+#include <vector>
+
+namespace zonesim {
+namespace {
+
+std::optional<size_t> knee(const std::vector<double>& curve) { return knee_of(curve); }
+
+Grid grid_of(const AxisValues& lists, bool is_trace = false) {
+  Scenario base;
+  base.policies = {"uma", "adaptive"};
+  return make_grid(base, lists, is_trace);
+}
+
+CellResult result(const Cell& cell, uint64_t first_trips, uint64_t second_trips) {
+  return {cell,
+          {{{.allocs = 9000, .trips = first_trips}}, {{.allocs = 9000, .trips = second_trips}}}};
+}
+
+Test(sweep, a_knee_is_where_the_curve_levels_out_for_good) {
+  cr_expect(knee({100, 40, 10, 5, 4}) == 2);
+  cr_expect(knee({4, 5, 10, 40, 100}) == 2);
+  cr_expect(knee({100, 5, 50, 5, 4}) == 3);
+  cr_expect(!knee({100, 70, 40, 10}) && !knee({100, 99, 98, 98}) && !knee({100, 1}) &&
+            !knee({0, 0, 0}));
+}
+
+Test(sweep, lists_multiply_and_defaults_change_one_thing_at_a_time) {
+  cr_expect_eq(grid_of({{{"1k,1000,64"}, {"1,2", "256"}}}).cells.size(), 2 * 3);
+  cr_expect_eq(grid_of({}).cells.size(), 8 + 4 + 2 + 1 + 2);
+  cr_expect_eq(grid_of({{{"1k,64"}, {"1,2"}}}, true).cells.size(), 2);
+  const Grid pinned = grid_of({{{}, {"3"}}});
+  cr_expect(pinned.values_of(kCpusAxis) == std::vector<std::string>{"3"});
+  cr_expect(pinned.cells[pinned.reference][kCapacityAxis] == "512");
+}
+
+Test(sweep, failures_decide_before_trips_and_one_percent_ties) {
+  using Winners = std::vector<size_t>;
+  cr_expect(winners_of(result({}, 2020, 2000)) == (Winners{0, 1}));
+  CellResult cell = result({}, 2021, 2000);
+  cr_expect(winners_of(cell) == Winners{1});
+  cell.rows[1].counts.failures = 1;
+  cr_expect(winners_of(cell) == Winners{0});
+}
+
+Test(sweep, a_loss_counts_only_in_a_cell_that_is_loaded) {
+  Sweep sweep{grid_of({{{}, {"1,4,8"}}}), {}, {}};
+  const std::vector<Cell>& cells = sweep.grid.cells;
+  sweep.cells = {result(cells[0], 10, 5000), result(cells[1], 5000, 10),
+                 result(cells[2], 5000, 10)};
+  Findings findings = findings_of(sweep);
+  cr_expect(findings.winner == 1 &&
+            findings.upsets == std::vector<const CellResult*>{sweep.cells.data()});
+  sweep.cells[0].too_light = true;
+  findings = findings_of(sweep);
+  cr_expect(findings.winner == 1 && findings.upsets.empty() && findings.deciding == 2);
+}
+
+}  // namespace
+}  // namespace zonesim

@@ -1,0 +1,103 @@
+// CSV, Markdown, axes and charts. tests/sim/cli/page_test.py shows whole pages to a browser.
+#include <criterion/criterion.h>
+
+#include <cmath>
+#include <limits>
+
+#include "sim/render/csv.h"
+#include "sim/render/markdown.h"
+#include "sim/render/page/axis.h"
+#include "sim/render/page/svg.h"
+
+namespace zonesim {
+namespace {
+
+using Values = std::vector<double>;
+
+void expect_text(const std::string& actual, const char* expected) {
+  cr_expect_str_eq(actual.c_str(), expected);
+}
+
+bool has(const std::string& text, const char* part) { return text.find(part) != text.npos; }
+
+std::string labels(const Axis& axis) {
+  std::string text;
+  for (const Axis::Tick& tick : axis.ticks()) text += tick.label + " ";
+  return text;
+}
+
+Test(csv, quotes_fields_and_disarms_formulas_but_not_numbers) {
+  const Rows rows{{{{"zone", "a,\"b\""}, {"n", -1.5}},
+                   {{"zone", "=1+1"}, {"n", nullptr}},
+                   {{"zone", " @x"}, {"n", "-x"}},
+                   {{"zone", "-1"}, {"n", 2}},
+                   {{"zone", "\t=1\n"}}}};
+  expect_text(render_csv(rows),
+              "zone,n\r\n\"a,\"\"b\"\"\",-1.5\r\n'=1+1,\r\n' @x,'-x\r\n'-1,2\r\n\\x09=1\\x0a,\r\n");
+}
+
+Test(csv, gives_nested_keys_columns_of_their_own_even_with_no_rows) {
+  const Json row = {{"a", 1}, {"b", {{"c", 2}, {"d", {3, 4}}}}};
+  expect_text(render_csv({{row, {{"a", 5}, {"b", nullptr}}}}),
+              "a,b.c,b.d\r\n1,2,\"3; 4\"\r\n5,,\r\n");
+  expect_text(render_csv({{}, row}), "a,b.c,b.d\r\n");
+}
+
+Test(markdown, keeps_text_as_text) {
+  const Document document = {
+      Paragraph{"1. <b>*a*</b> _b_ c_d"},
+      Table{{{"zone", true}, {"two\nlines"}}, {{"a|[b](http://c)", "1"}}},
+      Words{{"--limit ```=1"}},
+  };
+  expect_text(render_markdown(document),
+              "1\\. \\<b\\>\\*a\\*\\</b\\> \\_b\\_ c_d\n\n"
+              "| zone | two lines |\n|---|--:|\n| a\\|\\[b\\](http\\://c) | 1 |\n\n"
+              "````\n--limit ```=1\n````\n");
+}
+
+Test(axis, linear_starts_at_zero_and_ends_on_a_round_number) {
+  const Axis axis = Axis::linear(Values{1200, 4300}, 5);
+  expect_text(labels(axis), "0 1k 2k 3k 4k 5k ");
+  cr_expect_float_eq(axis.position(1250), 0.25, 1e-9);
+  expect_text(labels(Axis::linear(Values{0.3}, 3)), "0 0.1 0.2 0.3 ");
+  expect_text(labels(Axis::linear(Values{-3, 3}, 3)), "-4 -2 0 2 4 ");
+}
+
+Test(axis, logarithmic_picks_its_ticks_by_the_range) {
+  expect_text(labels(Axis::logarithmic(Values{0.3, 8}, 6)), "0.2 0.5 1 2 5 10 ");
+  expect_text(labels(Axis::logarithmic(Values{1, 1e12}, 4)), "1 1k 1M 1G 1T ");
+  expect_text(labels(Axis::logarithmic(Values{63, 128, 384, 511}, 6, true)), "64 128 256 512 ");
+  cr_expect_float_eq(Axis::logarithmic(Values{1, 100}, 6).position(10), 0.5, 1e-9);
+}
+
+Test(axis, zero_has_a_place_on_a_logarithmic_one) {
+  const Axis axis = Axis::logarithmic(Values{0, 1, 10}, 6);
+  expect_text(labels(axis), "0 1 2 5 10 ");
+  cr_expect(axis.position(0) == 0 && axis.position(1) > 0.05);
+}
+
+Test(svg, odd_series_give_finite_coordinates) {
+  const double infinity = std::numeric_limits<double>::infinity();
+  const std::vector<std::vector<LineChart::Point>> cases = {
+      {}, {{0, 0}}, {{5, 5}}, {{1, 7}, {2, 7}}, {{1, NAN}, {2, infinity}, {3, -1}}};
+  for (const auto& points : cases) {
+    for (const int mode : {0, 1, 2, 3}) {
+      const bool log = mode % 2 != 0;
+      const std::string svg =
+          render_svg(LineChart{"t", "x", "y", {{"a", points}, {"b", {}}}, log, log, mode > 1});
+      cr_expect(!has(svg, "nan") && !has(svg, "inf"), "%s", svg.c_str());
+      cr_expect_eq(has(svg, "No data."), points.empty());
+    }
+  }
+  cr_expect(!has(render_svg(BarChart{"t", "u", {{"a", 0}, {"b", NAN}}}), "nan"));
+}
+
+Test(svg, only_lines_that_coincide_take_turns) {
+  LineChart chart{"t", "x", "y", {{"a", {{0, 1}, {1, 2}}}, {"b", {{0, 1}, {1, 2}}}}};
+  cr_expect(has(render_svg(chart), "stroke-dasharray=\""));
+  chart.series[1].points[1].y = 1;
+  cr_expect(!has(render_svg(chart), "stroke-dasharray=\""));
+}
+
+}  // namespace
+}  // namespace zonesim
