@@ -61,6 +61,8 @@ struct InputSummary {
   uint64_t delivered = 0;
   uint64_t delivered_duration_ns = 0;
   std::vector<std::string> warnings;
+  // Reasons not to believe any result from this input, as whole sentences. Reports open with them.
+  std::vector<std::string> doubts;
 };
 
 }  // namespace zonesim
