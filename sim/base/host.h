@@ -1,6 +1,7 @@
 // What this process has of the machine: its cores and its memory.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
