@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "sim/base/error.h"
@@ -83,6 +84,8 @@ PolicySpec resolve(std::string_view text, uint32_t capacity) {
 
   std::optional<size_t> size;
   if (colon != std::string_view::npos) size = read_keys(text.substr(colon + 1), spec);
+  spec.picks_size = !size && traits.pick_size != nullptr;
+  if (spec.picks_size) size = traits.max_size;
   if (!size) size = info.size_for(capacity, spec.slot);
   if (!size) {
     throw UsageError(fmt::format("needs a --capacity of at least {}",
@@ -95,6 +98,14 @@ PolicySpec resolve(std::string_view text, uint32_t capacity) {
 
 }  // namespace
 
+PolicySpec PolicySpec::for_zone(const uzone::internal::ZoneFacts& zone) const {
+  PolicySpec spec = *this;
+  if (!std::exchange(spec.picks_size, false)) return spec;
+  spec.size = info->traits.pick_size(zone);
+  spec.capacity = spec.geometry().capacity();
+  return spec;
+}
+
 PolicySpec parse_policy(std::string_view text, uint32_t capacity) {
   try {
     return resolve(text, capacity);
@@ -104,8 +115,9 @@ PolicySpec parse_policy(std::string_view text, uint32_t capacity) {
 }
 
 std::string resolved_text(const PolicySpec& policy) {
-  return fmt::format("{}:size={},slot={},depot={},recover={}", policy.info->traits.name,
-                     policy.size, slots()[static_cast<size_t>(policy.slot)],
+  return fmt::format("{}:{}slot={},depot={},recover={}", policy.info->traits.name,
+                     policy.picks_size ? "" : fmt::format("size={},", policy.size),
+                     slots()[static_cast<size_t>(policy.slot)],
                      depots()[static_cast<size_t>(policy.depot)],
                      switches()[policy.recover ? 1 : 0]);
 }

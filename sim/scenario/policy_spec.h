@@ -18,6 +18,9 @@ struct PolicySpec {
   bool recover;
   uint32_t capacity;  // the most items that one CPU can hold, its slot included
 
+  bool picks_size = false;  // for each zone; until for_zone(), `size` is the largest it can pick
+
+  PolicySpec for_zone(const uzone::internal::ZoneFacts& zone) const;
   uzone::internal::CacheGeometry geometry() const { return info->geometry(size, slot); }
   bool has_buckets() const { return geometry().bucket_items != 0; }
 };

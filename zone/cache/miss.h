@@ -1,4 +1,4 @@
-// What a policy sees when a call misses: the cache's front, which it has to itself, and the three
+// What a policy sees when a call misses: the cache's front, which it has to itself, and the
 // kinds of trip to the depot.
 //
 // A policy is a class with:
@@ -31,6 +31,11 @@ class Miss {
 
   // Sends `items`, and leaves the cache as it is.
   void bypass(std::span<void* const> items) { backend_.depot().put(items); }
+
+  // Fills `out` from the depot alone, and leaves the cache as it is.
+  bool fetch(std::span<void*> out) { return backend_.depot().take({.out = out}); }
+  // Not a trip. Another CPU may change it at any moment.
+  size_t in_depot() const { return backend_.depot().counts().in_depot; }
 
   // Serves a call of at least one item on an open or closed front. A closed one is opened,
   // if there is the memory.
@@ -67,11 +72,12 @@ class Miss {
 
 template <class Policy>
 bool Miss::alloc(Policy& policy, std::span<void*> out) {
-  if (!is_open() && !open()) return backend_.depot().take({.out = out});
+  if (!is_open() && !open()) return fetch(out);
   call_size_ = out.size();
   const bool from_slot = front.slot.pop(out.back());
   const std::span<void*> rest = out.first(out.size() - (from_slot ? 1 : 0));
-  if (front.stack.pop_bulk(rest) || policy.alloc(*this, rest)) return true;
+  const bool may_hit = !CapsHits<Policy> || rest.size() <= backend_.geometry().longest_hits.alloc;
+  if ((may_hit && front.stack.pop_bulk(rest)) || policy.alloc(*this, rest)) return true;
   if (from_slot) front.slot.push(out.back());
   return false;
 }
@@ -82,7 +88,8 @@ void Miss::free(Policy& policy, std::span<void* const> items) {
   call_size_ = items.size();
   if (front.slot.push(items.back())) items = items.first(items.size() - 1);
   Stack& stack = Policy::kTraits.splits ? front.other : front.stack;
-  if (!stack.push_bulk(items)) policy.free(*this, items);
+  const bool may_hit = !CapsHits<Policy> || items.size() <= backend_.geometry().longest_hits.free;
+  if (!may_hit || !stack.push_bulk(items)) policy.free(*this, items);
 }
 
 template <class Policy>

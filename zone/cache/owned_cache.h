@@ -52,7 +52,7 @@ class alignas(64) OwnedCache {
 
   template <Shape kShape = kAnyShape, class Observer = NoObserver>
   [[gnu::always_inline]] bool alloc_bulk(std::span<void*> out, Observer&& observer = {}) {
-    if (front_.stack.pop_bulk(out)) [[likely]] {
+    if (may_hit<kShape>(out.size(), longest_hits_.alloc) && front_.stack.pop_bulk(out)) [[likely]] {
       return true;
     }
     const bool served = alloc_slow(out);
@@ -62,7 +62,8 @@ class alignas(64) OwnedCache {
 
   template <Shape kShape = kAnyShape, class Observer = NoObserver>
   [[gnu::always_inline]] void free_bulk(std::span<void* const> items, Observer&& observer = {}) {
-    if (free_stack<kShape>().push_bulk(items)) [[likely]] {
+    if (may_hit<kShape>(items.size(), longest_hits_.free) && free_stack<kShape>().push_bulk(items))
+        [[likely]] {
       return;
     }
     free_slow(items);
@@ -78,7 +79,10 @@ class alignas(64) OwnedCache {
   const Front& front() const { return front_; }
 
  protected:
-  explicit OwnedCache(Backend& backend) : backend_(backend), shape_(backend.geometry().shape) {}
+  explicit OwnedCache(Backend& backend)
+      : backend_(backend),
+        shape_(backend.geometry().shape),
+        longest_hits_(backend.geometry().longest_hits) {}
 
   virtual bool alloc_slow(std::span<void*> out) = 0;
   virtual void free_slow(std::span<void* const> items) = 0;
@@ -113,10 +117,16 @@ class alignas(64) OwnedCache {
     return (kIsAny<kShape> ? shape_.splits : kShape.splits) ? front_.other : front_.stack;
   }
 
+  template <Shape kShape>
+  static constexpr bool may_hit(size_t count, size_t longest) {
+    return !(kIsAny<kShape> || kShape.caps_hits) || count <= longest;
+  }
+
   void* alloc_one_slow();
   void free_one_slow(void* item);
 
   const Shape shape_;
+  const LongestHits longest_hits_;
 };
 
 }  // namespace uzone::internal

@@ -28,6 +28,7 @@ class PolicyCache final : public OwnedCache {
 
 struct PolicyInfo {
   PolicyTraits traits;
+  std::string_view rule;  // the policy's own name, where traits.name is another for it
   // `size` is within the traits' range.
   CacheGeometry (*geometry)(size_t size, SlotKind slot);
   std::unique_ptr<OwnedCache> (*make_cache)(Backend& backend);
@@ -49,8 +50,11 @@ struct PolicyInfo {
 };
 
 template <class Policy>
-constexpr PolicyInfo info_of() {
-  return {.traits = Policy::kTraits,
+constexpr PolicyInfo info_of(std::string_view name = Policy::kTraits.name) {
+  PolicyTraits traits = Policy::kTraits;
+  traits.name = name;
+  return {.traits = traits,
+          .rule = Policy::kTraits.name,
           .geometry = geometry_of<Policy>,
           .make_cache = [](Backend& backend) -> std::unique_ptr<OwnedCache> {
             return std::make_unique<PolicyCache<Policy>>(backend);

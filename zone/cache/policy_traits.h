@@ -10,6 +10,13 @@ namespace uzone::internal {
 
 inline constexpr size_t kMaxCacheCapacity = size_t{1} << 20;
 
+// What a policy may pick its size from.
+struct ZoneFacts {
+  size_t item_size;
+  size_t limit;  // 0 for none
+  size_t cpus;   // of the machine
+};
+
 struct PolicyTraits {
   std::string_view name;
   size_t buckets = 1;   // 0; 1, Front::stack; or 2, with Front::other
@@ -21,16 +28,25 @@ struct PolicyTraits {
   SlotKind slot = SlotKind::none;
   DepotOrder depot = DepotOrder::lifo;
   bool recover = false;
+
+  // If set, it takes the place of the cache capacity in choosing a size.
+  size_t (*pick_size)(const ZoneFacts& zone) = nullptr;
 };
+
+template <class Policy>
+concept CapsHits = requires { Policy::longest_hits(0); };
 
 template <class Policy>
 constexpr CacheGeometry geometry_of(size_t size, SlotKind slot) {
   constexpr PolicyTraits kTraits = Policy::kTraits;
   const bool share = kTraits.size_counts_slot && slot != SlotKind::none;
-  return {.size = size,
-          .buckets = kTraits.buckets,
-          .bucket_items = Policy::bucket_items(size) - (share ? 1 : 0),
-          .shape = {.slot = slot, .splits = kTraits.splits}};
+  CacheGeometry geometry = {
+      .size = size,
+      .buckets = kTraits.buckets,
+      .bucket_items = Policy::bucket_items(size) - (share ? 1 : 0),
+      .shape = {.slot = slot, .splits = kTraits.splits, .caps_hits = CapsHits<Policy>}};
+  if constexpr (CapsHits<Policy>) geometry.longest_hits = Policy::longest_hits(size);
+  return geometry;
 }
 
 }  // namespace uzone::internal

@@ -18,6 +18,12 @@ enum class DepotOrder : uint8_t { lifo, fifo };
 struct Shape {
   SlotKind slot = SlotKind::none;
   bool splits = false;
+  bool caps_hits = false;  // a bulk beyond LongestHits misses, whatever the stack holds
+};
+
+struct LongestHits {
+  size_t alloc = SIZE_MAX;
+  size_t free = SIZE_MAX;
 };
 
 // A policy at one size.
@@ -26,6 +32,7 @@ struct CacheGeometry {
   size_t buckets = 0;
   size_t bucket_items = 0;
   Shape shape;
+  LongestHits longest_hits = {};
 
   // The real capacity: the most items that one cache holds, slot included.
   constexpr size_t capacity() const {

@@ -105,6 +105,11 @@ double sample_with_slot(const Experiment& experiment, const PolicySpec& policy) 
     return zones[zone].caches.emplace_back(policy.info->make_cache(zones[zone].backend)).get();
   };
 
+  if (options.geometry.shape.caps_hits) {
+    return sample(experiment, [&](size_t zone) {
+      return CacheCalls<Shape{kSlot, false, true}>{new_cache(zone)};
+    });
+  }
   if (options.geometry.shape.splits) {
     return sample(experiment,
                   [&](size_t zone) { return CacheCalls<Shape{kSlot, true}>{new_cache(zone)}; });

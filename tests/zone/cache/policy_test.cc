@@ -150,6 +150,7 @@ void play(const PolicyInfo& info, const std::string& keys, size_t knob,
 
 void check_every_policy(const std::string& slot) {
   for (const PolicyInfo& info : zonesim::known_policies()) {
+    if (info.traits.name != info.rule) continue;
     for (const char* rest : {",depot=lifo,recover=on", ",depot=lifo,recover=off",
                              ",depot=fifo,recover=on", ",depot=fifo,recover=off"}) {
       const std::string keys = ",slot=" + slot + rest;
@@ -252,13 +253,52 @@ Test(trips, dpdk_26_07) {
 }
 
 Test(trips, two_buckets) {
-  for (const std::string name : {"uma", "uma-2008", "magazine"}) {
+  for (const std::string name : {"uma", "uma-2008", "freebsd-14"}) {
     check_rows(name + ":size=4", {{-1, 1, 4, 3},     // fetch a bucket
                                   {+5, 1, 4, 8},     // both fill
                                   {+1, 2, 8, 5},     // one goes
                                   {-5, 2, 8, 0},     //
                                   {-9, 5, 20, 3}});  // as single calls: three buckets
   }
+}
+
+Test(trips, uma_2008_has_one_bucket_until_its_first_allocation) {
+  check_rows("uma-2008:size=4", {{+4, 0, 0, 4},    // the free bucket is full
+                                 {+1, 1, 4, 1},    // and has none to swap with
+                                 {-1, 2, 8, 4},    // a fetch, though an item was at hand
+                                 {+4, 2, 8, 8}});  // now both fill
+}
+
+Test(trips, a_magazine_is_filled_only_by_frees) {
+  check_rows("magazine:size=4", {{-3, 3, 3, 0},     // one at a time from the slab layer
+                                 {+9, 4, 7, 5},     // a full magazine goes to the depot
+                                 {-6, 5, 11, 3},    // and comes back
+                                 {-5, 7, 13, 0}});  // there is no other
+}
+
+Test(trips, dpdk_21_11) {
+  for (const char* policy : {"dpdk-21.11:size=8", "dpdk-19.11:size=8"}) {
+    check_rows(policy, {{-1, 1, 9, 8},       // fetch S + r
+                        {-8, 2, 17, 8},      // n >= S: bypass, though the cache has enough
+                        {+3, 2, 17, 11},     // holds one less than 3S/2
+                        {+1, 3, 21, 8},      // flush down to S
+                        {+512, 4, 533, 8},   //
+                        {-7, 4, 533, 1},     //
+                        {+513, 5, 1046, 1},  // over 512: bypass
+                        {+20, 6, 1059, 8}});
+  }
+}
+
+// The sizes follow from bucket_select() and uma_zone_set_maxcache() in FreeBSD's uma_core.c.
+Test(sizes, freebsd_14_picks_from_the_item_the_limit_and_the_cpus) {
+  const auto size = [](ZoneFacts zone) {
+    return zonesim::parse_policy("freebsd-14", 8).for_zone(zone).size;
+  };
+  cr_assert(size({64, 0, 4}) == 254 && size({65, 0, 4}) == 126 && size({256, 0, 4}) == 62);
+  cr_assert(size({2048, 0, 4}) == 8 && size({4096, 0, 4}) == 2 && size({9216, 0, 4}) == 1);
+  cr_assert(size({72, 4096, 4}) == 254 && size({72, 4096, 8}) == 128 && size({72, 4096, 32}) == 32);
+  cr_assert(size({72, 8, 4}) == 1 && size({72, 7, 4}) == 0);
+  cr_assert_eq(zonesim::parse_policy("freebsd-14:size=9", 8).for_zone({64, 0, 4}).size, 9);
 }
 
 Test(trips, none) { check_rows("none", {{-3, 1, 3, 0}, {0, 1, 3, 0}, {+600, 2, 603, 0}}); }

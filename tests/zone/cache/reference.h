@@ -20,12 +20,13 @@ class Reference {
  public:
   static bool knows(std::string_view name) {
     return name == "adaptive" || name == "none" || name == "dpdk-22.11" || name == "dpdk-26.07" ||
-           has_two_buckets(name);
+           name == "dpdk-21.11" || has_two_buckets(name);
   }
 
   Reference(std::string_view name, size_t size, SlotKind slot)
       : name_(name), size_(size), cpu_slot_(slot == SlotKind::cpu), slot_(slot), room_(size) {
     if (name == "dpdk-22.11") room_ = size * 3 / 2;
+    if (name == "dpdk-21.11") room_ = size < 2 ? 0 : size * 3 / 2 - 1;
     if (name == "adaptive" && slot != SlotKind::none) room_ = size - 1;
   }
 
@@ -34,11 +35,16 @@ class Reference {
     call_ = static_cast<double>(n);
     if (n == 0 || (!bulk && std::exchange(slot_of(cpu), false))) return;
     cpu.started = true;
-    if (n > cpu.level && std::exchange(cpu.slot, false)) --n;
-    if (n <= cpu.level) {
+    const auto hits = [&] {
+      return n == 0 || (n <= cpu.level && (name_ != "dpdk-21.11" || n < size_));
+    };
+    if (!hits() && std::exchange(cpu.slot, false)) --n;
+    if (hits()) {
       cpu.level -= n;
     } else if (has_two_buckets(name_)) {
       while (n-- != 0) alloc_from_two(cpu);
+    } else if (name_ == "dpdk-21.11") {
+      trip(n >= size_ ? n : n + size_ - std::exchange(cpu.level, size_));
     } else {
       refill(cpu, n - cpu.level);
     }
@@ -50,9 +56,10 @@ class Reference {
     if (n == 0 || (!bulk && slot_ == SlotKind::global && !std::exchange(global_, true))) return;
     size_t& level = name_ == "uma-2008" ? cpu.other : cpu.level;
     const bool started = std::exchange(cpu.started, true);
-    const bool bulk_hit = bulk && started && level + n <= room_;
+    const auto hits = [&] { return level + n <= room_ && (name_ != "dpdk-21.11" || n <= 512); };
+    const bool bulk_hit = bulk && started && hits();
     if (!bulk_hit && cpu_slot_ && !std::exchange(cpu.slot, true)) --n;
-    if (level + n <= room_) {
+    if (hits()) {
       level += n;
     } else if (has_two_buckets(name_)) {
       while (n-- != 0) free_to_two(cpu, level);
@@ -65,9 +72,9 @@ class Reference {
   void flush(size_t caller) {
     Cpu& cpu = cpus_[caller];
     (has_two_buckets(name_) ? cpu.other : cpu.level) += cpu.slot ? 1 : 0;
-    if (cpu.other != 0) trip(cpu.other);
-    if (cpu.level != 0) trip(cpu.level);
-    cpu = {.misses = cpu.misses};
+    if (cpu.other != 0) send(cpu.other);
+    if (cpu.level != 0) send(cpu.level);
+    cpu = {.has_fetched = cpu.has_fetched, .misses = cpu.misses};
   }
 
   size_t cached(size_t caller) const {
@@ -82,7 +89,8 @@ class Reference {
     size_t level = 0;
     size_t other = 0;
     bool slot = false;
-    bool started = false;     // a cache's first call always misses
+    bool started = false;  // a cache's first call always misses
+    bool has_fetched = false;
     std::string misses = {};  // 'a' or 'f' for each, under `adaptive`
   };
 
@@ -97,15 +105,26 @@ class Reference {
     moved += items;
   }
 
+  void send(size_t items) {
+    trip(items);
+    in_depot_ += items;
+  }
+
+  bool can_swap(const Cpu& cpu) const { return name_ != "uma-2008" || cpu.has_fetched; }
+
   void alloc_from_two(Cpu& cpu) {
-    if (cpu.level == 0) std::swap(cpu.level, cpu.other);
-    if (cpu.level == 0) trip(cpu.level = size_);
+    if (cpu.level == 0 && can_swap(cpu)) std::swap(cpu.level, cpu.other);
+    if (cpu.level == 0) {
+      trip(cpu.level = name_ == "magazine" && in_depot_ < size_ ? 1 : size_);
+      in_depot_ -= std::min(in_depot_, cpu.level);
+      cpu.has_fetched = true;
+    }
     --cpu.level;
   }
 
   void free_to_two(Cpu& cpu, size_t& level) {
-    if (level == size_) std::swap(cpu.level, cpu.other);
-    if (level == size_) trip(std::exchange(level, 0));
+    if (level == size_ && can_swap(cpu)) std::swap(cpu.level, cpu.other);
+    if (level == size_) send(std::exchange(level, 0));
     ++level;
   }
 
@@ -146,6 +165,7 @@ class Reference {
       all += std::exchange(cpu.slot, false) ? 1 : 0;
       cpu.level = room_ + (cpu_slot_ ? 1 : 0) - adaptive_step(cpu, 'f');
     }
+    if (name_ == "dpdk-21.11" && n <= 512 && size_ >= 2) cpu.level = size_;
     if (name_ == "dpdk-22.11" && n <= room_) cpu.level = n;
     if (name_ == "dpdk-26.07" && n <= size_ / 2) cpu.level = all - size_ / 2;
     trip(all - cpu.level);
@@ -155,7 +175,8 @@ class Reference {
   size_t size_;
   bool cpu_slot_;
   SlotKind slot_;
-  size_t room_;  // of one bucket
+  size_t room_;          // of one bucket
+  size_t in_depot_ = 0;  // kept for the two-bucket policies
   bool global_ = false;
   double call_ = 0;  // the size of the call in hand
   std::array<Cpu, kCallers> cpus_{};

@@ -1,7 +1,10 @@
-// DPDK's per-lcore mempool cache, before and after the change to half-size flushes.
+// DPDK's per-lcore mempool cache, by the three rules that it has had.
 #pragma once
 
 #include <uzone/zone/cache/miss.h>
+
+#include <algorithm>
+#include <array>
 
 namespace uzone::internal {
 
@@ -15,6 +18,33 @@ constexpr PolicyTraits dpdk_traits(std::string_view name) {
 inline bool dpdk_refill(Miss& miss, std::span<void*> out, size_t spare) {
   return (spare != 0 && miss.refill(out, spare, spare)) || miss.refill(out, 0, 0);
 }
+
+// Flushes down to its size on reaching half as much again, and refills to its size. A get of that
+// size or more passes the cache by, whatever it holds.
+struct Dpdk2111 {
+  static constexpr PolicyTraits kTraits = dpdk_traits("dpdk-21.11");
+  static constexpr size_t bucket_items(size_t size) { return size < 2 ? 0 : size * 3 / 2 - 1; }
+  static constexpr LongestHits longest_hits(size_t size) {
+    return {.alloc = std::max<size_t>(size, 1) - 1, .free = kDpdkMaxCacheSize};
+  }
+
+  bool alloc(Miss& miss, std::span<void*> out) {
+    return (out.size() < miss.size && miss.refill(out, miss.size, miss.size)) || miss.fetch(out);
+  }
+
+  // It is the newest items that go.
+  void free(Miss& miss, std::span<void* const> items) {
+    if (items.size() > kDpdkMaxCacheSize || miss.size < 2) return miss.bypass(items);
+    Stack& stack = miss.front.stack;
+    const size_t kept = miss.size - std::min(miss.size, stack.size());
+    stack.push_bulk(items.first(kept));
+    std::array<void*, kDpdkMaxCacheSize * 3 / 2> leaving;
+    const size_t above = stack.size() - miss.size;
+    stack.pop_bulk({leaving.data(), above});
+    miss.bypass(
+        {leaving.data(), std::copy(items.begin() + kept, items.end(), leaving.data() + above)});
+  }
+};
 
 // Holds half as much again as its size, flushes to empty, and refills to its size.
 struct Dpdk2211 {

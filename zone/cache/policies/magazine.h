@@ -8,6 +8,14 @@ namespace uzone::internal {
 struct Magazine : TwoBuckets<Magazine> {
   static constexpr PolicyTraits kTraits{.name = "magazine", .buckets = 2};
 
+  // Only frees fill a magazine. If the depot has no full one, the slab layer gives a single item.
+  static bool alloc_one(Miss& miss, void*& item) {
+    Front& front = miss.front;
+    if (front.stack.empty() && !front.other.empty()) std::swap(front.stack, front.other);
+    if (front.stack.pop(item)) return true;
+    return miss.refill({&item, 1}, 0, miss.in_depot() >= miss.size ? miss.size - 1 : 0);
+  }
+
   // The loaded magazine is full. It changes places with an empty one: the previous magazine, once
   // any rounds in that have gone to the depot.
   static void make_room(Miss& miss) {

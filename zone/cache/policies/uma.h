@@ -4,6 +4,8 @@
 
 #include <uzone/zone/cache/policies/two_buckets.h>
 
+#include <algorithm>
+
 namespace uzone::internal {
 
 // Today: frees go to the alloc bucket, so the last item freed is the next one used.
@@ -17,18 +19,59 @@ struct Uma : TwoBuckets<Uma> {
   }
 };
 
+// The same rule, for the bucket sizes that FreeBSD 14 picks. Under a very low limit that is none.
+struct FreeBsd14 : Uma {
+  static constexpr size_t kLargestBucket = 254;
+
+  static constexpr size_t pick_size(const ZoneFacts& zone) {
+    if (zone.limit != 0) {
+      // Two buckets for each CPU hold half of the limit at most.
+      const size_t share = zone.limit / (2 * zone.cpus);
+      return share == 1 ? 1 : std::min(share / 2, kLargestBucket);
+    }
+    constexpr std::pair<size_t, size_t> kByItemSize[] = {
+        {64, kLargestBucket}, {128, 126}, {256, 62}, {512, 30},
+        {1024, 16},           {2048, 8},  {3072, 4}, {4096, 2}};
+    for (const auto& [bytes, size] : kByItemSize) {
+      if (zone.item_size <= bytes) return size;
+    }
+    return 1;
+  }
+
+  static constexpr PolicyTraits kTraits{.name = "freebsd-14",
+                                        .buckets = 2,
+                                        .min_size = 0,
+                                        .max_size = kLargestBucket,
+                                        .pick_size = pick_size};
+
+  bool alloc(Miss& miss, std::span<void*> out) {
+    return miss.size == 0 ? miss.fetch(out) : Uma::alloc(miss, out);
+  }
+  void free(Miss& miss, std::span<void* const> items) {
+    miss.size == 0 ? miss.bypass(items) : Uma::free(miss, items);
+  }
+};
+
 // In 2008: frees went to the free bucket, so alloc, free, alloc walked through every cached item.
+// A CPU had no alloc bucket until it fetched one, and so nothing to swap with.
 struct Uma2008 : TwoBuckets<Uma2008> {
   static constexpr PolicyTraits kTraits{.name = "uma-2008", .buckets = 2, .splits = true};
 
-  static void make_room(Miss& miss) {
+  bool alloc_one(Miss& miss, void*& item) {
+    if (has_alloc_bucket) return TwoBuckets::alloc_one(miss, item);
+    return has_alloc_bucket = miss.refill({&item, 1}, 0, miss.size - 1);
+  }
+
+  void make_room(Miss& miss) const {
     Front& front = miss.front;
-    if (front.stack.size() < front.other.size()) {
+    if (has_alloc_bucket && front.stack.size() < front.other.size()) {
       std::swap(front.stack, front.other);
     } else {
       miss.flush(front.other, {}, 0);
     }
   }
+
+  bool has_alloc_bucket = false;
 };
 
 }  // namespace uzone::internal
