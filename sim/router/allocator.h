@@ -1,12 +1,12 @@
 // What the router asks of an allocator, and what an allocator may ask of the router.
 #pragma once
 
-#include <array>
 #include <concepts>
 #include <cstdint>
 #include <span>
+#include <vector>
 
-#include "sim/router/options.h"
+#include "sim/router/zones.h"
 
 namespace zonesim {
 
@@ -23,14 +23,14 @@ concept Allocator = requires(A& allocator, uint32_t cpu, uint32_t zone, void* it
   allocator.warmed_up();     // once, after rings_filled(), if and only if there is a warm-up
 };
 
-// Where one zone's live items are.
-struct LiveItems {
-  uint64_t rx_rings = 0;   // empty, or holding a frame that awaits its poll
-  uint64_t queues = 0;     // behind a shaper
-  uint64_t tx_rings = 0;   // waiting for the wire, or sent and not yet freed
-  uint64_t in_flight = 0;  // in a CPU's hands, or between the stages of a pipeline
+// Where buffers are. Other live items are in flight: in a CPU's hands, or between the stages of a
+// pipeline.
+struct Places {
+  uint64_t rx_rings = 0;  // empty, or holding a frame that awaits its poll
+  uint64_t queues = 0;    // behind a shaper
+  uint64_t tx_rings = 0;  // waiting for the wire, or sent and not yet freed
 
-  uint64_t total() const { return rx_rings + queues + tx_rings + in_flight; }
+  uint64_t total() const { return rx_rings + queues + tx_rings; }
 };
 
 // True at any call to the allocator. The items of that very call are not counted.
@@ -38,18 +38,11 @@ struct RouterState {
   uint64_t now_ns = 0;
   uint64_t packets = 0;  // that have arrived, the warm-up's included
 
-  // What live() is made from. A buffer is one mbuf and, under netgraph, one cluster.
-  std::array<uint64_t, kMaxZones> held{};
-  uint64_t rx_buffers = 0;
-  uint64_t queued_buffers = 0;
-  uint64_t tx_buffers = 0;
+  Places buffers;
+  std::vector<Places> by_zone;  // empty if every buffer has one item of each zone that holds any
 
-  // The zone must be one of the stack's.
-  LiveItems live(uint32_t zone) const {
-    if (zone == kItemZone) return {.in_flight = held[zone]};
-    return {rx_buffers, queued_buffers, tx_buffers,
-            held[zone] - rx_buffers - queued_buffers - tx_buffers};
-  }
+  // The zone must be one of mbufs or clusters.
+  const Places& placed(uint32_t zone) const { return by_zone.empty() ? buffers : by_zone[zone]; }
 };
 
 }  // namespace zonesim

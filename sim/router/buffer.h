@@ -4,19 +4,16 @@
 #include <cstdint>
 #include <span>
 
-#include "sim/router/options.h"
-
 namespace zonesim::model {
 
 struct Buffer {
   void* mbuf;
-  void* cluster;  // null under dpdk
+  union {
+    void* cluster;   // under netgraph; null if the frame was copied into the mbuf
+    uintptr_t pool;  // under dpdk: the zone that it goes back to
+  };
 };
 
 using Chain = std::span<const Buffer>;
-
-constexpr uint32_t chain_length(uint32_t wire_length) {
-  return wire_length <= kBufferBytes ? 1 : (wire_length - 1) / kBufferBytes + 1;
-}
 
 }  // namespace zonesim::model

@@ -1,10 +1,12 @@
-// Checks the router's options and lists each stack's zones.
+// Checks the router's options.
 #include "sim/router/options.h"
 
-#include <array>
+#include <algorithm>
 #include <string>
 
 #include "sim/base/error.h"
+#include "sim/router/drivers.h"
+#include "sim/router/zones.h"
 
 namespace zonesim {
 namespace {
@@ -14,12 +16,9 @@ constexpr uint64_t kMaxRingEntries = uint64_t{1} << 24;  // of all RX rings, or 
 constexpr uint64_t kMinBitRate = 1'000;
 constexpr uint64_t kMaxBitRate = 10'000'000'000'000;
 constexpr uint64_t kMaxTimeNs = uint64_t{1} << 62;
-
-constexpr std::array kNetgraphZones = {ZoneSpec{"mbuf", 256, 256, false},
-                                       ZoneSpec{"cluster", kBufferBytes, kBufferBytes, false},
-                                       ZoneSpec{"item", 72, 64, true}};
-// A 128-byte header and 128 bytes of headroom come before the data.
-constexpr std::array kDpdkZones = {ZoneSpec{"mbuf", 128 + 128 + kBufferBytes, 64, false}};
+constexpr uint64_t kMinBufferBytes = 128;
+constexpr uint64_t kMaxMbufBytes = UINT16_MAX - 128;  // its length, with the headroom, has 16 bits
+constexpr uint64_t kMaxPools = 1024;
 
 void check(const char* option, uint64_t value, uint64_t low, uint64_t high, const char* unit) {
   if (value >= low && value <= high) return;
@@ -29,6 +28,18 @@ void check(const char* option, uint64_t value, uint64_t low, uint64_t high, cons
 
 void check_shaper(uint64_t rate) {
   if (rate != 0) check("shaper", rate, kMinBitRate, kMaxBitRate, "bit/s, or 0 for no shaper");
+}
+
+void check_pools(const RouterOptions& options) {
+  if (options.stack == Stack::dpdk) {
+    check("buffer-size", options.buffer_size, kMinBufferBytes, kMaxMbufBytes, "bytes");
+    check("pools", pool_count(options), 1, kMaxPools, "pools from --cpus and --ports");
+    return;
+  }
+  check("buffer-size", options.buffer_size, kMinBufferBytes, kClusterSizes.back(),
+        "bytes (FreeBSD's largest cluster)");
+  if (options.pools == Pools::shared) return;
+  throw OptionError("pools", "FreeBSD's zones serve all ports; give --stack dpdk for a pool each");
 }
 
 }  // namespace
@@ -54,16 +65,14 @@ void validate(const RouterOptions& options) {
   check("queue", options.queue, 0, uint64_t{1} << 20, "packets");
   check("idle", options.idle_ns, 1, kMaxTimeNs, "ns");
   check("warm-up", options.warm_up_ns, 0, kMaxTimeNs, "ns");
+  check_driver(options);
+  check_pools(options);
 }
 
-std::span<const ZoneSpec> zones_of(Stack stack) {
-  if (stack == Stack::dpdk) return kDpdkZones;
-  return kNetgraphZones;
-}
-
-uint64_t rings_need(const RouterOptions& options, uint32_t zone) {
-  if (zone == kItemZone) return 0;
-  return uint64_t{receiving_cpus(options)} * options.ports * options.rx_ring;
+uint32_t buffer_bytes(const RouterOptions& options) {
+  if (options.stack == Stack::dpdk) return options.buffer_size;
+  const uint32_t largest = habit_of(options) == Habit::iflib ? kPageBytes : kClusterSizes.back();
+  return *std::ranges::lower_bound(kClusterSizes, std::min(options.buffer_size, largest));
 }
 
 }  // namespace zonesim

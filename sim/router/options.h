@@ -1,18 +1,32 @@
-// The router model's assumptions, one a flag, and the zones that follow from them.
+// The router model's assumptions, one a flag.
 #pragma once
 
+#include <array>
 #include <cstdint>
-#include <span>
-#include <string_view>
 
 namespace zonesim {
 
 enum class Stack : uint8_t { netgraph, dpdk };
 enum class Topology : uint8_t { run_to_completion, pipeline };
 enum class Steering : uint8_t { queue0, session, flow };
+enum class Driver : uint8_t { none, ixgbe, i40e, ice, mlx5, virtio, iflib };
+enum class Pools : uint8_t { shared, port, queue };
+enum class Application : uint8_t { forward, receive, send };
 
 inline constexpr uint32_t kMaxCpus = 256;
 inline constexpr uint64_t kNsPerSecond = 1'000'000'000;
+
+// The frame bytes that one buffer usually holds: a dpdk mbuf, or a netgraph mbuf with its cluster.
+inline constexpr uint32_t kBufferBytes = 2048;
+inline constexpr uint32_t kPageBytes = 4096;
+inline constexpr std::array<uint32_t, 4> kClusterSizes = {kBufferBytes, kPageBytes, 9216, 16384};
+
+// The options that the user has set, which a driver then leaves alone.
+struct GivenOptions {
+  bool stack = false;
+  bool rx_refill = false;
+  bool tx_free = false;
+};
 
 // Each comment gives the flag and the values that validate() accepts.
 struct RouterOptions {
@@ -35,28 +49,26 @@ struct RouterOptions {
   uint64_t idle_ns = 300 * kNsPerSecond;            // --idle: 1 to 2^62
   uint64_t seed = 1;                                // --seed: keys the steering hash
   uint64_t warm_up_ns = 0;                          // --warm-up, simulated: 0 (none) to 2^62
+  Driver driver = Driver::none;                     // --driver: set it through with_driver()
+  uint32_t buffer_size = kBufferBytes;              // --buffer-size, as asked: see buffer_bytes()
+  Pools pools = Pools::shared;                      // --pools
+  Application application = Application::forward;   // --application
+  GivenOptions given = {};
 };
 
 // Throws a UsageError that names the flag.
 void validate(const RouterOptions& options);
 
-struct ZoneSpec {
-  std::string_view name;
-  uint32_t size;
-  uint32_t align;
-  bool zeroed;
-};
+// The frame bytes that one buffer holds. FreeBSD has only some sizes, and iflib uses only two.
+uint32_t buffer_bytes(const RouterOptions& options);
 
-// A zone is known to the allocator by its index in zones_of(). The dpdk stack has only the first.
-inline constexpr uint32_t kMbufZone = 0;
-inline constexpr uint32_t kClusterZone = 1;
-inline constexpr uint32_t kItemZone = 2;
-inline constexpr uint32_t kMaxZones = 3;
-
-// The frame bytes that one buffer holds: a dpdk mbuf, or a netgraph mbuf with its cluster.
-inline constexpr uint32_t kBufferBytes = 2048;
-
-std::span<const ZoneSpec> zones_of(Stack stack);
+// The buffers that a frame takes.
+constexpr uint32_t chain_length(uint32_t bytes_a_buffer, uint32_t wire_length) {
+  return wire_length <= bytes_a_buffer ? 1 : (wire_length - 1) / bytes_a_buffer + 1;
+}
+inline uint32_t chain_length(const RouterOptions& options, uint32_t wire_length) {
+  return chain_length(buffer_bytes(options), wire_length);
+}
 
 // A pipeline needs two CPUs; with one, it is run-to-completion.
 constexpr bool is_pipelined(const RouterOptions& options) {
@@ -68,7 +80,7 @@ constexpr uint32_t receiving_cpus(const RouterOptions& options) {
   return is_pipelined(options) ? 1 : options.cpus;
 }
 
-// How many items of a zone fill every RX ring: the N of "cannot start: rings need N".
-uint64_t rings_need(const RouterOptions& options, uint32_t zone);
+// Ports 0 to this - 1 face the subscribers.
+constexpr uint32_t access_ports(const RouterOptions& options) { return (options.ports + 1) / 2; }
 
 }  // namespace zonesim

@@ -24,6 +24,7 @@ void PacketCounter::end_warm_up(uint64_t now_ns, const Sessions& sessions) {
 RouterStats PacketCounter::report(uint64_t now_ns, uint64_t end_ns,
                                   const Sessions& sessions) const {
   RouterStats stats = stats_;
+  stats.ring_drops = stats.rx_ring_drops + stats.tx_ring_drops + stats.pipeline_ring_drops;
   stats.sessions_created = sessions.created() - warm_up_sessions_created_;
   stats.sessions_ended = sessions.ended(now_ns) - warm_up_sessions_ended_;
   for (CpuStats& cpu : stats.cpus) cpu.busy_ns = to_ns(service_.times(cpu.packets));

@@ -13,7 +13,7 @@ namespace zonesim::model {
 
 class PacketCounter {
  public:
-  // One of RouterStats' forwarded, ring_drops, queue_drops and allocation_drops.
+  // One of RouterStats' forwarded, consumed, and drops of one cause.
   using Fate = uint64_t RouterStats::*;
 
   explicit PacketCounter(const RouterOptions& options);
@@ -24,6 +24,8 @@ class PacketCounter {
     stats_.offered_bytes += packet.wire_length;
     ++stats_.in_flight;
   }
+
+  void note_chain() { ++stats_.chained; }
 
   void settle(Fate fate) {
     ++(stats_.*fate);

@@ -27,7 +27,7 @@ class PipelineRing {
   // Takes the oldest entry, and writes its buffers to `chain`.
   Entry pop(Buffer* chain) {
     const Entry entry = entries_.pop();
-    for (uint32_t i = 0; i < entry.frame.length(); ++i) chain[i] = buffers_.pop();
+    for (uint32_t i = 0; i < entry.frame.length; ++i) chain[i] = buffers_.pop();
     return entry;
   }
 

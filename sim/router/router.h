@@ -16,6 +16,9 @@
 #include "sim/input/stream/packet.h"
 #include "sim/router/allocator.h"
 #include "sim/router/buffer.h"
+#include "sim/router/driver_tx_rings.h"
+#include "sim/router/drivers.h"
+#include "sim/router/fifo.h"
 #include "sim/router/options.h"
 #include "sim/router/pace.h"
 #include "sim/router/packet_counter.h"
@@ -26,6 +29,7 @@
 #include "sim/router/stack_calls.h"
 #include "sim/router/stats.h"
 #include "sim/router/tx_rings.h"
+#include "sim/router/zones.h"
 
 namespace zonesim {
 
@@ -38,6 +42,9 @@ class Router {
       : options_((validate(options), options)),
         allocator_(allocator),
         pipelined_(is_pipelined(options)),
+        plain_(options.driver == Driver::none && options.pools == Pools::shared &&
+               options.application == Application::forward),
+        buffer_bytes_(buffer_bytes(options)),
         warm_up_ns_(options.warm_up_ns == 0 ? kNever : options.warm_up_ns),
         service_(model::Pace::of_packets(options.service_rate_pps)),
         routes_(options),
@@ -45,6 +52,7 @@ class Router {
         calls_(options, allocator, state_),
         shapers_(options),
         tx_rings_(options, calls_, state_),
+        driver_tx_rings_(options, calls_, state_),
         cpus_(options.cpus),
         frames_(options.burst),
         buffers_(options.rx_ring) {}
@@ -109,8 +117,9 @@ class Router {
     rx_rings_.reserve(size_t{receiving_cpus(options_)} * options_.ports);
     for (uint32_t cpu = 0; cpu < receiving_cpus(options_); ++cpu) {
       for (uint32_t port = 0; port < options_.ports; ++port) {
-        if (!rx_rings_.emplace_back(options_, cpu).fill(calls_)) {
-          counter_.cannot_start(rings_need(options_, kMbufZone));
+        model::RxRing& ring = rx_rings_.emplace_back(options_, cpu, port);
+        if (options_.application != Application::send && !ring.fill(calls_)) {
+          counter_.cannot_start(rings_need(options_, ring.pool()));
         }
       }
     }
@@ -134,13 +143,13 @@ class Router {
         tx_rings_.free_batch();
       } else if (shapers_.next_release_ns() == next_ns) {
         const model::Shapers::Released released = shapers_.release();
-        state_.queued_buffers -= released.chain.size();
+        calls_.leave(&Places::queues, released.chain);
         transmit(released.route, released.chain, released.wire_length);
       } else {
         const uint32_t cpu = polls_.next_id();
         polls_.pop();
         cpus_[cpu].poll_due = false;
-        pipelined_&& cpu != 0 ? poll_pipeline(cpu) : poll_rx(cpu);
+        poll(cpu);
       }
     }
   }
@@ -149,19 +158,62 @@ class Router {
     ++state_.packets;
     counter_.offer(packet);
     const Route route = routes_.of(packet);
-    const uint32_t cpu = pipelined_ ? 0 : route.cpu;
-    const uint32_t length = model::chain_length(packet.wire_length);
-    model::RxRing& ring = rx_rings_[cpu * options_.ports + route.in_port];
-    if (const Room room = ring.make_room(calls_, length); room != Room::enough) [[unlikely]] {
-      return counter_.settle(room == Room::ring_full ? &RouterStats::ring_drops
-                                                     : &RouterStats::allocation_drops);
+    if (!plain_ || packet.wire_length > buffer_bytes_) [[unlikely]] {
+      return arrive_slow(packet, route);
     }
-    // An idle CPU is spinning on its rings, which are empty, and sees the frame at once.
-    const bool idle = cpus_[cpu].server.free_at_ns() <= state_.now_ns;
-    if (idle && length == 1) return poll_one(cpu, ring, packet, route);
-    ring.receive(packet, route, length);
-    cpus_[cpu].ports_waiting |= uint64_t{1} << route.in_port;
-    idle ? poll_rx(cpu) : schedule_poll(cpu);
+    const uint32_t cpu = pipelined_ ? 0 : route.cpu;
+    model::RxRing& ring = rx_ring(cpu, route.in_port);
+    if (!make_room(ring, 1)) return;
+    if (is_idle(cpu)) return poll_one(cpu, ring, packet, route);
+    await_poll(cpu, ring, {packet, route, 1});
+    schedule_poll(cpu);
+  }
+
+  [[gnu::noinline]] void arrive_slow(const Packet& packet, Route route) {
+    const bool is_made_here = options_.application == Application::send;
+    if (is_made_here) route.in_port = route.out_port;
+    const uint32_t cpu = pipelined_ ? 0 : route.cpu;
+    const uint32_t length = chain_length(buffer_bytes_, packet.wire_length);
+    if (length > 1) counter_.note_chain();
+    model::RxRing& ring = rx_ring(cpu, route.in_port);
+    if (is_made_here) {
+      if (!ring.could_hold(length)) return counter_.settle(&RouterStats::rx_ring_drops);
+    } else if (!make_room(ring, length)) {
+      return;
+    }
+    await_poll(cpu, ring, {packet, route, length});
+    is_idle(cpu) ? poll(cpu) : schedule_poll(cpu);
+  }
+
+  model::RxRing& rx_ring(uint32_t cpu, uint32_t port) {
+    return rx_rings_[cpu * options_.ports + port];
+  }
+
+  // An idle CPU is spinning on its rings, which are empty, and sees a frame at once.
+  bool is_idle(uint32_t cpu) const { return cpus_[cpu].server.free_at_ns() <= state_.now_ns; }
+
+  // Drops the arriving frame if there is none.
+  [[gnu::always_inline]] bool make_room(model::RxRing& ring, uint32_t length) {
+    const Room room = ring.make_room(calls_, length);
+    if (room == Room::enough) [[likely]] {
+      return true;
+    }
+    counter_.settle(room == Room::ring_full ? &RouterStats::rx_ring_drops
+                                            : &RouterStats::allocation_drops);
+    return false;
+  }
+
+  [[gnu::always_inline]] void await_poll(uint32_t cpu, model::RxRing& ring, const RxFrame& frame) {
+    ring.receive(frame);
+    cpus_[cpu].ports_waiting |= uint64_t{1} << frame.route.in_port;
+  }
+
+  void poll(uint32_t cpu) {
+    if (pipelined_ && cpu != 0) {
+      poll_pipeline(cpu);
+    } else {
+      options_.application == Application::send ? make_burst(cpu) : poll_rx(cpu);
+    }
   }
 
   void schedule_poll(uint32_t cpu) {
@@ -178,39 +230,49 @@ class Router {
     return count;
   }
 
-  // What poll_rx() does with a lone one-buffer frame, the common case, without queueing it first.
+  // What poll_rx() does with a lone one-buffer frame in a plain router, the common case, without
+  // queueing it first.
   void poll_one(uint32_t cpu, model::RxRing& ring, const Packet& packet, Route route) {
     cpus_[cpu].next_port = (route.in_port + 1) % 64;
     start_poll(cpu, 1);
     const Buffer buffer = ring.pass_through();
-    --state_.rx_buffers;
-    if (!ring.refill(calls_) && calls_.netgraph()) [[unlikely]] {
+    --state_.buffers.rx_rings;
+    if (!ring.refill_promptly(calls_)) [[unlikely]] {
       return drop(cpu, {&buffer, 1}, &RouterStats::allocation_drops);
     }
     take_in(cpu, packet, route, {&buffer, 1});
   }
 
-  // Takes a burst from the next ring, in turn, that holds frames.
-  void poll_rx(uint32_t cpu) {
-    Cpu& self = cpus_[cpu];
+  // The next port, in turn, whose ring holds frames.
+  uint32_t take_turn(Cpu& self) {
     const uint32_t skipped = std::countr_zero(std::rotr(self.ports_waiting, self.next_port));
     const uint32_t port = (self.next_port + skipped) % 64;
     self.next_port = (port + 1) % 64;
-    model::RxRing& ring = rx_rings_[cpu * options_.ports + port];
+    return port;
+  }
 
+  void end_turn(uint32_t cpu, uint32_t port) {
+    Cpu& self = cpus_[cpu];
+    if (rx_ring(cpu, port).waiting() == 0) self.ports_waiting &= ~(uint64_t{1} << port);
+    if (self.ports_waiting != 0) schedule_poll(cpu);
+  }
+
+  // Takes a burst from one ring.
+  void poll_rx(uint32_t cpu) {
+    const uint32_t port = take_turn(cpus_[cpu]);
+    model::RxRing& ring = rx_ring(cpu, port);
     const uint32_t count = start_poll(cpu, ring.waiting());
     Buffer* end = buffers_.data();
     for (uint32_t i = 0; i < count; ++i) {
       frames_[i] = ring.pop(end);
-      end += frames_[i].length();
+      end += frames_[i].length;
     }
-    state_.rx_buffers -= end - buffers_.data();
-    if (ring.waiting() == 0) self.ports_waiting &= ~(uint64_t{1} << port);
-    const bool last_drops = !ring.refill(calls_) && calls_.netgraph();
+    calls_.leave(&Places::rx_rings, Chain(buffers_.data(), end));
+    const bool last_drops = !ring.refill_within_poll(calls_);
 
     const Buffer* next = buffers_.data();
     for (uint32_t i = 0; i < count; ++i) {
-      const Chain chain(next, frames_[i].length());
+      const Chain chain(next, frames_[i].length);
       next += chain.size();
       if (last_drops && i == count - 1) [[unlikely]] {
         drop(cpu, chain, &RouterStats::allocation_drops);
@@ -218,7 +280,32 @@ class Router {
         take_in(cpu, frames_[i].packet, frames_[i].route, chain);
       }
     }
-    if (self.ports_waiting != 0) schedule_poll(cpu);
+    if (!plain_) {
+      free_consumed(cpu);
+      ring.refill_after_poll(calls_);
+    }
+    end_turn(cpu, port);
+  }
+
+  // An application that only sends gets a burst's buffers in one call under dpdk, and a packet's at
+  // a time under netgraph.
+  [[gnu::noinline]] void make_burst(uint32_t cpu) {
+    const uint32_t port = take_turn(cpus_[cpu]);
+    model::RxRing& ring = rx_ring(cpu, port);
+    const uint32_t count = start_poll(cpu, ring.waiting());
+    const uint32_t step = calls_.netgraph() ? 1 : count;
+    for (uint32_t done = 0; done < count; done += step) {
+      size_t length = 0;
+      for (uint32_t i = 0; i < step; ++i) length += (frames_[i] = ring.pop_frame()).length;
+      const bool served = calls_.alloc_buffers(cpu, ring.pool(), {buffers_.data(), length});
+      const Buffer* next = buffers_.data();
+      for (const RxFrame& frame : std::span(frames_).first(step)) {
+        served ? take_in(cpu, frame.packet, frame.route, {next, frame.length})
+               : counter_.settle(&RouterStats::allocation_drops);
+        next += frame.length;
+      }
+    }
+    end_turn(cpu, port);
   }
 
   [[gnu::always_inline]] void take_in(uint32_t cpu, const Packet& packet, Route route,
@@ -228,14 +315,15 @@ class Router {
       item = calls_.alloc_item(cpu);
       if (item == nullptr) return drop(cpu, chain, &RouterStats::allocation_drops);
     }
-    pipelined_ ? hand_over({packet, route}, chain, item) : forward(packet, route, chain, item);
+    if (!pipelined_) return forward(packet, route, chain, item);
+    hand_over({packet, route, static_cast<uint32_t>(chain.size())}, chain, item);
   }
 
   void hand_over(const RxFrame& frame, Chain chain, void* item) {
     model::PipelineRing& ring = cpus_[frame.route.cpu].from_receiver;
     if (ring.buffers() + chain.size() > options_.rx_ring) {
       if (item != nullptr) calls_.free_item(0, item);
-      return drop(0, chain, &RouterStats::ring_drops);
+      return drop(0, chain, &RouterStats::pipeline_ring_drops);
     }
     ring.push({frame, item}, chain);
     schedule_poll(frame.route.cpu);
@@ -245,34 +333,60 @@ class Router {
     model::PipelineRing& ring = cpus_[cpu].from_receiver;
     for (uint32_t left = start_poll(cpu, ring.waiting()); left != 0; --left) {
       const auto [frame, item] = ring.pop(buffers_.data());
-      forward(frame.packet, frame.route, Chain(buffers_.data(), frame.length()), item);
+      forward(frame.packet, frame.route, Chain(buffers_.data(), frame.length), item);
     }
+    free_consumed(cpu);
     if (ring.waiting() != 0) schedule_poll(cpu);
   }
 
   // Under netgraph one item has brought the packet into the IP stack, and another takes it out.
+  // A packet that is only received, or only sent, has just the one.
   [[gnu::always_inline]] void forward(const Packet& packet, Route route, Chain chain, void* item) {
     const uint32_t cpu = route.cpu;
     if (item != nullptr) {
       calls_.free_item(cpu, item);
-      item = calls_.alloc_item(cpu);
-      if (item == nullptr) return drop(cpu, chain, &RouterStats::allocation_drops);
-      calls_.free_item(cpu, item);
+      if (options_.application == Application::forward) [[likely]] {
+        item = calls_.alloc_item(cpu);
+        if (item == nullptr) return drop(cpu, chain, &RouterStats::allocation_drops);
+        calls_.free_item(cpu, item);
+      }
     }
     switch (shapers_.admit(packet, route, chain, state_.now_ns)) {
       case Verdict::pass:
         return transmit(route, chain, packet.wire_length);
       case Verdict::queued:
-        state_.queued_buffers += chain.size();
-        return;
+        return calls_.enter(&Places::queues, chain);
       case Verdict::drop:
         return drop(cpu, chain, &RouterStats::queue_drops);
     }
   }
 
   [[gnu::always_inline]] void transmit(Route route, Chain chain, uint32_t wire_length) {
+    if (!plain_) [[unlikely]] {
+      return transmit_slow(route, chain, wire_length);
+    }
     if (tx_rings_.send(route, chain, wire_length)) return counter_.settle(&RouterStats::forwarded);
-    drop(route.cpu, chain, &RouterStats::ring_drops);
+    drop(route.cpu, chain, &RouterStats::tx_ring_drops);
+  }
+
+  [[gnu::noinline]] void transmit_slow(Route route, Chain chain, uint32_t wire_length) {
+    if (options_.application == Application::receive) return consume(route.cpu, chain);
+    if (options_.driver == Driver::none ? tx_rings_.send(route, chain, wire_length)
+                                        : driver_tx_rings_.send(route, chain, wire_length)) {
+      return counter_.settle(&RouterStats::forwarded);
+    }
+    drop(route.cpu, chain, &RouterStats::tx_ring_drops);
+  }
+
+  // Under dpdk a burst is freed together, as its poll ends.
+  void consume(uint32_t cpu, Chain chain) {
+    counter_.settle(&RouterStats::consumed);
+    if (calls_.netgraph()) return calls_.discard(cpu, chain);
+    for (const Buffer& buffer : chain) consumed_.push(buffer);
+  }
+
+  void free_consumed(uint32_t cpu) {
+    if (!consumed_.empty()) calls_.free_to_pools(cpu, consumed_, consumed_.size(), nullptr);
   }
 
   [[gnu::noinline]] void drop(uint32_t cpu, Chain chain, model::PacketCounter::Fate cause) {
@@ -283,6 +397,8 @@ class Router {
   RouterOptions options_;
   A& allocator_;
   bool pipelined_;
+  bool plain_;  // it forwards, with one pool and no driver: the _slow functions do the rest
+  uint32_t buffer_bytes_;
   uint64_t warm_up_ns_;  // kNever once it is over
   model::Pace service_;
   model::Routes routes_;
@@ -291,12 +407,14 @@ class Router {
   model::StackCalls<A> calls_;
   model::Shapers shapers_;
   model::TxRings<A> tx_rings_;
+  model::DriverTxRings<A> driver_tx_rings_;
   std::vector<model::RxRing> rx_rings_;  // by CPU, then port; none before start()
   std::vector<Cpu> cpus_;
   TimerHeap<> polls_;  // by CPU
   // The burst in hand.
   std::vector<RxFrame> frames_;
   std::vector<Buffer> buffers_;
+  model::Fifo<Buffer> consumed_;
 };
 
 }  // namespace zonesim

@@ -23,7 +23,7 @@ class Routes {
       : key_(Random(options.seed).next()),
         first_cpu_(is_pipelined(options) ? 1 : 0),
         cpus_(options.steering == Steering::queue0 ? 1 : options.cpus - first_cpu_),
-        access_ports_((options.ports + 1) / 2),
+        access_ports_(access_ports(options)),
         network_ports_(options.ports / 2),
         first_network_port_(options.ports - (options.ports == 1 ? 1 : network_ports_)),
         by_flow_(options.steering == Steering::flow) {}

@@ -7,28 +7,38 @@
 #include "sim/input/stream/packet.h"
 #include "sim/router/allocator.h"
 #include "sim/router/buffer.h"
+#include "sim/router/drivers.h"
 #include "sim/router/fifo.h"
 #include "sim/router/options.h"
 #include "sim/router/routes.h"
 #include "sim/router/stack_calls.h"
+#include "sim/router/zones.h"
 
 namespace zonesim::model {
 
 struct RxFrame {
   Packet packet;
   Route route;
-
-  uint32_t length() const { return chain_length(packet.wire_length); }  // in buffers
+  uint32_t length;  // in buffers
 };
 
+// For an application that only sends, it has no buffers, and lists the frames yet to be made.
 class RxRing {
  public:
   enum class Room : uint8_t { enough, ring_full, allocation_failed };
 
-  RxRing(const RouterOptions& options, uint32_t cpu)
-      : cpu_(cpu), size_(options.rx_ring), batch_(options.rx_refill), refill_at_(batch_) {}
+  RxRing(const RouterOptions& options, uint32_t cpu, uint32_t port)
+      : cpu_(cpu),
+        pool_(pool_of(options, cpu, port)),
+        size_(options.rx_ring),
+        batch_(options.rx_refill),
+        refill_at_(batch_),
+        habit_(habit_of(options)),
+        failure_drops_(habit_ == Habit::prompt && options.stack == Stack::netgraph) {}
 
   uint32_t waiting() const { return frames_.size(); }
+  uint32_t pool() const { return pool_; }
+  bool could_hold(uint32_t length) const { return uint64_t{filled_} + length <= size_; }
 
   // Whether a frame of this many buffers can arrive now.
   template <Allocator A>
@@ -36,63 +46,125 @@ class RxRing {
     if (length <= empty_buffers()) [[likely]] {
       return Room::enough;
     }
-    if (filled_ + length > size_) return Room::ring_full;
+    if (!could_hold(length)) return Room::ring_full;
     if (!frames_.empty()) return failed_ ? Room::allocation_failed : Room::ring_full;
-    // With nothing to poll, no refill would ever come.
-    if (!fill(calls) && calls.netgraph()) return Room::allocation_failed;
+    // With nothing to poll, no refill would ever come. A driver's empty polls try its own.
+    failed_ = false;
+    if (habit_ != Habit::prompt) refill_as_driver(calls);
+    if (!failed_ && length > empty_buffers() && !add_buffers(calls, 1) && failure_drops_)
+      return Room::allocation_failed;
     return length <= empty_buffers() ? Room::enough : Room::allocation_failed;
   }
 
-  void receive(const Packet& packet, Route route, uint32_t length) {
-    frames_.push({packet, route});
-    filled_ += length;
+  void receive(const RxFrame& frame) {
+    frames_.push(frame);
+    filled_ += frame.length;
   }
 
   // Receives a one-buffer frame and takes it at once. No other may be waiting.
   Buffer pass_through() { return buffers_.pop(); }
 
-  // Takes the oldest frame, and writes its buffers to `chain`.
-  RxFrame pop(Buffer* chain) {
+  RxFrame pop_frame() {
     const RxFrame frame = frames_.pop();
-    for (uint32_t i = 0; i < frame.length(); ++i) chain[i] = buffers_.pop();
-    filled_ -= frame.length();
+    filled_ -= frame.length;
     return frame;
   }
 
-  // Both return false if an allocation failed. The first is for the end of a poll, and adds only
-  // whole batches; the second leaves no gap.
-  template <Allocator A>
-  bool refill(StackCalls<A>& calls) {
-    return missing() < refill_at_ || add_buffers(calls, batch_);
+  // Takes the oldest frame, and writes its buffers to `chain`.
+  RxFrame pop(Buffer* chain) {
+    constexpr uint32_t kIflibCopies = 128;  // bytes, or fewer: the cluster then stays in the ring
+    const RxFrame frame = pop_frame();
+    for (uint32_t i = 0; i < frame.length; ++i) chain[i] = buffers_.pop();
+    if (habit_ == Habit::iflib && frame.packet.wire_length <= kIflibCopies) {
+      spare_clusters_.push(chain->cluster);
+      chain->cluster = nullptr;
+    }
+    return frame;
   }
+
+  // The first fill, which drivers make by single calls. False if an allocation failed.
   template <Allocator A>
   bool fill(StackCalls<A>& calls) {
-    return add_buffers(calls, 1);
+    if (habit_ == Habit::prompt || habit_ == Habit::iflib) return add_buffers(calls, 1);
+    failed_ = !calls.refill_singly(cpu_, pool_, buffers_, size_);
+    return !failed_;
+  }
+
+  // With no driver, once a poll has taken its frames. False if a failure costs a packet.
+  template <Allocator A>
+  bool refill_promptly(StackCalls<A>& calls) {
+    return missing() < refill_at_ || add_buffers(calls, batch_) || !failure_drops_;
+  }
+
+  // The same for any habit.
+  template <Allocator A>
+  bool refill_within_poll(StackCalls<A>& calls) {
+    if (habit_ == Habit::prompt) return refill_promptly(calls);
+    if (!refills_as_poll_starts()) refill_as_driver(calls);
+    return true;
+  }
+
+  // A poll loop never rests, so the next poll starts when this one's packets have been dealt with.
+  template <Allocator A>
+  void refill_after_poll(StackCalls<A>& calls) {
+    if (refills_as_poll_starts()) refill_as_driver(calls);
   }
 
  private:
   uint32_t empty_buffers() const { return buffers_.size() - filled_; }
   uint32_t missing() const { return size_ - buffers_.size(); }
+  bool refills_as_poll_starts() const { return habit_ == Habit::intel || habit_ == Habit::mlx5; }
 
+  // What the driver's next poll would ask for.
+  uint32_t wanted() const {
+    if (habit_ == Habit::intel) return missing() > batch_ ? batch_ : 0;
+    if (missing() < batch_) return 0;
+    if (habit_ != Habit::mlx5) return missing();
+    // It leaves a gap for its vector loop, and stops at the end of the ring's array.
+    constexpr uint32_t kGap = 4;
+    return std::min(missing() > kGap ? missing() - kGap : 0, size_ - next_slot_);
+  }
+
+  // One refill a poll, but a ring with no frames is polled again at once.
+  template <Allocator A>
+  [[gnu::noinline]] void refill_as_driver(StackCalls<A>& calls) {
+    for (uint32_t count = wanted(); count != 0; count = wanted()) {
+      if (!add(calls, count) || !frames_.empty()) return;
+    }
+  }
+
+  // In batches, while at least `least` are missing.
   template <Allocator A>
   [[gnu::noinline]] bool add_buffers(StackCalls<A>& calls, uint32_t least) {
     failed_ = false;
-    while (!failed_ && missing() >= least) {
-      failed_ = !calls.refill(cpu_, buffers_, std::min(missing(), batch_));
-    }
-    // A failure costs netgraph a packet. Trying again at every poll could drop them all, and then
-    // no TX ring would complete the batch that ends the shortage.
-    refill_at_ = batch_ + (failed_ && calls.netgraph() ? missing() : 0);
+    while (!failed_ && missing() >= least) add(calls, std::min(missing(), batch_));
+    // Where a failure costs a packet, trying again at every poll could drop them all, and then no
+    // TX ring would complete the batch that ends the shortage.
+    refill_at_ = batch_ + (failed_ && failure_drops_ ? missing() : 0);
+    return !failed_;
+  }
+
+  template <Allocator A>
+  bool add(StackCalls<A>& calls, uint32_t count) {
+    failed_ = habit_ == Habit::iflib
+                  ? !calls.refill_cluster_first(cpu_, buffers_, spare_clusters_, count)
+                  : !calls.refill(cpu_, pool_, buffers_, count);
+    if (habit_ == Habit::mlx5 && !failed_) next_slot_ = (next_slot_ + count) % size_;
     return !failed_;
   }
 
   Fifo<Buffer> buffers_;  // the oldest filled_ of them hold frames_
   Fifo<RxFrame> frames_;
+  Fifo<void*> spare_clusters_;  // iflib's, which have no mbuf
   uint32_t filled_ = 0;
   uint32_t cpu_;
+  uint32_t pool_;
   uint32_t size_;
   uint32_t batch_;
-  uint32_t refill_at_;   // a number of missing buffers
+  uint32_t refill_at_;      // a number of missing buffers
+  uint32_t next_slot_ = 0;  // mlx5's place in its array
+  Habit habit_;
+  bool failure_drops_;
   bool failed_ = false;  // the last refill did
 };
 

@@ -9,7 +9,11 @@ Shapers::Shapers(const RouterOptions& options)
     : paces_{Pace::of_bytes(options.shaper_down_bps), Pace::of_bytes(options.shaper_up_bps)},
       burst_(options.shaper_burst_bytes),
       queue_limit_(options.queue),
-      sessions_(options.idle_ns) {}
+      buffer_bytes_(buffer_bytes(options)),
+      sessions_(options.idle_ns) {
+  // What is not sent is not shaped.
+  if (options.application == Application::receive) paces_.fill(Pace::of_bytes(0));
+}
 
 bool Shapers::enqueue(Session& session, const Packet& packet, Route route, Chain chain,
                       uint64_t release_ns) {
@@ -43,7 +47,7 @@ Shapers::Released Shapers::release() {
   const Route route = nodes_[queue.head].route;
   uint64_t next_release_ns = kNever;
   released_.clear();
-  for (uint32_t left = chain_length(wire_length); left != 0; --left) {
+  for (uint32_t left = chain_length(buffer_bytes_, wire_length); left != 0; --left) {
     const uint32_t node = queue.head;
     released_.push_back(nodes_[node].buffer);
     queue.head = nodes_[node].next;

@@ -90,6 +90,7 @@ class Shapers {
   std::array<Pace, 2> paces_;  // by Direction
   uint64_t burst_;
   uint32_t queue_limit_;
+  uint32_t buffer_bytes_;
   Sessions sessions_;
   TimerHeap<> releases_;  // one for each Queue, by index
   std::vector<Queue> queues_;

@@ -1,5 +1,5 @@
 // The calls by which each stack gets and returns its buffers and items. All the router's calls on
-// the allocator's zones are here, and keep RouterState::held true.
+// the allocator's zones are here, and so is the count of where the buffers are.
 #pragma once
 
 #include <algorithm>
@@ -9,8 +9,10 @@
 
 #include "sim/router/allocator.h"
 #include "sim/router/buffer.h"
+#include "sim/router/drivers.h"
 #include "sim/router/fifo.h"
 #include "sim/router/options.h"
+#include "sim/router/zones.h"
 
 namespace zonesim::model {
 
@@ -18,38 +20,118 @@ namespace zonesim::model {
 template <Allocator A>
 class StackCalls {
  public:
+  using Place = uint64_t Places::*;
+
   StackCalls(const RouterOptions& options, A& allocator, RouterState& state)
       : allocator_(allocator),
         state_(state),
         netgraph_(options.stack == Stack::netgraph),
-        bulk_(std::max(options.rx_refill, options.tx_free)) {}
+        zones_differ_(pool_count(options) > 1 || habit_of(options) == Habit::iflib),
+        bulk_(std::max(options.rx_ring, options.tx_ring)) {
+    if (zones_differ_) state.by_zone.resize(netgraph_ ? kNetgraphZones : pool_count(options));
+  }
 
   bool netgraph() const { return netgraph_; }
 
+  [[gnu::always_inline]] void enter(Place place, Chain chain) {
+    state_.buffers.*place += chain.size();
+    if (zones_differ_) [[unlikely]] {
+      for (const Buffer& buffer : chain) count_by_zone(place, buffer, 1);
+    }
+  }
+
+  [[gnu::always_inline]] void leave(Place place, Chain chain) {
+    state_.buffers.*place -= chain.size();
+    if (zones_differ_) [[unlikely]] {
+      for (const Buffer& buffer : chain) count_by_zone(place, buffer, -1);
+    }
+  }
+
   // Adds a batch to an RX ring. On failure dpdk has added nothing, and netgraph what it could get.
-  bool refill(uint32_t cpu, Fifo<Buffer>& ring, uint32_t count) {
-    if (netgraph_) return refill_singly(cpu, ring, count);
+  bool refill(uint32_t cpu, uint32_t pool, Fifo<Buffer>& ring, uint32_t count) {
+    if (netgraph_) return refill_singly(cpu, pool, ring, count);
     const std::span<void*> mbufs(bulk_.data(), count);
-    if (!allocator_.alloc_bulk(cpu, kMbufZone, mbufs)) return false;
-    for (void* mbuf : mbufs) ring.push({mbuf, nullptr});
-    state_.held[kMbufZone] += count;
-    state_.rx_buffers += count;
+    if (!allocator_.alloc_bulk(cpu, pool, mbufs)) return false;
+    for (void* mbuf : mbufs) ring.push({.mbuf = mbuf, .pool = pool});
+    state_.buffers.rx_rings += count;
+    if (zones_differ_) state_.by_zone[pool].rx_rings += count;
+    return true;
+  }
+
+  // Not for iflib, whose zones differ.
+  bool refill_singly(uint32_t cpu, uint32_t pool, Fifo<Buffer>& ring, uint32_t count) {
+    for (uint32_t i = 0; i < count; ++i) {
+      Buffer buffer{};
+      if (!alloc_buffer(cpu, pool, buffer)) return false;
+      ring.push(buffer);
+      ++state_.buffers.rx_rings;
+      if (!netgraph_ && zones_differ_) ++state_.by_zone[pool].rx_rings;
+    }
+    return true;
+  }
+
+  // iflib takes the cluster first, and the ring keeps one that has no mbuf among its `spares`.
+  bool refill_cluster_first(uint32_t cpu, Fifo<Buffer>& ring, Fifo<void*>& spares, uint32_t count) {
+    for (uint32_t i = 0; i < count; ++i) {
+      if (spares.empty()) {
+        void* cluster = allocator_.alloc(cpu, kClusterZone);
+        if (cluster == nullptr) return false;
+        spares.push(cluster);
+        ++state_.by_zone[kClusterZone].rx_rings;
+      }
+      void* mbuf = allocator_.alloc(cpu, kMbufZone);
+      if (mbuf == nullptr) return false;
+      ring.push({.mbuf = mbuf, .cluster = spares.pop()});
+      ++state_.by_zone[kMbufZone].rx_rings;
+      ++state_.buffers.rx_rings;
+    }
+    return true;
+  }
+
+  // Buffers for frames that the application makes: all of them, or none.
+  bool alloc_buffers(uint32_t cpu, uint32_t pool, std::span<Buffer> out) {
+    if (netgraph_) {
+      for (size_t i = 0; i < out.size(); ++i) {
+        if (alloc_buffer(cpu, pool, out[i])) continue;
+        discard(cpu, out.first(i));
+        return false;
+      }
+      return true;
+    }
+    if (!allocator_.alloc_bulk(cpu, pool, std::span(bulk_.data(), out.size()))) return false;
+    for (size_t i = 0; i < out.size(); ++i) out[i] = {.mbuf = bulk_[i], .pool = pool};
     return true;
   }
 
   // Frees a batch from a TX ring.
   void reclaim(uint32_t cpu, Fifo<Buffer>& ring, uint32_t count) {
-    if (netgraph_) {
-      for (uint32_t i = 0; i < count; ++i) {
-        --state_.tx_buffers;
-        free_buffer(cpu, ring.pop());
-      }
-      return;
+    if (netgraph_) return reclaim_singly(cpu, ring, count);
+    free_to_pools(cpu, ring, count, &Places::tx_rings);
+  }
+
+  void reclaim_singly(uint32_t cpu, Fifo<Buffer>& ring, uint32_t count) {
+    for (uint32_t i = 0; i < count; ++i) {
+      const Buffer buffer = ring.pop();
+      leave(&Places::tx_rings, {&buffer, 1});
+      free_buffer(cpu, buffer);
     }
-    for (uint32_t i = 0; i < count; ++i) bulk_[i] = ring.pop().mbuf;
-    state_.tx_buffers -= count;
-    state_.held[kMbufZone] -= count;
-    allocator_.free_bulk(cpu, kMbufZone, std::span<void* const>(bulk_.data(), count));
+  }
+
+  // Under dpdk: one bulk call for each run of buffers from the same pool. They leave `place`, if
+  // they have one.
+  void free_to_pools(uint32_t cpu, Fifo<Buffer>& buffers, uint32_t count, Place place) {
+    while (count != 0) {
+      const auto pool = static_cast<uint32_t>(buffers[0].pool);
+      uint32_t run = zones_differ_ ? 1 : count;
+      while (run < count && buffers[run].pool == pool) ++run;
+      for (uint32_t i = 0; i < run; ++i) bulk_[i] = buffers.pop().mbuf;
+      if (place != nullptr) {
+        state_.buffers.*place -= run;
+        if (zones_differ_) state_.by_zone[pool].*place -= run;
+      }
+      allocator_.free_bulk(cpu, pool, std::span<void* const>(bulk_.data(), run));
+      count -= run;
+    }
   }
 
   // Frees a dropped packet's buffers, one by one under either stack.
@@ -57,45 +139,49 @@ class StackCalls {
     for (const Buffer& buffer : chain) free_buffer(cpu, buffer);
   }
 
-  [[gnu::always_inline]] void* alloc_item(uint32_t cpu) { return alloc(cpu, kItemZone); }
-  [[gnu::always_inline]] void free_item(uint32_t cpu, void* item) { free(cpu, kItemZone, item); }
+  // These are inlined, so that the zone is a constant and each zone's calls have branches of their
+  // own.
+  [[gnu::always_inline]] void* alloc_item(uint32_t cpu) { return allocator_.alloc(cpu, kItemZone); }
+  [[gnu::always_inline]] void free_item(uint32_t cpu, void* item) {
+    allocator_.free(cpu, kItemZone, item);
+  }
 
  private:
-  bool refill_singly(uint32_t cpu, Fifo<Buffer>& ring, uint32_t count) {
-    for (uint32_t i = 0; i < count; ++i) {
-      void* mbuf = alloc(cpu, kMbufZone);
-      if (mbuf == nullptr) return false;
-      void* cluster = alloc(cpu, kClusterZone);
-      if (cluster == nullptr) {
-        free(cpu, kMbufZone, mbuf);
-        return false;
-      }
-      ring.push({mbuf, cluster});
-      ++state_.rx_buffers;
+  [[gnu::always_inline]] bool alloc_buffer(uint32_t cpu, uint32_t pool, Buffer& buffer) {
+    if (!netgraph_) {
+      buffer = {.mbuf = alloc_from_pool(cpu, pool), .pool = pool};
+      return buffer.mbuf != nullptr;
     }
-    return true;
+    void* mbuf = allocator_.alloc(cpu, kMbufZone);
+    if (mbuf == nullptr) return false;
+    buffer = {.mbuf = mbuf, .cluster = allocator_.alloc(cpu, kClusterZone)};
+    if (buffer.cluster != nullptr) return true;
+    allocator_.free(cpu, kMbufZone, mbuf);
+    return false;
   }
 
   [[gnu::always_inline]] void free_buffer(uint32_t cpu, Buffer buffer) {
-    if (netgraph_) free(cpu, kClusterZone, buffer.cluster);
-    free(cpu, kMbufZone, buffer.mbuf);
+    if (!netgraph_) return free_to_pool(cpu, buffer);
+    if (buffer.cluster != nullptr) allocator_.free(cpu, kClusterZone, buffer.cluster);
+    allocator_.free(cpu, kMbufZone, buffer.mbuf);
   }
 
-  // Inlined, so that the zone is a constant and each zone's calls have branches of their own.
-  [[gnu::always_inline]] void* alloc(uint32_t cpu, uint32_t zone) {
-    void* item = allocator_.alloc(cpu, zone);
-    if (item != nullptr) ++state_.held[zone];
-    return item;
+  [[gnu::noinline]] void* alloc_from_pool(uint32_t cpu, uint32_t pool) {
+    return allocator_.alloc(cpu, pool);
+  }
+  [[gnu::noinline]] void free_to_pool(uint32_t cpu, Buffer buffer) {
+    allocator_.free(cpu, static_cast<uint32_t>(buffer.pool), buffer.mbuf);
   }
 
-  [[gnu::always_inline]] void free(uint32_t cpu, uint32_t zone, void* item) {
-    --state_.held[zone];
-    allocator_.free(cpu, zone, item);
+  [[gnu::noinline]] void count_by_zone(Place place, Buffer buffer, int64_t change) {
+    state_.by_zone[netgraph_ ? kMbufZone : buffer.pool].*place += change;
+    if (netgraph_ && buffer.cluster != nullptr) state_.by_zone[kClusterZone].*place += change;
   }
 
   A& allocator_;
   RouterState& state_;
   bool netgraph_;
+  bool zones_differ_;  // in what they have in each place, so RouterState::by_zone is kept
   std::vector<void*> bulk_;
 };
 

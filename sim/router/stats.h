@@ -14,16 +14,22 @@ struct CpuStats {
 };
 
 // Counts run from the end of the warm-up, and at any time
-//   carried_in + offered_packets = forwarded + drops() + in_flight.
+//   carried_in + offered_packets = forwarded + consumed + drops() + in_flight.
 struct RouterStats {
   uint64_t offered_packets = 0;
   uint64_t offered_bytes = 0;
-  uint64_t carried_in = 0;        // packets inside the router when the warm-up ended
-  uint64_t forwarded = 0;         // accepted by a TX ring
-  uint64_t ring_drops = 0;        // no room in an RX, TX or pipeline ring
-  uint64_t queue_drops = 0;       // a shaper's queue was full
-  uint64_t allocation_drops = 0;  // an allocation failed, or had left the RX ring empty
-  uint64_t in_flight = 0;         // 0 after finish()
+  uint64_t carried_in = 0;           // packets inside the router when the warm-up ended
+  uint64_t forwarded = 0;            // accepted by a TX ring
+  uint64_t consumed = 0;             // by an application that only receives
+  uint64_t ring_drops = 0;           // the sum of the next three
+  uint64_t rx_ring_drops = 0;        // no room in an RX ring: its CPU fell behind
+  uint64_t tx_ring_drops = 0;        // in a TX ring: its port did
+  uint64_t pipeline_ring_drops = 0;  // in a pipeline's ring: its worker did
+  uint64_t queue_drops = 0;          // a shaper's queue was full
+  uint64_t allocation_drops = 0;     // an allocation failed, or had left the RX ring empty
+  uint64_t in_flight = 0;            // 0 after finish()
+
+  uint64_t chained = 0;  // offered frames that were longer than a buffer
 
   uint64_t sessions_created = 0;
   uint64_t sessions_ended = 0;  // by PADT or idleness

@@ -1,4 +1,5 @@
-// The TX rings and the wires that drain them. A ring frees its buffers only in whole batches.
+// The TX rings when no driver is named, and the wires that drain them. A ring frees each whole
+// batch as soon as it is sent.
 #pragma once
 
 #include <cstdint>
@@ -20,7 +21,7 @@ namespace zonesim::model {
 template <Allocator A>
 class TxRings {
  public:
-  TxRings(const RouterOptions& options, StackCalls<A>& calls, RouterState& state)
+  TxRings(const RouterOptions& options, StackCalls<A>& calls, const RouterState& state)
       : calls_(calls),
         state_(state),
         size_(options.tx_ring),
@@ -38,7 +39,7 @@ class TxRings {
       if (!make_room(route.cpu, ring, chain.size())) return false;
     }
     for (const Buffer& buffer : chain) ring.buffers.push(buffer);
-    state_.tx_buffers += chain.size();
+    calls_.enter(&Places::tx_rings, chain);
     Server& wire = wires_[route.out_port];
     wire.occupy(state_.now_ns, pace_.times(wire_length));
     ring.sent_at_ns = wire.free_at_ns();
@@ -73,7 +74,7 @@ class TxRings {
   }
 
   StackCalls<A>& calls_;
-  RouterState& state_;
+  const RouterState& state_;
   uint32_t size_;
   uint32_t batch_;
   uint32_t ports_;

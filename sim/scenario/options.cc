@@ -11,6 +11,7 @@
 #include "sim/base/error.h"
 #include "sim/base/text.h"
 #include "sim/base/units.h"
+#include "sim/router/drivers.h"
 
 namespace zonesim {
 namespace {
@@ -63,6 +64,36 @@ Binding choice(Enum RouterOptions::* field, const Texts& names) {
             s.router.*field = static_cast<Enum>(found - names.begin());
           },
           [=](const Scenario& s) { return names[static_cast<size_t>(s.router.*field)]; }};
+}
+
+// An option that a driver would set if the user did not, or on which its sizes depend.
+Binding before_driver(Binding binding, bool GivenOptions::* given = nullptr) {
+  binding.set = [set = binding.set, given](Scenario& s, std::string_view text) {
+    set(s, text);
+    if (given != nullptr) s.router.given.*given = true;
+    if (s.router.driver != Driver::none) follow_driver(s.router);
+  };
+  return binding;
+}
+
+Binding driver() {
+  Texts names = {std::string(name_of(Driver::none))};
+  for (const DriverInfo& info : drivers()) names.emplace_back(info.name);
+  const Binding named = choice(&RouterOptions::driver, names);
+  return {named.placeholder,
+          [=](Scenario& s, std::string_view text) {
+            named.set(s, text);
+            follow_driver(s.router);
+          },
+          [=](const Scenario& s) {
+            return s.router.driver == Driver::none ? OptionValue() : named.get(s);
+          }};
+}
+
+Binding buffer_size() {
+  Binding binding = quantity(&Scenario::router, &RouterOptions::buffer_size, Unit::bytes);
+  binding.get = [](const Scenario& s) { return uint64_t{buffer_bytes(s.router)}; };
+  return binding;
 }
 
 // A router option that the input stage needs as well.
@@ -216,17 +247,28 @@ std::vector<ScenarioOption> make_table() {
       "Seeds the workload, the copies' offsets and steering");
 
   group = OptionGroup::router;
-  add("stack", choice(&R::stack, {"netgraph", "dpdk"}), "What a packet allocates");
+  add("stack", before_driver(choice(&R::stack, {"netgraph", "dpdk"}), &GivenOptions::stack),
+      "What a packet allocates");
+  add("driver", driver(), "Refill and free as this NIC driver does; it also picks the stack");
+  add("application", choice(&R::application, {"forward", "receive", "send"}),
+      "Whether packets are forwarded, only received or only sent");
+  add("pools", choice(&R::pools, {"shared", "port", "queue"}),
+      "One dpdk pool, or one for each port or RX queue");
+  add("buffer-size", buffer_size(), "Frame bytes in one buffer; a longer frame takes a chain");
   add("cpus", router(&R::cpus), "Virtual CPUs");
   add("topology", choice(&R::topology, {"run-to-completion", "pipeline"}),
       "In a pipeline one CPU allocates and the others free");
   add("steering", choice(&R::steering, {"queue0", "session", "flow"}), "What picks a packet's CPU");
   add("ports", router(&R::ports), "Network ports");
-  add("rx-ring", router(&R::rx_ring), "Buffers in an RX ring; one ring per port and CPU");
-  add("tx-ring", router(&R::tx_ring), "Buffers in a TX ring; one ring per port and CPU");
+  add("rx-ring", before_driver(router(&R::rx_ring)),
+      "Buffers in an RX ring; one ring per port and CPU");
+  add("tx-ring", before_driver(router(&R::tx_ring)),
+      "Buffers in a TX ring; one ring per port and CPU");
   add("burst", router(&R::burst), "The most packets that one poll takes");
-  add("rx-refill", router(&R::rx_refill), "Buffers that an RX ring refills at a time");
-  add("tx-free", router(&R::tx_free), "Sent buffers that a TX ring frees at a time");
+  add("rx-refill", before_driver(router(&R::rx_refill), &GivenOptions::rx_refill),
+      "Buffers that an RX ring refills at a time");
+  add("tx-free", before_driver(router(&R::tx_free), &GivenOptions::tx_free),
+      "Sent buffers that a TX ring frees at a time");
   add("service-rate", router(&R::service_rate_pps, Unit::packets_per_second),
       "Packets that one CPU handles in a second");
   add("shaper", shaper(), "Each subscriber's bit rates; 0 or none for no shaper");

@@ -9,6 +9,7 @@
 #include "sim/input/input.h"
 #include "sim/input/stream/options.h"
 #include "sim/router/options.h"
+#include "sim/router/zones.h"
 
 namespace zonesim {
 
@@ -32,6 +33,18 @@ struct Scenario {
       if (limit.zone == zone) return limit.items;
     }
     return 0;
+  }
+
+  // A pool's own name counts before one that all the pools share. Otherwise the last wins.
+  uint64_t limit_of(const ZoneSpec& zone) const {
+    uint64_t items = 0;
+    bool is_own = false;
+    for (const ZoneLimit& limit : limits) {
+      if (is_own ? !is_singled_out(zone, limit.zone) : !is_called(zone, limit.zone)) continue;
+      is_own = is_singled_out(zone, limit.zone);
+      items = limit.items;
+    }
+    return items;
   }
 };
 

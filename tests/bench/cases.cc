@@ -79,7 +79,7 @@ Case router(std::string name, zonesim::Stack stack) {
               .window = std::make_shared<zonesim::Window>(close_window(recording))};
   for (size_t zone = 0; zone < recording.input_zones.size(); ++zone) {
     replay.pools.push_back(
-        {zones_of(stack)[recording.input_zones[zone]].size, replay.window->peak_live[zone]});
+        {zones_of(options)[recording.input_zones[zone]].size, replay.window->peak_live[zone]});
   }
   const zonesim::Program& lap = replay.window->lap[0];
   for (size_t i = 0; i < lap.size(); ++i) {

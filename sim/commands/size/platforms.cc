@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "sim/base/error.h"
+#include "sim/router/zones.h"
 
 namespace zonesim {
 namespace {
@@ -50,8 +51,8 @@ std::string identifier(std::string name) {
   return name.empty() || std::isdigit(name.front()) != 0 ? "_" + name : name;
 }
 
-void write_freebsd(PlatformSetting& setting, const PolicyResult& result, size_t zone,
-                   uint64_t limit) {
+void write_freebsd(PlatformSetting& setting, const RouterOptions& router,
+                   const PolicyResult& result, size_t zone, uint64_t limit) {
   setting.note = "Add what the rest of the system uses, and allow for buckets that grow.";
   if (!result.router) {
     setting.where = "the code that creates the zones";
@@ -59,17 +60,15 @@ void write_freebsd(PlatformSetting& setting, const PolicyResult& result, size_t 
         fmt::format("uma_zone_set_max({}_zone, {});", identifier(result.zones[zone].name), limit));
     return;
   }
-  constexpr std::array<const char*, kMaxZones> kTunables = {
-      "kern.ipc.nmbufs", "kern.ipc.nmbclusters", "net.graph.maxdata"};
   setting.where = "/boot/loader.conf";
-  setting.lines.push_back(fmt::format("{}=\"{}\"", kTunables.at(zone), limit));
+  setting.lines.push_back(fmt::format("{}=\"{}\"", zones_of(router).at(zone).tunable, limit));
   setting.note +=
       " The kernel replaces an nmbufs that is below the sum of nmbclusters and the jumbo limits "
       "with a larger one.";
 }
 
-void write_dpdk(PlatformSetting& setting, const PolicyResult& result, size_t zone, uint64_t limit,
-                const PolicySpec& policy) {
+void write_dpdk(PlatformSetting& setting, const RouterOptions& router, const PolicyResult& result,
+                size_t zone, uint64_t limit, const PolicySpec& policy) {
   // DPDK refuses a pool that is smaller than one full cache.
   const uint64_t items = std::max<uint64_t>(limit, policy.capacity);
   setting.where = "the code that creates the pools";
@@ -82,9 +81,13 @@ void write_dpdk(PlatformSetting& setting, const PolicyResult& result, size_t zon
     return;
   }
   constexpr uint64_t kFewestInTestpmd = 1025;
-  setting.lines.push_back(fmt::format(
-      "rte_pktmbuf_pool_create(\"mbuf\", {}, {}, 0, RTE_MBUF_DEFAULT_BUF_SIZE, rte_socket_id());",
-      items, policy.size));
+  const std::string room = buffer_bytes(router) == kBufferBytes
+                               ? "RTE_MBUF_DEFAULT_BUF_SIZE"
+                               : fmt::format("RTE_PKTMBUF_HEADROOM + {}", buffer_bytes(router));
+  setting.lines.push_back(
+      fmt::format("rte_pktmbuf_pool_create(\"{}\", {}, {}, 0, {}, rte_socket_id());",
+                  result.zones[zone].name, items, policy.size, room));
+  if (router.pools != Pools::shared) return;  // testpmd has one pool a socket
   setting.note = fmt::format("For testpmd: --total-num-mbufs={} --mbcache={}",
                              std::max(items, kFewestInTestpmd), policy.size);
 }
@@ -111,8 +114,9 @@ std::vector<PlatformSetting> platform_settings(const CountedRun& run,
     for (size_t zone = 0; zone < result.zones.size(); ++zone) {
       const std::optional<uint64_t> limit = find_limit(*policy, zone);
       if (!limit) continue;
-      platform.stack == Stack::dpdk ? write_dpdk(setting, result, zone, *limit, *policy)
-                                    : write_freebsd(setting, result, zone, *limit);
+      platform.stack == Stack::dpdk
+          ? write_dpdk(setting, run.scenario.router, result, zone, *limit, *policy)
+          : write_freebsd(setting, run.scenario.router, result, zone, *limit);
     }
     if (!setting.lines.empty()) settings.push_back(setting);
   }

@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "sim/base/units.h"
+#include "sim/router/drivers.h"
+#include "sim/router/zones.h"
 
 namespace zonesim {
 namespace {
@@ -28,16 +30,30 @@ void add_router(WorstCase& sum, const RouterOptions& router, const ZoneTapes& re
   const Factor cpus{router.cpus, "CPU"};
   const Factor workers{is_pipelined(router) ? router.cpus - 1 : 0, "worker"};
   add(sum, "pipeline rings", {workers, {router.rx_ring, "item"}});
-  if (zone == kItemZone) return add(sum, "in flight", {cpus, {1, "item"}});
+  if (zones_of(router).at(zone).role == ZoneRole::item)
+    return add(sum, "in flight", {cpus, {1, "item"}});
 
   const Factor ports{router.ports, "port"};
   const Factor chain{recording.longest_chain, "buffer"};
   const uint64_t shapers =
-      (router.shaper_down_bps != 0 ? 1 : 0) + (router.shaper_up_bps != 0 ? 1 : 0);
-  add(sum, "RX rings", {{receiving_cpus(router), "CPU"}, ports, {router.rx_ring, "buffer"}});
+      router.application == Application::receive
+          ? 0
+          : (router.shaper_down_bps != 0 ? 1 : 0) + (router.shaper_up_bps != 0 ? 1 : 0);
+  const Factor rx_ring{router.rx_ring, "buffer"};
+  const Factor tx_ring{tx_ring_capacity(router), "buffer"};
+  const bool usual = router.pools == Pools::shared && router.application == Application::forward;
+  if (usual) {
+    add(sum, "RX rings", {{receiving_cpus(router), "CPU"}, ports, rx_ring});
+  } else {
+    add(sum, "RX rings", {{rings_need(router, zone) / router.rx_ring, "ring"}, rx_ring});
+  }
   add(sum, "queues",
       {{recording.sessions, "session"}, {shapers, "shaper"}, {router.queue, "packet"}, chain});
-  add(sum, "TX rings", {is_pipelined(router) ? workers : cpus, ports, {router.tx_ring, "buffer"}});
+  if (usual) {
+    add(sum, "TX rings", {is_pipelined(router) ? workers : cpus, ports, tx_ring});
+  } else {
+    add(sum, "TX rings", {{tx_rings_reached(router, zone), "ring"}, tx_ring});
+  }
   add(sum, "in flight", {cpus, {router.burst, "packet"}, chain});
 }
 

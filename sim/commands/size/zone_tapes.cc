@@ -43,13 +43,14 @@ class TapeAllocator {
 ZoneTapes record(PacketStream& stream, RouterOptions options, MemoryWatch memory) {
   options.warm_up_ns = 0;
   ZoneTapes recording;
-  recording.tapes.resize(zones_of(options.stack).size());
+  recording.tapes.resize(zones_of(options).size());
   TapeAllocator allocator(recording.tapes);
   Router router(options, allocator);
+  const uint32_t bytes = buffer_bytes(options);
   for (auto packets = stream.next(); !packets.empty(); packets = stream.next()) {
     for (const Packet& packet : packets) {
       recording.longest_chain =
-          std::max(recording.longest_chain, model::chain_length(packet.wire_length));
+          std::max(recording.longest_chain, chain_length(bytes, packet.wire_length));
     }
     router.feed(packets);
     memory.advance(packets.size());

@@ -10,7 +10,8 @@
 #include "sim/base/units.h"
 #include "sim/engine/counted/players.h"
 #include "sim/input/stream/packet_relay.h"
-#include "sim/router/buffer.h"
+#include "sim/router/drivers.h"
+#include "sim/router/zones.h"
 #include "sim/scenario/options.h"
 
 namespace zonesim {
@@ -18,7 +19,8 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-uint64_t objects_in(const Packet& packet) { return model::chain_length(packet.wire_length); }
+// A budget of work needs only the usual buffer size.
+uint64_t objects_in(const Packet& packet) { return chain_length(kBufferBytes, packet.wire_length); }
 uint64_t objects_in(const TraceCall& call) { return std::max(call.count, 1U); }
 
 // A batch may hold millions of objects, so one that would double the budget is cut.
@@ -65,12 +67,15 @@ std::vector<PolicyResult> play(Stream& stream, const Scenario& scenario, uint64_
   return results;
 }
 
+bool is_called(const TraceZone& zone, std::string_view name) { return zone.name == name; }
+
 template <class Zones>
 void check_limits(const Scenario& scenario, const Zones& zones) {
   Names names;
   for (const auto& zone : zones) names.emplace_back(zone.name);
   for (const ZoneLimit& limit : scenario.limits) {
-    if (names.empty() || std::count(names.begin(), names.end(), limit.zone) != 0) continue;
+    const auto is_meant = [&](const auto& zone) { return is_called(zone, limit.zone); };
+    if (names.empty() || std::ranges::any_of(zones, is_meant)) continue;
     throw OptionError("limit", unknown_word("zone", limit.zone, names));
   }
 }
@@ -94,9 +99,22 @@ bool warm_up_outlasted_input(const CountedRun& run) {
   return run.scenario.router.warm_up_ns > run.input.delivered_duration_ns;
 }
 
+// iflib picks the cluster's size from the MTU, before any frame arrives.
+void warn_of_jumbo_frames(CountedRun& run) {
+  const RouterOptions& options = run.scenario.router;
+  const std::optional<RouterStats>& router = run.results.front().router;
+  if (!router || router->chained == 0 || habit_of(options) != Habit::iflib) return;
+  if (buffer_bytes(options) != kBufferBytes) return;
+  run.warnings.push_back(fmt::format(
+      "{} over 2,048 bytes: with such an MTU iflib uses page-size clusters (nmbjumbop) for "
+      "every frame, so give --buffer-size 4096",
+      plural(router->chained, "frame")));
+}
+
 void add_warnings(CountedRun& run) {
   run.warnings = run.input.warnings;
   warn_of_unused_options(run);
+  warn_of_jumbo_frames(run);
   if (run.warm_up_outlasted_input) {
     const uint64_t warm_up_ns = run.scenario.router.warm_up_ns;
     run.warnings.push_back(fmt::format(
@@ -157,7 +175,7 @@ CountedRun run_counted(const Input& input, const Scenario& scenario, uint64_t ma
   run.scenario = scenario;
   const std::unique_ptr<Pass> pass = input.open(scenario.reading);
   if (PacketStream* const packets = pass->packets()) {
-    check_limits(scenario, zones_of(scenario.router.stack));
+    check_limits(scenario, zones_of(scenario.router));
     run.results = play(*packets, scenario, max_objects, [&](const PolicySpec& policy) {
       return make_packet_player(policy, scenario);
     });
@@ -179,7 +197,7 @@ CountedRun run_counted(const Input& input, const Scenario& scenario, uint64_t ma
 uint64_t objects_per_event(const InputSummary& input) {
   const auto mean = [](uint64_t sum, uint64_t count) { return sum / std::max<uint64_t>(count, 1); };
   if (input.kind != InputKind::trace)
-    return model::chain_length(mean(input.traffic.wire_bytes, input.traffic.packets));
+    return chain_length(kBufferBytes, mean(input.traffic.wire_bytes, input.traffic.packets));
   return std::max<uint64_t>(mean(input.trace.allocs + input.trace.frees, input.trace.calls), 1);
 }
 

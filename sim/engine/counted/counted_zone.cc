@@ -7,7 +7,7 @@
 namespace zonesim {
 
 CountedZone::CountedZone(const PolicySpec& policy, uint64_t limit, PlayerContext& context,
-                         bool holds_buffers)
+                         bool holds_buffers, uint32_t zone)
     : backend_({.geometry = policy.geometry(),
                 .depot = policy.depot,
                 .recover = policy.recover,
@@ -16,7 +16,8 @@ CountedZone::CountedZone(const PolicySpec& policy, uint64_t limit, PlayerContext
       policy_(*policy.info),
       context_(context),
       limit_(limit),
-      holds_buffers_(holds_buffers) {}
+      holds_buffers_(holds_buffers),
+      zone_(zone) {}
 
 uint32_t CountedZone::add_cpu(uint32_t name) {
   constexpr uint64_t kStepsPerCache = 64;
@@ -42,9 +43,10 @@ Occupancy CountedZone::occupancy() const {
   const RouterState& state = *context_.state;
   Occupancy now{.time_ns = state.now_ns, .event = state.packets, .cached = cached()};
   if (holds_buffers_) {
-    now.rx_rings = state.rx_buffers;
-    now.queues = state.queued_buffers;
-    now.tx_rings = state.tx_buffers;
+    const Places& placed = state.placed(zone_);
+    now.rx_rings = placed.rx_rings;
+    now.queues = placed.queues;
+    now.tx_rings = placed.tx_rings;
   }
   now.in_flight = live_ - now.live();
   return now;

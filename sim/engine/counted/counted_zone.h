@@ -38,8 +38,9 @@ struct BlankItems final : uzone::internal::ItemSource {
 //   frees = allocs + adopted - live          cached = outstanding - live
 class CountedZone final : private uzone::internal::Drainable {
  public:
-  // With `holds_buffers`, each buffer in the router's rings and queues has one of its items.
-  CountedZone(const PolicySpec& policy, uint64_t limit, PlayerContext& context, bool holds_buffers);
+  // With `holds_buffers`, the router's rings and queues hold its items, and know it as `zone`.
+  CountedZone(const PolicySpec& policy, uint64_t limit, PlayerContext& context, bool holds_buffers,
+              uint32_t zone = 0);
 
   // Returns the number by which the calls below know the new CPU: 0, then 1, and so on.
   // Reports call it `name`.
@@ -163,6 +164,7 @@ class CountedZone final : private uzone::internal::Drainable {
   PlayerContext& context_;
   uint64_t limit_;
   bool holds_buffers_;
+  uint32_t zone_;
   bool is_warm_ = false;
   Counts start_;   // the running totals when counting began
   Counts filled_;  // and when the rings were full, or counting began if that was later

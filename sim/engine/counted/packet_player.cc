@@ -1,6 +1,8 @@
 // The router model on counted zones.
 #include <array>
+#include <deque>
 #include <optional>
+#include <vector>
 
 #include "sim/engine/counted/counted_zone.h"
 #include "sim/engine/counted/players.h"
@@ -12,49 +14,49 @@ namespace {
 class RouterZones {
  public:
   RouterZones(const PolicySpec& policy, const Scenario& scenario, PlayerContext& context) {
-    const std::span<const ZoneSpec> specs = zones_of(scenario.router.stack);
-    for (size_t i = 0; i < specs.size(); ++i) {
-      CountedZone& zone =
-          zones_[i].emplace(policy, scenario.limit_of(specs[i].name), context, i != kItemZone);
+    for (const ZoneSpec& spec : zones_of(scenario.router)) {
+      const auto index = static_cast<uint32_t>(all_.size());
+      CountedZone& zone = (index < first_.size() ? first_[index] : more_.emplace_back())
+                              .emplace(policy, scenario.limit_of(spec), context,
+                                       spec.role != ZoneRole::item, index);
+      all_.push_back(&zone);
       for (uint32_t cpu = 0; cpu < scenario.router.cpus; ++cpu) zone.add_cpu(cpu);
     }
   }
 
-  [[gnu::always_inline]] void* alloc(uint32_t cpu, uint32_t zone) {
-    return zones_[zone]->alloc(cpu);
-  }
+  [[gnu::always_inline]] void* alloc(uint32_t cpu, uint32_t zone) { return at(zone).alloc(cpu); }
   [[gnu::always_inline]] void free(uint32_t cpu, uint32_t zone, void* item) {
-    zones_[zone]->free(cpu, item);
+    at(zone).free(cpu, item);
   }
   bool alloc_bulk(uint32_t cpu, uint32_t zone, std::span<void*> out) {
-    return zones_[zone]->alloc_bulk(cpu, out);
+    return at(zone).alloc_bulk(cpu, out);
   }
   void free_bulk(uint32_t cpu, uint32_t zone, std::span<void* const> items) {
-    zones_[zone]->free_bulk(cpu, items);
+    at(zone).free_bulk(cpu, items);
   }
 
   void rings_filled() {
-    for (auto& zone : zones_) {
-      if (zone) zone->rings_filled();
-    }
+    for (CountedZone* zone : all_) zone->rings_filled();
   }
 
   void warmed_up() {
-    for (auto& zone : zones_) {
-      if (zone) zone->warmed_up();
-    }
+    for (CountedZone* zone : all_) zone->warmed_up();
   }
 
   void log_occupancy() {
-    for (auto& zone : zones_) {
-      if (zone) zone->log_occupancy();
-    }
+    for (CountedZone* zone : all_) zone->log_occupancy();
   }
 
-  const CountedZone& operator[](size_t zone) const { return *zones_[zone]; }
+  const CountedZone& operator[](size_t zone) const { return *all_[zone]; }
 
  private:
-  std::array<std::optional<CountedZone>, kMaxZones> zones_;  // in place, to save a load per call
+  [[gnu::always_inline]] CountedZone& at(uint32_t zone) {
+    return zone < kNetgraphZones ? *first_[zone] : *all_[zone];
+  }
+
+  std::array<std::optional<CountedZone>, kNetgraphZones> first_;  // in place, to save a load a call
+  std::deque<std::optional<CountedZone>> more_;
+  std::vector<CountedZone*> all_;
 };
 
 class PacketPlayer final : public Player<Packet> {
@@ -82,8 +84,8 @@ class PacketPlayer final : public Player<Packet> {
     context_.memory.check();
     if (scenario_.keeps_timeline) zones_.log_occupancy();
     PolicyResult result{policy_, {}, router_.stats()};
-    for (const ZoneSpec& spec : zones_of(scenario_.router.stack)) {
-      result.zones.push_back(zones_[result.zones.size()].result(std::string(spec.name), spec.size));
+    for (const ZoneSpec& spec : zones_of(scenario_.router)) {
+      result.zones.push_back(zones_[result.zones.size()].result(spec.name, spec.size));
     }
     return result;
   }

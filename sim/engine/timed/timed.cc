@@ -184,7 +184,7 @@ Timing time_packets(PacketStream& input, const RouterOptions& router,
                "packets are dropped by the router, some before they cost a call");
 
     std::vector<TimedZone> zones;
-    for (const ZoneSpec& zone : zones_of(router.stack)) {
+    for (const ZoneSpec& zone : zones_of(modelled)) {
       zones.push_back({.size = zone.size, .align = zone.align, .zeroed = zone.zeroed, .items = 0});
     }
     measure(recorder, zones, policies, options, timing);

@@ -11,24 +11,27 @@ void require(bool condition, const char* what) {
   if (!condition) cr_assert_fail("%s", what);
 }
 
+bool is_within(CpuRange range, uint32_t cpu) { return cpu - range.first < range.count; }
+
 }  // namespace
 
 void CheckingAllocator::check_call(uint32_t cpu, uint32_t zone, size_t count) {
-  require(cpu < options.cpus && zone < zones_of(options.stack).size(), "no such CPU or zone");
+  require(cpu < options.cpus && zone < zones.size(), "no such CPU or zone");
   require(count != 0, "empty bulk");
   require(state->now_ns >= last_call_ns, "time went back");
   last_call_ns = state->now_ns;
-  for (uint32_t each = 0; each < zones_of(options.stack).size(); ++each) {
-    const LiveItems where = state->live(each);
-    require(where.total() == live[each], "the router's live items are not the allocator's");
-    require(where.in_flight <= live[each], "more items are placed than are live");
+  for (uint32_t each = 0; each < zones.size(); ++each) {
+    const Places where = placed(each);
+    require(where.total() <= live[each], "more items are placed than are live");
     require(where.rx_rings <= rings_need(options, each), "the RX rings overflow");
-    require(where.tx_rings <= options.cpus * options.ports * options.tx_ring, "TX rings overflow");
+    require(where.tx_rings <= tx_rings_reached(options, each) * tx_ring_capacity(options),
+            "TX rings overflow");
   }
 }
 
 bool CheckingAllocator::take(uint32_t cpu, uint32_t zone, std::span<void*> out, bool bulk) {
   check_call(cpu, zone, out.size());
+  require(is_within(zones[zone].allocating, cpu), "this CPU should not allocate from the zone");
   if (live[zone] + out.size() > limit[zone]) {
     ++failed_calls;
     return false;
@@ -52,32 +55,37 @@ void CheckingAllocator::give(uint32_t cpu, uint32_t zone, std::span<void* const>
   }
   live[zone] -= in.size();
   check_call(cpu, zone, in.size());
+  require(is_within(zones[zone].freeing, cpu), "this CPU should not free to the zone");
   calls.push_back({state->now_ns, cpu, zone, -std::ssize(in), bulk});
 }
 
 Rig::Rig(const RouterOptions& options) : router(options, allocator) {
   allocator.state = &router.state();
   allocator.options = options;
+  allocator.zones = zones_of(options);
+  allocator.limit.assign(allocator.zones.size(), UINT64_MAX);
+  allocator.live.assign(allocator.zones.size(), 0);
 }
 
 void Rig::feed(const std::vector<Packet>& packets) {
   router.feed(packets);
   const RouterStats stats = router.stats();
-  require(
-      stats.carried_in + stats.offered_packets == stats.forwarded + stats.drops() + stats.in_flight,
-      "a packet is not accounted for");
+  require(stats.carried_in + stats.offered_packets ==
+              stats.forwarded + stats.consumed + stats.drops() + stats.in_flight,
+          "a packet is not accounted for");
 }
 
 RouterStats Rig::run(const std::vector<Packet>& packets) {
   feed(packets);
   router.finish();
   RouterStats stats = router.stats();
-  cr_assert_eq(stats.carried_in + stats.offered_packets, stats.forwarded + stats.drops());
+  cr_assert_eq(stats.carried_in + stats.offered_packets,
+               stats.forwarded + stats.consumed + stats.drops());
   cr_assert_eq(stats.in_flight, 0);
   cr_assert_eq(allocator.fills, 1);
   cr_assert_eq(allocator.warm_ups.size(), allocator.options.warm_up_ns != 0 ? 1 : 0);
-  for (uint32_t zone = 0; zone < zones_of(allocator.options.stack).size(); ++zone) {
-    const LiveItems where = router.state().live(zone);
+  for (uint32_t zone = 0; zone < allocator.zones.size(); ++zone) {
+    const Places where = allocator.placed(zone);
     cr_assert_eq(where.rx_rings + where.tx_rings, allocator.live[zone], "an item leaked");
   }
   return stats;

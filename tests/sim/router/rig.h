@@ -3,7 +3,6 @@
 
 #include <criterion/criterion.h>
 
-#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -54,13 +53,17 @@ struct CheckingAllocator {
 
   bool take(uint32_t cpu, uint32_t zone, std::span<void*> out, bool bulk);
   void give(uint32_t cpu, uint32_t zone, std::span<void* const> in, bool bulk);
+  Places placed(uint32_t zone) const {
+    return zones[zone].role == ZoneRole::item ? Places() : state->placed(zone);
+  }
   void check_call(uint32_t cpu, uint32_t zone, size_t count);
 
   const RouterState* state = nullptr;
   RouterOptions options;
-  std::array<uint64_t, kMaxZones> limit = {UINT64_MAX, UINT64_MAX, UINT64_MAX};
+  std::vector<ZoneSpec> zones;
+  std::vector<uint64_t> limit;  // by zone
 
-  std::array<uint64_t, kMaxZones> live{};
+  std::vector<uint64_t> live;
   std::vector<Item> items;
   std::vector<Call> fill_calls;
   std::vector<Call> calls;  // that succeeded, after the first fill

@@ -31,8 +31,8 @@ Test(rings, dpdk_refills_and_frees_in_whole_bulks) {
   cr_assert((rig.allocator.calls == Calls{{470'100, 0, kMbufZone, -48, true},
                                           {630'000, 0, kMbufZone, 64, true},
                                           {950'100, 0, kMbufZone, -48, true}}));
-  cr_assert_eq(rig.router.state().live(kMbufZone).tx_rings, 4);
-  cr_assert_eq(rig.router.state().live(kMbufZone).rx_rings, 2048 - 36);
+  cr_assert_eq(rig.router.state().placed(kMbufZone).tx_rings, 4);
+  cr_assert_eq(rig.router.state().placed(kMbufZone).rx_rings, 2048 - 36);
   cr_assert_eq(stats.offered_bytes, 10'000);
   cr_assert_eq(stats.offered_ns, 990 * kMicro);
   cr_assert_eq(stats.cpus[0].busy_ns, 100 * kMicro);

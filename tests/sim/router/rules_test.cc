@@ -68,12 +68,12 @@ Test(failure, dpdk_shortens_the_ring_then_drops_then_recovers) {
   rig.feed(train(data(0, 1000), 100, kMilli));
   cr_assert_eq(rig.router.stats().forwarded, 64);
   cr_assert_eq(rig.router.stats().allocation_drops, 36);
-  cr_assert_eq(rig.router.state().live(kMbufZone).rx_rings, 0);
+  cr_assert_eq(rig.router.state().placed(kMbufZone).rx_rings, 0);
   cr_assert_eq(rig.allocator.failed_calls, 100 - 31);  // from the 32nd packet on
   const RouterStats stats = rig.run({data(100 * kNsPerSecond)});
   cr_assert_eq(stats.forwarded, 65);
   cr_assert_eq(stats.cannot_start_rings_need, 0);
-  cr_assert_eq(rig.router.state().live(kMbufZone).rx_rings, 63);
+  cr_assert_eq(rig.router.state().placed(kMbufZone).rx_rings, 63);
 }
 
 Test(failure, netgraph_without_an_item_drops_and_frees_the_buffers) {
@@ -91,7 +91,7 @@ Test(failure, netgraph_without_a_cluster_drops_and_frees_the_mbuf) {
   cr_assert_eq(stats.allocation_drops, 1);
   cr_assert_eq(rig.allocator.failed_calls, 1);
   cr_assert_eq(rig.allocs(kMbufZone).size(), 5 + 1);
-  cr_assert_eq(rig.router.state().live(kMbufZone).rx_rings, 64 - 40 + 5);
+  cr_assert_eq(rig.router.state().placed(kMbufZone).rx_rings, 64 - 40 + 5);
 }
 
 Test(failure, a_tight_limit_does_not_wedge_netgraph) {
@@ -187,7 +187,7 @@ Test(any_scenario, balances_and_repeats_however_the_input_is_cut) {
     Rig whole(options);
     Rig cut(options);
     if (random.below(2) == 0) {
-      const uint32_t zone = random.below(zones_of(options.stack).size());
+      const uint32_t zone = random.below(zones_of(options).size());
       whole.allocator.limit[zone] = cut.allocator.limit[zone] =
           rings_need(options, zone) * random.between(9, 11) / 10 + random.below(4);
     }

@@ -57,7 +57,7 @@ Test(shaper, drops_at_the_tail) {
     options.queue = queue;
     Rig rig(options);
     rig.feed(train(data(0, 1000), 50, kMicro));
-    cr_assert_eq(rig.router.state().live(kMbufZone).queues, queue);
+    cr_assert_eq(rig.router.state().placed(kMbufZone).queues, queue);
     cr_assert_eq(rig.router.stats().in_flight, queue);
     cr_assert_eq(rig.run().queue_drops, 50 - 2 - queue);
   }

@@ -1,0 +1,134 @@
+// Lists each stack's zones, and knows them by their platforms' names.
+#include "sim/router/zones.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "sim/router/drivers.h"
+
+namespace zonesim {
+namespace {
+
+struct ClusterZone {
+  uint32_t bytes;
+  const char* name;
+  const char* platform_name;
+  std::string_view tunable;
+};
+
+constexpr std::array kClusterZones = {
+    ClusterZone{kClusterSizes[0], "cluster", "mbuf_cluster", "kern.ipc.nmbclusters"},
+    ClusterZone{kClusterSizes[1], "mbuf_jumbo_page", "mbuf_jumbo_page", "kern.ipc.nmbjumbop"},
+    ClusterZone{kClusterSizes[2], "mbuf_jumbo_9k", "mbuf_jumbo_9k", "kern.ipc.nmbjumbo9"},
+    ClusterZone{kClusterSizes[3], "mbuf_jumbo_16k", "mbuf_jumbo_16k", "kern.ipc.nmbjumbo16"}};
+
+constexpr std::array<std::string_view, 3> kRoleNames = {"mbuf", "cluster", "item"};
+
+std::vector<ZoneSpec> netgraph_zones(const RouterOptions& options) {
+  const CpuRange all{0, options.cpus};
+  const CpuRange receiving{0, receiving_cpus(options)};
+  const ClusterZone& cluster =
+      *std::ranges::find(kClusterZones, buffer_bytes(options), &ClusterZone::bytes);
+  return {
+      {"mbuf", 256, 256, false, ZoneRole::mbuf, "mbuf", "kern.ipc.nmbufs", receiving, all},
+      {cluster.name, cluster.bytes, std::min(cluster.bytes, kPageBytes), false, ZoneRole::cluster,
+       cluster.platform_name, cluster.tunable, receiving, all},
+      {"item", 72, 64, true, ZoneRole::item, "NetGraph data items", "net.graph.maxdata", all, all}};
+}
+
+ZoneSpec dpdk_pool(const RouterOptions& options, uint32_t pool) {
+  constexpr uint32_t kHeaderAndHeadroom = 128 + 128;
+  ZoneSpec zone{.name = "mbuf",
+                .size = kHeaderAndHeadroom + buffer_bytes(options),
+                .align = 64,
+                .platform_name = "mbuf_pool",
+                .allocating = {0, receiving_cpus(options)},
+                .freeing = {0, options.cpus}};
+  if (options.pools == Pools::shared) return zone;
+  std::string suffix = "_p" + std::to_string(pool % options.ports);
+  if (options.pools == Pools::queue) {
+    const uint32_t cpu = pool / options.ports;
+    suffix += "_q" + std::to_string(cpu);
+    zone.allocating = {cpu, 1};
+    if (!is_pipelined(options)) zone.freeing = zone.allocating;
+  }
+  zone.name += suffix;
+  zone.platform_name += suffix;
+  zone.one_of_several = true;
+  return zone;
+}
+
+bool same_word(std::string_view a, std::string_view b) {
+  return std::ranges::equal(
+      a, b, [](unsigned char x, unsigned char y) { return std::tolower(x) == std::tolower(y); });
+}
+
+// The stem alone, or with numbers after it: testpmd's mb_pool_0, l3fwd's mbuf_pool_0:1.
+bool is_numbered(std::string_view name, std::string_view stem) {
+  return same_word(name.substr(0, stem.size()), stem) &&
+         name.find_first_not_of("0123456789_:", stem.size()) == std::string_view::npos;
+}
+
+bool holds_buffers(const RouterOptions& options, uint32_t zone) {
+  return options.stack == Stack::dpdk || zone != kItemZone;
+}
+
+}  // namespace
+
+std::vector<ZoneSpec> zones_of(const RouterOptions& options) {
+  if (options.stack == Stack::netgraph) return netgraph_zones(options);
+  std::vector<ZoneSpec> pools(pool_count(options));
+  for (uint32_t pool = 0; pool < pools.size(); ++pool) pools[pool] = dpdk_pool(options, pool);
+  return pools;
+}
+
+uint32_t pool_count(const RouterOptions& options) {
+  return pool_of(options, receiving_cpus(options) - 1, options.ports - 1) + 1;
+}
+
+uint32_t pool_of(const RouterOptions& options, uint32_t cpu, uint32_t port) {
+  if (options.pools == Pools::shared) return 0;
+  return options.pools == Pools::port ? port : cpu * options.ports + port;
+}
+
+bool is_singled_out(const ZoneSpec& zone, std::string_view name) {
+  return zone.one_of_several && (same_word(name, zone.name) || same_word(name, zone.platform_name));
+}
+
+bool is_called(const ZoneSpec& zone, std::string_view name) {
+  if (same_word(name, zone.name) || same_word(name, zone.platform_name) ||
+      same_word(name, kRoleNames.at(static_cast<size_t>(zone.role)))) {
+    return true;
+  }
+  if (!zone.tunable.empty()) {
+    return same_word(name, zone.tunable) ||
+           same_word(name, zone.tunable.substr(zone.tunable.rfind('.') + 1));
+  }
+  // Among several pools, any other number would seem to pick one.
+  if (zone.one_of_several) return same_word(name, "mbuf_pool") || same_word(name, "mb_pool_0");
+  return is_numbered(name, "mbuf_pool") || is_numbered(name, "mb_pool");
+}
+
+uint64_t rings_need(const RouterOptions& options, uint32_t zone) {
+  if (!holds_buffers(options, zone) || options.application == Application::send) return 0;
+  return uint64_t{receiving_cpus(options)} * options.ports / pool_count(options) * options.rx_ring;
+}
+
+uint64_t tx_rings_reached(const RouterOptions& options, uint32_t zone) {
+  if (!holds_buffers(options, zone) || options.application == Application::receive) return 0;
+  const uint64_t cpus = is_pipelined(options)           ? options.cpus - 1
+                        : options.pools == Pools::queue ? 1
+                                                        : options.cpus;
+  if (options.pools == Pools::shared) return cpus * options.ports;
+  if (options.ports == 1 || options.application == Application::send) return cpus;
+  // A frame leaves by a port of the other side.
+  const uint32_t access = access_ports(options);
+  return cpus * (zone % options.ports < access ? options.ports - access : access);
+}
+
+uint64_t tx_rings_hold(const RouterOptions& options, uint32_t zone) {
+  return tx_rings_reached(options, zone) * tx_ring_keeps(options);
+}
+
+}  // namespace zonesim
