@@ -16,8 +16,7 @@ uzone_library(
     hdrs = glob(["io/*.h"]),
     deps = [
         "//sim/base",
-        "//tools/system:archive",
-        "//tools/system:zlib",
+        "//tools/system:decompressors",
     ],
 )
 

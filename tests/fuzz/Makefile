@@ -15,7 +15,7 @@ SANITIZE := -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 FLAGS := -std=c++20 $(OPTIMIZE) -gline-tables-only -D_GLIBCXX_ASSERTIONS $(SANITIZE) -I. -I$(OUT)
 
 $(OUT)/fuzz: $(OBJECTS)
-	$(CXX) $(SANITIZE) -o $@ $^ -larchive -lfmt -lpcap -lutf8proc -lz -pthread
+	$(CXX) $(SANITIZE) -o $@ $^ -larchive -lbz2 -lfmt -llz4 -llzma -lpcap -lutf8proc -lz -lzstd -pthread
 
 $(OUT)/%.o: %.cc $(HEADER)
 	mkdir -p $(@D)

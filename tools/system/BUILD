@@ -7,6 +7,7 @@ package(default_visibility = [
 
 cc_library(
     name = "archive",
+    testonly = True,
     linkopts = ["-larchive"],
 )
 
@@ -14,6 +15,17 @@ cc_library(
     name = "criterion",
     testonly = True,
     linkopts = ["-lcriterion"],
+)
+
+cc_library(
+    name = "decompressors",
+    linkopts = [
+        "-lbz2",
+        "-llz4",
+        "-llzma",
+        "-lzstd",
+    ],
+    deps = [":zlib"],
 )
 
 cc_library(

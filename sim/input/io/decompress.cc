@@ -1,189 +1,117 @@
-// Two decompressors: zlib for gzip, and libarchive for the rest.
+// Walks a file's compressed streams, and accounts for every byte between and after them.
 #include "sim/input/io/decompress.h"
 
-#include <archive.h>
 #include <fmt/core.h>
 
-#define ZLIB_CONST
-#include <zlib.h>
-
 #include <algorithm>
-#include <cerrno>
-#include <exception>
 #include <new>
+#include <string>
 #include <string_view>
 #include <utility>
+
+#include "sim/input/io/bytes.h"
+#include "sim/input/io/codec.h"
 
 namespace zonesim {
 namespace {
 
-using namespace std::string_view_literals;
+// As long as any magic number, or all that is left.
+std::string_view start_of(ByteWindow& window) {
+  constexpr size_t kLongestMagic = 5;
+  window.fill(kLongestMagic);
+  return {reinterpret_cast<const char*>(window.data()), std::min(window.size(), kLongestMagic)};
+}
 
-struct Compression {
-  std::string_view magic;
-  const char* name;
-  int (*enable)(archive*);  // null for gzip
-};
+const Compression* compression_of(std::string_view start) {
+  for (const Compression& compression : compressions()) {
+    if (start.starts_with(compression.magic)) return &compression;
+  }
+  return nullptr;
+}
 
-constexpr Compression kCompressions[] = {
-    {"\x1f\x8b"sv, "gzip", nullptr},
-    {"\x28\xb5\x2f\xfd"sv, "zstd", archive_read_support_filter_zstd},
-    {"\x50\x2a\x4d\x18"sv, "zstd", archive_read_support_filter_zstd},  // as pzstd starts
-    {"\xfd\x37zXZ"sv, "xz", archive_read_support_filter_xz},
-    {"BZh"sv, "bzip2", archive_read_support_filter_bzip2},
-    {"\x04\x22\x4d\x18"sv, "lz4", archive_read_support_filter_lz4},
-    {"\x02\x21\x4c\x18"sv, "lz4", archive_read_support_filter_lz4},  // the legacy frame
-};
+// zstd and lz4 share these frames, which hold no data. pzstd starts with one.
+bool is_skippable_frame(std::string_view start) {
+  return !start.empty() && (start[0] & 0xf0) == 0x50 && start.substr(1).starts_with("\x2a\x4d\x18");
+}
 
-class Decompressor : public ByteSource {
+class Decompressor final : public ByteSource {
  public:
-  Decompressor(ByteWindow packed, const Compression& compression)
-      : packed_(std::move(packed)), compression_(compression) {}
-  Decompressor(const Decompressor&) = delete;
-  Decompressor& operator=(const Decompressor&) = delete;
+  explicit Decompressor(ByteWindow packed) : packed_(std::move(packed)) {}
 
- protected:
+  size_t read(std::span<uint8_t> into) override try {
+    while (codec_ != nullptr || start_stream()) {
+      packed_.fill(1);  // even with no input left, the codec may hold output
+      const uint64_t before = packed_.offset();
+      const Codec::Step step = codec_->step(packed_, into);
+      if (step.fault != nullptr) refuse_corrupt(step.fault);
+      if (step.ended) codec_.reset();
+      if (step.produced > 0) return step.produced;
+      if (!step.ended && packed_.offset() == before) refuse_cut();
+    }
+    return 0;
+  } catch (const std::bad_alloc&) {
+    throw InputError(
+        fmt::format("{}: not enough memory to unpack its {} data", packed_.name(), format_));
+  }
+
+ private:
+  // Files may be concatenated, and padded with zeros. False at the end of the last.
+  bool start_stream() {
+    while (true) {
+      while (packed_.fill(1) && *packed_.data() == 0) packed_.consume(1);
+      if (!is_skippable_frame(start_of(packed_))) break;
+      skip_frame();
+    }
+    const std::string_view start = start_of(packed_);
+    if (start.empty()) return false;
+    if (const Compression* compression = compression_of(start)) {
+      format_ = compression->name;
+      codec_ = compression->start();
+      return true;
+    }
+    const auto is_begun = [&](const Compression& one) { return one.magic.starts_with(start); };
+    if (std::ranges::any_of(compressions(), is_begun)) refuse_cut();
+    throw InputError(fmt::format(
+        "{0}: the {1} data is corrupt at offset {2}: what follows is a damaged stream or trailing "
+        "garbage; 'head -c {2}' keeps what is whole",
+        packed_.name(), format_, packed_.offset()));
+  }
+
+  void skip_frame() {
+    constexpr size_t kHeaderBytes = 8;
+    if (!packed_.fill(kHeaderBytes)) refuse_cut();
+    uint64_t left = kHeaderBytes + load<uint32_t>(packed_.data() + 4, std::endian::little);
+    while (left > 0) {
+      if (!packed_.fill(1)) refuse_cut();
+      const size_t count = std::min<uint64_t>(left, packed_.size());
+      packed_.consume(count);
+      left -= count;
+    }
+  }
+
   [[noreturn]] void refuse_cut() const {
-    throw CutShort(fmt::format("{}: the {} data is cut short at offset {}", packed_.name(),
-                               compression_.name, packed_.offset()));
+    throw CutShort(fmt::format("{}: the {} data is cut short at offset {}", packed_.name(), format_,
+                               packed_.offset() + packed_.size()));
   }
 
   [[noreturn]] void refuse_corrupt(const char* cause) const {
-    throw InputError(fmt::format("{}: the {} data is corrupt at or before offset {}: {}",
-                                 packed_.name(), compression_.name, packed_.offset(),
-                                 cause != nullptr ? cause : "it cannot be unpacked"));
+    throw InputError(fmt::format("{}: the {} data is corrupt near offset {}: {}", packed_.name(),
+                                 format_, packed_.offset(), cause));
   }
 
   ByteWindow packed_;
-  const Compression& compression_;
-};
-
-// libarchive does not check gzip's checksum, so through it a damaged file would be misread.
-class Gzip final : public Decompressor {
- public:
-  Gzip(ByteWindow packed, const Compression& compression)
-      : Decompressor(std::move(packed), compression) {
-    constexpr int kGzipWrapper = 16;
-    if (inflateInit2(&stream_, MAX_WBITS + kGzipWrapper) != Z_OK) throw std::bad_alloc();
-  }
-  ~Gzip() override { inflateEnd(&stream_); }
-
-  size_t read(std::span<uint8_t> into) override {
-    stream_.next_out = into.data();
-    stream_.avail_out = into.size();
-    while (stream_.avail_out == into.size()) {
-      if (member_ended_ && !start_member()) return 0;
-      packed_.fill(1);  // even with no input left, zlib may hold output
-      stream_.next_in = packed_.data();
-      stream_.avail_in = packed_.size();
-      const int status = inflate(&stream_, Z_NO_FLUSH);
-      packed_.consume(packed_.size() - stream_.avail_in);
-      member_ended_ = status == Z_STREAM_END;
-      if (status == Z_BUF_ERROR) refuse_cut();
-      if (status != Z_OK && !member_ended_) refuse_corrupt(stream_.msg);
-    }
-    return into.size() - stream_.avail_out;
-  }
-
- private:
-  // Files may be concatenated, and padded with zeros.
-  bool start_member() {
-    while (packed_.fill(1) && *packed_.data() == 0) packed_.consume(1);
-    if (packed_.size() == 0) return false;
-    inflateReset(&stream_);
-    return true;
-  }
-
-  z_stream stream_{};
-  bool member_ended_ = false;
-};
-
-class Libarchive final : public Decompressor {
- public:
-  Libarchive(ByteWindow packed, const Compression& compression)
-      : Decompressor(std::move(packed), compression) {
-    if (archive_ == nullptr) throw std::bad_alloc();
-    // Anything but ARCHIVE_OK means that it would run an outside program.
-    if (compression.enable(archive_.get()) != ARCHIVE_OK) {
-      throw InputError(fmt::format("{}: this system's libarchive cannot read {}; unpack it first",
-                                   packed_.name(), compression.name));
-    }
-    archive_read_support_format_raw(archive_.get());
-    archive_read_support_format_empty(archive_.get());
-    if (archive_read_open(archive_.get(), this, nullptr, supply, nullptr) != ARCHIVE_OK) fail();
-    if (archive_filter_count(archive_.get()) < 2) refuse_corrupt("its header is not valid");
-    archive_entry* entry = nullptr;
-    const int status = archive_read_next_header(archive_.get(), &entry);
-    empty_ = status == ARCHIVE_EOF && archive_error_string(archive_.get()) == nullptr;
-    if (status != ARCHIVE_OK && !empty_) fail();
-  }
-
-  size_t read(std::span<uint8_t> into) override {
-    // By the block, because archive_read_data() drops what it has copied when it meets an error.
-    while (block_.empty() && !empty_) {
-      const void* data = nullptr;
-      size_t size = 0;
-      la_int64_t offset = 0;
-      const int status = archive_read_data_block(archive_.get(), &data, &size, &offset);
-      empty_ = status == ARCHIVE_EOF;
-      if (status != ARCHIVE_OK && !empty_) fail();
-      block_ = {static_cast<const uint8_t*>(data), size};
-    }
-    const size_t count = std::min(into.size(), block_.size());
-    std::copy_n(block_.begin(), count, into.begin());
-    block_ = block_.subspan(count);
-    return count;
-  }
-
- private:
-  // No exception may pass through C.
-  static la_ssize_t supply(archive*, void* context, const void** bytes) noexcept {
-    Libarchive& self = *static_cast<Libarchive*>(context);
-    try {
-      self.starved_ = !self.packed_.fill(1);
-    } catch (...) {
-      self.read_error_ = std::current_exception();
-      return ARCHIVE_FATAL;
-    }
-    *bytes = self.packed_.data();
-    const size_t size = self.packed_.size();
-    self.packed_.consume(size);
-    return static_cast<la_ssize_t>(size);
-  }
-
-  [[noreturn]] void fail() const {
-    if (read_error_) std::rethrow_exception(read_error_);
-    if (archive_errno(archive_.get()) == ENOMEM) {
-      throw InputError(fmt::format("{}: not enough memory to unpack its {} data", packed_.name(),
-                                   compression_.name));
-    }
-    if (starved_) refuse_cut();
-    refuse_corrupt(archive_error_string(archive_.get()));
-  }
-
-  std::unique_ptr<archive, int (*)(archive*)> archive_{archive_read_new(), archive_read_free};
-  std::span<const uint8_t> block_;
-  std::exception_ptr read_error_;
-  bool starved_ = false;  // it asked for more than the file has
-  bool empty_ = false;
+  std::unique_ptr<Codec> codec_;  // null between streams
+  const char* format_ = "zstd or lz4";
 };
 
 }  // namespace
 
 ByteWindow content_of(std::shared_ptr<const File> file) {
-  constexpr size_t kLongestMagic = 5;
   const std::string name = file->name();
   ByteWindow window(std::make_unique<FileSource>(std::move(file)), name);
-  window.fill(kLongestMagic);
-  const std::string_view start(reinterpret_cast<const char*>(window.data()), window.size());
-  for (const Compression& compression : kCompressions) {
-    if (!start.starts_with(compression.magic)) continue;
-    if (compression.enable == nullptr) {
-      return {std::make_unique<Gzip>(std::move(window), compression), name};
-    }
-    return {std::make_unique<Libarchive>(std::move(window), compression), name};
-  }
-  return window;
+  const std::string_view start = start_of(window);
+  if (compression_of(start) == nullptr && !is_skippable_frame(start)) return window;
+  return {std::make_unique<Decompressor>(std::move(window)), name};
 }
 
 }  // namespace zonesim

@@ -97,6 +97,52 @@ Test(compressed, a_changed_bit_is_refused) {
   }
 }
 
+Test(compressed, a_later_stream_that_is_cut_or_damaged_never_passes_in_silence) {
+  const std::string frame = session_frame(1, true);
+  const std::string file = pcap({{0, frame}, {1000, frame}});
+  const size_t border = pcap({{0, frame}}).size();
+  for (const char* kind : kCompressions) {
+    const std::string first = packed(file.substr(0, border), kind);
+    const std::string second = packed(file.substr(border), kind);
+    for (size_t at = 0; at < second.size(); ++at) {
+      cr_expect(at == 0 || read_bytes(first + second.substr(0, at)).warns("cut short"), "%s %zu",
+                kind, at);
+      std::string damaged = second;
+      damaged[at] ^= 0x10;
+      try {
+        const Reading reading = read_bytes(first + damaged);
+        cr_expect(reading.packets.size() == 2 || reading.warns("cut short"), "%s %zu", kind, at);
+      } catch (const InputError& error) {
+        cr_expect(std::string(error.what()).find("offset") != std::string::npos);
+      }
+    }
+    expect_refusal(first + second + "the end", "trailing garbage");
+    cr_expect(read_bytes(first + std::string(512, 0) + second + '\0').packets.size() == 2);
+  }
+}
+
+Test(compressed, skippable_frames_long_windows_and_legacy_lz4_are_read) {
+  const auto little = [](uint64_t value, int bytes) {
+    return number(value, bytes, std::endian::little);
+  };
+  const std::string trace = "op\nalloc\n";
+  const std::string skippable =
+      little(0x184d2a5e, 4) + little(200'000, 4) + std::string(200'000, 1);
+  for (const char* kind : {"zstd", "lz4"}) {
+    const std::string file = skippable + packed(trace, kind) + skippable + packed("free\n", kind);
+    cr_expect(read_bytes(file).calls.size() == 2, "%s", kind);
+  }
+  expect_refusal(skippable.substr(0, 100), "cut short");
+  // RFC 8878: a window of 2^(10 + 21) bytes, and one raw block.
+  const std::string window = little(0xfd2fb528, 4) + little(0, 1) + little(21 << 3, 1);
+  cr_expect(read_bytes(window + little(trace.size() << 3 | 1, 3) + trace).calls.size() == 1);
+  // One block of literals.
+  const std::string legacy =
+      little(0x184c2102, 4) + little(trace.size() + 1, 4) + little(trace.size() << 4, 1) + trace;
+  cr_expect(read_bytes(legacy + legacy).calls.size() == 2);
+  expect_refusal(legacy + legacy.substr(0, 12), "cut short");
+}
+
 Test(rotated, files_of_any_format_continue_one_clock_and_one_set_of_subscribers) {
   const Pcapng ng;
   const std::string frame = session_frame(1, true);
