@@ -5,7 +5,7 @@
 
 namespace zonesim {
 
-void LiveObjects::add(void* item, std::optional<uint64_t> id) {
+void LiveObjects::add(void* item, std::optional<uint64_t> id, bool is_alone) {
   if (spare_ == kEnd) {
     if (nodes_.size() == UINT32_MAX) throw std::bad_alloc();
     spare_ = static_cast<uint32_t>(nodes_.size());
@@ -15,14 +15,15 @@ void LiveObjects::add(void* item, std::optional<uint64_t> id) {
   spare_ = nodes_[index].newer;
 
   const uint32_t newest = nodes_[kEnd].older;
-  nodes_[index] = {.item = item, .id = id, .older = newest};
+  nodes_[index] = {.item = item, .id = id, .older = newest, .is_alone = is_alone};
   nodes_[newest].newer = index;
   nodes_[kEnd].older = index;
 
   if (!id) return;
   const auto [chain, is_new] = chains_.try_emplace(*id, Chain{index, index});
   if (is_new) return;
-  nodes_[chain->second.newest].next_with_id = index;
+  nodes_[chain->second.newest].newer_with_id = index;
+  nodes_[index].older_with_id = chain->second.newest;
   chain->second.newest = index;
 }
 
@@ -30,14 +31,16 @@ std::optional<void*> LiveObjects::take(std::optional<uint64_t> id) {
   uint32_t index = nodes_[kEnd].newer;
   if (index == kEnd) return std::nullopt;
 
-  // The oldest object of all is also the oldest of its own id, so both cases unlink alike.
-  if (!id) id = nodes_[index].id;
-  if (id) {
-    const auto chain = chains_.find(*id);
-    if (chain == chains_.end()) return std::nullopt;
-    index = chain->second.oldest;
-    chain->second.oldest = nodes_[index].next_with_id;
-    if (chain->second.oldest == kEnd) chains_.erase(chain);
+  if (const std::optional<uint64_t> key = id ? id : nodes_[index].id) {
+    const auto found = chains_.find(*key);
+    if (found == chains_.end()) return std::nullopt;
+    Chain& chain = found->second;
+    if (id) index = nodes_[chain.newest].is_alone ? chain.newest : chain.oldest;
+    const uint32_t older = nodes_[index].older_with_id;
+    const uint32_t newer = nodes_[index].newer_with_id;
+    (older == kEnd ? chain.oldest : nodes_[older].newer_with_id) = newer;
+    (newer == kEnd ? chain.newest : nodes_[newer].older_with_id) = older;
+    if (chain.oldest == kEnd) chains_.erase(found);
   }
 
   Node& node = nodes_[index];

@@ -9,11 +9,13 @@
 namespace zonesim {
 
 // A queue in order of allocation, from which an object can also be taken by its id. Objects that
-// share an id (a bulk call's, or those whose free the tracer lost) leave oldest first.
+// share an id because one call allocated them leave oldest first. An id that comes again alone
+// means that the tracer lost a free: the next free is the new object's, or every later pair would
+// be off.
 class LiveObjects {
  public:
-  void add(void* item, std::optional<uint64_t> id);
-  // The oldest object with this id, or the oldest of all without one. Empty if there is none.
+  void add(void* item, std::optional<uint64_t> id, bool is_alone = false);
+  // The next object with this id, or the oldest of all without one. Empty if there is none.
   std::optional<void*> take(std::optional<uint64_t> id);
 
  private:
@@ -24,7 +26,9 @@ class LiveObjects {
     std::optional<uint64_t> id;
     uint32_t older = kEnd;
     uint32_t newer = kEnd;  // or the next spare node
-    uint32_t next_with_id = kEnd;
+    uint32_t older_with_id = kEnd;
+    uint32_t newer_with_id = kEnd;
+    bool is_alone = false;
   };
   struct Chain {
     uint32_t oldest;

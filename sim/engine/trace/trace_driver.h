@@ -60,7 +60,7 @@ class TraceDriver {
     } else if (!allocator_.alloc_bulk(call.cpu, call.zone, std::span(items_))) {
       std::fill(items_.begin(), items_.end(), nullptr);
     }
-    for (void* item : items_) live_[call.zone].add(item, id);
+    for (void* item : items_) live_[call.zone].add(item, id, call.count == 1);
   }
 
   void free(const TraceCall& call, std::optional<uint64_t> id) {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <unordered_set>
 #include <utility>
 
 #include "sim/input/trace/csv_rows.h"
@@ -49,6 +50,11 @@ class CsvTrace final : public TextTrace {
     }
     if (std::string warning = look_alike_warning(zones()); !warning.empty()) {
       summary.warnings.push_back(std::move(warning));
+    }
+    if (reallocated_ > 0 && follows_ids_) {
+      summary.warnings.push_back(fmt::format(
+          "ids allocated again with no free between, whose earlier objects stay live: {}",
+          reallocated_));
     }
     if (!ignored_.empty()) {
       summary.warnings.push_back(fmt::format(
@@ -108,7 +114,22 @@ class CsvTrace final : public TextTrace {
     call.count = whole(kCount, 1, kMaxTraceCount);
     call.has_id = !cell(kId).empty();
     if (call.has_id) call.id = read_id();
+    follow_id(call);
     return call;
+  }
+
+  // Counts the frees that the trace missed. Only the engine knows which objects a free with no id
+  // releases, so after one there is no telling.
+  void follow_id(const TraceCall& call) {
+    constexpr uint64_t kOddMultiplier = 0x9e37'79b9'7f4a'7c15;
+    follows_ids_ &= call.has_id || !call.is_free;
+    if (!follows_ids_ || !call.has_id || call.count == 0) return;
+    const uint64_t key = call.id + call.zone * kOddMultiplier;
+    if (call.is_free) {
+      held_.erase(key);
+    } else if (call.count == 1 && !held_.insert(key).second) {
+      ++reallocated_;
+    }
   }
 
   std::optional<int64_t> read_time() {
@@ -162,6 +183,9 @@ class CsvTrace final : public TextTrace {
   std::string ignored_;
   std::span<const std::string_view> row_;
   std::vector<std::string> header_;
+  std::unordered_set<uint64_t> held_;  // the zones and ids whose last row was an allocation
+  uint64_t reallocated_ = 0;
+  bool follows_ids_ = true;
   bool has_decimal_point_ = false;
   bool has_decimal_comma_ = false;
 };

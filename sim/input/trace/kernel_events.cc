@@ -47,6 +47,7 @@ void KernelEvents::describe(InputSummary& summary) const {
   warn(null_, "events with a null pointer, such as failed allocations, which are left out");
   warn(hidden_, "events whose pointer the kernel hid (ptrval), which are paired oldest first");
   warn(without_cpu_, "events with no CPU column, which are put on CPU 0");
+  warn(without_time_, "logged events with no whole timestamp, which plain dmesg would give");
   warn(in_ticks_, "timestamps in clock ticks, which are read as nanoseconds");
   if (!cut_warning_.empty()) summary.warnings.push_back(cut_warning_);
 }
@@ -128,7 +129,10 @@ std::optional<SlabEvent> KernelEvents::evaluate(const KernelEvent& text) {
 }
 
 std::optional<int64_t> KernelEvents::read_time(const KernelEvent& text) {
-  if (text.time.empty()) return std::nullopt;
+  if (text.time.empty()) {
+    if (text.log.is_present && !text.log.time_ns) ++without_time_;
+    return text.log.time_ns;
+  }
   if (text.time_is_microseconds) return whole("time", text.time, INT64_MAX / 1000) * 1000;
   if (text.time.find('.') == std::string_view::npos) {
     ++in_ticks_;

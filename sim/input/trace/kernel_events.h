@@ -58,6 +58,7 @@ class KernelEvents {
   uint64_t null_ = 0;
   uint64_t hidden_ = 0;
   uint64_t without_cpu_ = 0;
+  uint64_t without_time_ = 0;
   uint64_t in_ticks_ = 0;
   std::string cut_warning_;
 };

@@ -56,7 +56,8 @@ std::string_view find_cpu(std::string_view columns) {
   constexpr size_t kFewestFlags = 4;
   std::string_view flags = last;
   const std::string_view cpu = take_front(flags, is_digit);
-  const bool are_flags = flags.size() >= kFewestFlags && flags.find_first_of(".dDXb") == 0;
+  const bool are_flags = flags.size() >= kFewestFlags && flags.find_first_of(".dDXb") == 0 &&
+                         !is_digit(flags[1]);  // or it is a number of seconds
   return are_flags ? cpu : std::string_view();
 }
 
@@ -118,8 +119,10 @@ std::optional<KernelEvent> split_kernel_event(std::string_view line) {
   constexpr std::string_view kStem = "kmem_cache_";
   constexpr size_t kMaxColumnsBytes = 512;
   if (line.starts_with('#')) return std::nullopt;
+  const LogPrefix log = take_log_prefix(line);
   for (size_t at = line.find(kStem); at < kMaxColumnsBytes; at = line.find(kStem, at + 1)) {
     KernelEvent event;
+    event.log = log;
     std::string_view fields = line.substr(at + kStem.size());
     event.is_free = drop_front(fields, "free:");
     if (!event.is_free && !drop_front(fields, "alloc:") && !drop_front(fields, "alloc_node:")) {
@@ -129,6 +132,7 @@ std::optional<KernelEvent> split_kernel_event(std::string_view line) {
     event.is_from_perf = drop_back(columns, "kmem:");
     if (!columns.empty() && !is_blank(columns.back())) continue;
     if (!split_columns(columns, event)) continue;
+    if (event.cpu.empty()) event.cpu = log.cpu;
     split_fields(fields, event);
     return event;
   }
@@ -136,6 +140,12 @@ std::optional<KernelEvent> split_kernel_event(std::string_view line) {
 }
 
 std::optional<uint64_t> lost_events(std::string_view line) {
+  // "** 17 printk messages dropped **" from the kernel, "Missed 17 kernel messages" from journald.
+  for (const std::string_view words : {" printk messages dropped", " kernel messages"}) {
+    std::string_view before = line.substr(0, line.find(words));
+    if (before.size() == line.size()) continue;
+    if (const auto count = parse_whole(take_last_word(before))) return count;
+  }
   constexpr std::string_view kPerf = "PERF_RECORD_LOST lost";
   if (const size_t at = line.find(kPerf); at != kNowhere) {
     line.remove_prefix(at + kPerf.size());

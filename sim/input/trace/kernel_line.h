@@ -3,13 +3,17 @@
 //   perf       kworker/u8:2   171 [003]  55.628529: kmem:kmem_cache_free: call_site=... ptr=0x...
 //   ftrace     kworker/u8:2-171 (  171) [003] d.s1.  55.628529: kmem_cache_free: call_site=...
 //   latency    kworker/-171    3d.s1.  1042us+: kmem_cache_free: call_site=...
+//   dmesg      [   55.628529] kmem_cache_free: call_site=...
 //
-// A command's name may hold anything, so the columns are read backwards from the event's name.
+// Any of these may follow a log's prefix. A command's name may hold anything, so the columns are
+// read backwards from the event's name.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <string_view>
+
+#include "sim/input/trace/log_prefix.h"
 
 namespace zonesim {
 
@@ -17,6 +21,7 @@ namespace zonesim {
 struct KernelEvent {
   bool is_free = false;
   bool is_from_perf = false;
+  LogPrefix log;
   std::string_view cpu;
   std::string_view time;  // seconds if it has a point, else ticks or microseconds
   bool time_is_microseconds = false;

@@ -31,6 +31,7 @@ class KernelTrace final : public TextTrace {
     uint16_t zone;
     bool is_certain;   // the kernel named the cache
     uint64_t objects;  // over 1 after a missed free, or if hashed pointers collide
+    bool is_held;      // its last event was an allocation
   };
 
   std::optional<TraceCall> read_call() override {
@@ -79,8 +80,8 @@ class KernelTrace final : public TextTrace {
     const bool is_certain = !event.cache.empty();
     const uint16_t zone = is_certain ? zone_called(event.cache, event.size) : infer_zone(event);
     Live& live = live_[event.pointer];
-    if (live.objects > 0) ++reallocated_;
-    live = {zone, is_certain, live.zone == zone ? live.objects + 1 : 1};
+    if (live.is_held) ++reallocated_;
+    live = {zone, is_certain, live.zone == zone ? live.objects + 1 : 1, true};
     return zone;
   }
 
@@ -101,6 +102,7 @@ class KernelTrace final : public TextTrace {
     if (found == live_.end())
       return zone_called(event.cache.empty() ? kUnknownZone : event.cache, 0);
     const Live live = found->second;
+    found->second.is_held = false;
     if (--found->second.objects == 0) live_.erase(found);
     // If the names differ, the address changed caches in events that the trace lacks.
     return live.is_certain && !event.cache.empty() ? zone_called(event.cache, 0) : live.zone;
@@ -153,6 +155,9 @@ bool is_kernel_trace(ByteWindow& window) {
     if (is_kernel_trace_line(line)) return true;
     if (is_csv_header(line)) return false;
     has_tracer_header |= line.starts_with("# tracer:") || line.starts_with("# captured on");
+    std::string_view message = line;  // a boot's messages may precede the first event
+    has_tracer_header |= take_log_prefix(message).is_present && !message.starts_with(',') &&
+                         !message.starts_with(';');
     text.remove_prefix(std::min(line.size() + 1, text.size()));
   }
   return has_tracer_header;

@@ -35,6 +35,11 @@ InputSummary TextTrace::summary() const {
   summary.time = timeline_.anomalies();
   summary.trace = totals_;
   summary.trace.cpus = cpus_.count();
+  if (totals_.frees > 0 && totals_.allocs == 0) {
+    summary.doubts.emplace_back(
+        "The trace has frees but no allocations, so it cannot show how a cache behaves: record the "
+        "allocations too.");
+  }
   describe(summary);
   return summary;
 }

@@ -71,6 +71,62 @@ Test(kernel_trace, a_missing_free_is_reported_and_not_invented) {
   cr_expect(zones_of_calls(moved) == Names({"a", "b"}));
 }
 
+Test(kernel_trace, a_missed_free_counts_once_however_often_its_address_returns) {
+  std::string kernel = alloc_line(1, "p");
+  std::string csv = "op,id\nalloc,1\n";
+  for (int i = 0; i < 5; ++i) {
+    kernel += alloc_line(1, "p") + free_line(1);
+    csv += "alloc,1\nfree,1\n";
+  }
+  cr_expect(read_bytes(kernel).warns("stay live: 1") && read_bytes(csv).warns("stay live: 1"));
+  cr_expect(read_bytes("op,id\nalloc,1\nfree,\nalloc,1\n").summary.warnings.empty());
+}
+
+Test(kernel_trace, frees_alone_cannot_be_believed) {
+  cr_expect(read_bytes(free_line(1)).summary.doubts.size() == 1);
+  cr_expect(read_bytes("op\nfree\n").summary.doubts.size() == 1);
+  cr_expect(read_bytes("op\nfree\nalloc\n").summary.doubts.empty());
+}
+
+Test(kernel_trace, a_log_keeps_its_time_and_its_seconds_are_no_cpu) {
+  const struct {
+    std::string first;
+    std::string second;  // two seconds later
+    int cpu;
+  } logs[] = {
+      {"[  500.250000] ", "[  502.250000] ", 0},
+      {"[99999.250000] ", "[100001.250000] ", 0},
+      {"[  500.250000] [003] ", "[  502.250000] [003] ", 3},
+      {"<4>[  500.250000][    C3] ", "<4>[  502.250000][    C3] ", 3},
+      {"[  500.250000] [  T4711] ", "[  502.250000] [  T4711] ", 0},
+      {"kern  :warn  : [  500.250000] ", "kern  :warn  : [  502.250000] ", 0},
+      {"[  500.250000 <    0.000000>] ", "[  502.250000 <    2.000000>] ", 0},
+      {"[Thu Dec 31 23:59:59 2026] ", "[Fri Jan  1 00:00:01 2027] ", 0},
+      {"[Fr Dez 25 16:13:59 2026] ", "[Fr Dez 25 16:14:01 2026] ", 0},
+      {"2026-10-25T02:59:59,500000+02:00 ", "2026-10-25T02:00:01,500000+01:00 ", 0},
+      {"Nov 30 23:59:59 bng kernel: ", "Dec  1 00:00:01 bng kernel: ", 0},
+      {"Dec  1 00:00:09 bng kernel: [  500.25] ", "Dec  1 00:00:09 bng kernel: [  502.25] ", 0},
+      {"[  500.250000] bng kernel: ", "[  502.250000] bng kernel: ", 0},
+      {"1790000000.250000 bng kernel: ", "1790000002.250000 bng kernel: ", 0},
+      {"4,17,500250000,-;", "4,18,502250000,-;", 0},
+      // ftrace_dump_on_oops: the log's time is that of the dump.
+      {"[  900.000001]   <idle>-0   3d.s1. 500250000us : ",
+       "[  900.000002]   <idle>-0   3d.s1. 502250000us$: ", 3},
+      {"Dec  1 00:00:09 bng kernel: [  900.1] sh-7 [003] d.s1. 500.25: ",
+       "Dec  1 00:00:09 bng kernel: [  900.2] sh-7 [003] d.s1. 502.25: ", 3}};
+  const std::string event = "kmem_cache_free: call_site=f ptr=10 name=a\n";
+  for (const auto& [first, second, cpu] : logs) {
+    std::string text = first + event;
+    const Reading reading = read_bytes(text.append(second).append(event));
+    cr_assert(reading.times() == std::vector<uint64_t>({0, 2'000'000'000}), "%s", first.c_str());
+    cr_expect(reading.calls[0].cpu == cpu && reading.calls[1].cpu == cpu, "%s", first.c_str());
+  }
+  std::string boot;
+  while (boot.size() < 100'000) boot += "[    0.100000] pci 0000:00:1f.3: enabling device\n";
+  const Reading late = read_bytes(boot + "** 7 printk messages dropped **\n[  +0.5] " + event);
+  cr_expect(late.calls.size() == 1 && late.warns("lost: 7") && late.warns("no whole timestamp"));
+}
+
 Test(kernel_trace, says_what_it_could_not_use) {
   const Reading reading = read_bytes(fixtures::kTroubledKernelSample);
   cr_assert(zones_of_calls(reading) == Names(4, "unknown"));

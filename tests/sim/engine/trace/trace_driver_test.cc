@@ -56,6 +56,12 @@ Test(trace_driver, frees_by_id_and_by_age_in_one_trace) {
              Numbers{4, 1, 2, 3}));
 }
 
+Test(trace_driver, a_missed_free_shifts_no_later_pair) {
+  cr_assert((freed_by({get(1, 7), get(1, 7), put(1, 7), get(1, 7), put(1, 7), put(1)}) ==
+             Numbers{2, 3, 1}));
+  cr_assert((freed_by({get(1, 7), get(1, 7), put(1), put(1, 7), put(1, 7)}) == Numbers{1, 2, 101}));
+}
+
 Test(trace_driver, adopts_what_was_allocated_before_the_trace) {
   cr_assert(
       (freed_by({get(1, 7), put(1, 8), put(3), put(1, 7)}) == Numbers{101, 1, 102, 103, 104}));
