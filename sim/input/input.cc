@@ -11,6 +11,7 @@
 #include "sim/base/file.h"
 #include "sim/input/capture/capture.h"
 #include "sim/input/capture/filter.h"
+#include "sim/input/capture/foreign_formats.h"
 #include "sim/input/capture/rotation.h"
 #include "sim/input/io/decompress.h"
 #include "sim/input/scale/scaling.h"
@@ -58,6 +59,11 @@ bool is_tar(ByteWindow& window) {
          std::memcmp(window.data() + kMagicAt, kMagic.data(), kMagic.size()) == 0;
 }
 
+void refuse_filters(const InputOptions& options, const std::string& cause) {
+  if (!options.filter.empty()) throw OptionError("filter", cause);
+  if (!options.inner_filter.empty()) throw OptionError("inner-filter", cause);
+}
+
 std::unique_ptr<Pass> read_file(ByteWindow window, const InputOptions& options,
                                 const std::shared_ptr<LaterFiles>& later) {
   if (std::unique_ptr<FrameReader> first = read_frames_if_capture(window)) {
@@ -68,11 +74,11 @@ std::unique_ptr<Pass> read_file(ByteWindow window, const InputOptions& options,
     return read_capture(std::move(frames), options);
   }
   const std::string name = window.name();
+  refuse_foreign_capture(window);
   if (is_tar(window)) throw InputError(name + ": is a tar archive; unpack it and name its files");
   if (!options.later_files.empty()) refuse_joining(name);
   std::unique_ptr<Pass> trace = read_trace(std::move(window));
-  if (!options.filter.empty())
-    throw OptionError("filter", "expected a capture, not the trace " + name);
+  refuse_filters(options, "expected a capture, not the trace " + name);
   return trace;
 }
 
@@ -102,10 +108,7 @@ std::unique_ptr<Pass> Input::open(const InputOptions& options) const {
     throw UsageError(fmt::format("unexpected argument '{}': no file can follow the workload {}",
                                  options.later_files.front(), name_));
   }
-  if (!options.filter.empty()) {
-    throw OptionError("filter",
-                      "expected a capture; write the workload as one with 'zonesim generate'");
-  }
+  refuse_filters(options, "expected a capture; write the workload as one with 'zonesim generate'");
   InputOptions uncopied = options;
   uncopied.subscribers = 0;
   return scale(run_workload(*find_workload(name_), options.subscribers, options.seed), name_,
@@ -123,7 +126,11 @@ void validate(const InputOptions& options) {
     throw OptionError("loop", fmt::format("expected 1 to {}", kMaxLoops));
   }
   if (options.port_bits_per_second == 0) throw OptionError("port-rate", "expected more than 0");
-  if (!options.filter.empty()) validate_filter(options.filter);
+  if (!options.filter.empty()) validate_filter("filter", options.filter);
+  if (!options.inner_filter.empty()) validate_filter("inner-filter", options.inner_filter);
+  if (options.mtu != 0 && (options.mtu < kMinMtu || options.mtu > kMaxMtu)) {
+    throw OptionError("mtu", fmt::format("expected {} to {}", kMinMtu, kMaxMtu));
+  }
 }
 
 InputSummary drain(Pass& pass) {

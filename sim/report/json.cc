@@ -26,7 +26,9 @@ Json to_json(const InputSummary& input) {
                  {"rebased", input.time.rebased},
                  {"spaced", input.time.spaced},
                  {"shortened", input.time.shortened},
-                 {"jumps", input.time.jumps}}},
+                 {"jumps", input.time.jumps},
+                 {"merged", input.time.merged},
+                 {"strays", input.time.strays}}},
                {"packets", traffic.packets},
                {"wire_bytes", traffic.wire_bytes},
                {"pppoe_discovery", traffic.pppoe_discovery},
@@ -42,7 +44,16 @@ Json to_json(const InputSummary& input) {
                  {"up", traffic.up},
                  {"direction", traffic.direction},
                  {"subscribers", traffic.subscribers},
-                 {"link_types", traffic.link_types}});
+                 {"link_types", traffic.link_types},
+                 {"opened", Json::array()},
+                 {"vpn_frames", traffic.vpn_frames},
+                 {"joined_fragments", traffic.joined_fragments},
+                 {"offloaded", traffic.offloaded},
+                 {"added_segments", traffic.added_segments},
+                 {"lost", traffic.lost}});
+    for (const auto& [kind, frames] : traffic.opened) {
+      json["opened"].push_back({{"kind", kind}, {"frames", frames}});
+    }
     return json;
   }
   json.update({{"calls", input.trace.calls},

@@ -182,6 +182,45 @@ Binding filter() {
           }};
 }
 
+Binding inner_filter() {
+  return {"EXPRESSION", [](Scenario& s, std::string_view text) { s.reading.inner_filter = text; },
+          [](const Scenario& s) {
+            const std::string& text = s.reading.inner_filter;
+            return text.empty() ? OptionValue() : OptionValue(text);
+          }};
+}
+
+Binding subscriber_by() {
+  return {"session|mac|vlan|address|prefix[:V4/V6]",
+          [](Scenario& s, std::string_view text) {
+            s.reading.subscriber_by = parse_subscriber_by(text);
+          },
+          [](const Scenario& s) { return format_subscriber_by(s.reading.subscriber_by); }};
+}
+
+Binding tunnels() {
+  return {"auto|all|none",
+          [](Scenario& s, std::string_view text) { s.reading.tunnels = parse_open_tunnels(text); },
+          [](const Scenario& s) { return format_open_tunnels(s.reading.tunnels); }};
+}
+
+Binding duplicates() {
+  return {"drop|keep",
+          [](Scenario& s, std::string_view text) {
+            if (text != "drop" && text != "keep") refuse("drop or keep", text);
+            s.reading.keep_copies = text == "keep";
+          },
+          [](const Scenario& s) { return std::string(s.reading.keep_copies ? "keep" : "drop"); }};
+}
+
+Binding mtu() {
+  Binding binding = quantity(&Scenario::reading, &InputOptions::mtu);
+  binding.get = [](const Scenario& s) {
+    return s.reading.mtu == 0 ? OptionValue() : OptionValue(s.reading.mtu);
+  };
+  return binding;
+}
+
 Binding later_files() {
   return {"FILE",
           [](Scenario& s, std::string_view text) { s.reading.later_files.emplace_back(text); },
@@ -239,6 +278,11 @@ std::vector<ScenarioOption> make_table() {
   add("subscribers", subscribers(), "Copies of a capture's traffic, or a workload's subscribers");
   add("then", later_files(), "A capture that follows INPUT; the same as a further INPUT word");
   add("filter", filter(), "Keep the frames that this tcpdump expression matches");
+  add("inner-filter", inner_filter(), "The same, for what a mirror or tunnel carries");
+  add("tunnels", tunnels(), "Which mirrors and tunnels to open; auto spares subscribers' VPNs");
+  add("subscriber-by", subscriber_by(), "What tells a capture's subscribers apart");
+  add("duplicates", duplicates(), "What to do with a packet that was captured more than once");
+  add("mtu", mtu(), "Split IP packets longer than this, which offload merged");
   add("access-mac", access_macs(), "A concentrator's address: frames from it go downstream");
   add("port-rate",
       shared(&R::port_rate_bps, &InputOptions::port_bits_per_second, Unit::bits_per_second),

@@ -5,7 +5,8 @@
 CORE := $(wildcard zone/depot/*.cc) zone/cache/miss.cc zone/cache/owned_cache.cc \
     percpu/copy.cc percpu/front.cc $(wildcard slab/*.cc)
 SOURCES := $(CORE) $(wildcard sim/base/*.cc sim/input/*.cc sim/input/*/*.cc sim/scenario/*.cc) \
-    sim/router/options.cc tests/sim/support/fixtures.cc $(wildcard tests/fuzz/*.cc)
+    sim/router/options.cc tests/sim/support/fixtures.cc tests/sim/support/wrappings.cc \
+    $(wildcard tests/fuzz/*.cc)
 OBJECTS := $(SOURCES:%.cc=$(OUT)/%.o)
 HEADER := $(OUT)/standard.pch
 

@@ -10,6 +10,7 @@
 #include "sim/scenario/policy_list.h"
 #include "tests/sim/input/kernel_samples.h"
 #include "tests/sim/support/fixtures.h"
+#include "tests/sim/support/wrappings.h"
 
 namespace zonesim::fuzz {
 namespace {
@@ -76,17 +77,31 @@ Seeds frame_seeds() {
   const std::string pppoe = pppoe_session(7, typed(0x0057, v6));
   std::string frames = number(1, 2);
   for (const Record& record : session()) frames += record.bytes + kFrameSeparator;
-  return {frames,
-          number(1, 2) + ethernet(kClient, kConcentrator, vlan(0x88a8, 1, vlan(0x8100, 2, pppoe))),
-          number(1, 2) + ethernet(kClient, kConcentrator, pppoe_session(7, number(0x21, 1) + v4)),
-          number(1, 2) + ethernet(kClient, kConcentrator, typed(0x8847, number(0x1140, 4) + v4)),
-          number(113, 2) + std::string(14, '\0') + pppoe,
-          number(276, 2) + typed(0x0800, std::string(18, '\0') + v4),
-          number(101, 2) + v4 + kFrameSeparator + v6,
-          number(0, 2) + number(2, 4, std::endian::little) + v4,
-          number(9, 2) + typed(0xff03, typed(0x0021, v4)),
-          number(204, 2) + number(1, 1) + typed(0x0021, v4),
-          number(51, 2) + pppoe.substr(2)};
+  Seeds seeds = {
+      frames,
+      number(1, 2) + ethernet(kClient, kConcentrator, vlan(0x88a8, 1, vlan(0x8100, 2, pppoe))),
+      number(1, 2) + ethernet(kClient, kConcentrator, pppoe_session(7, number(0x21, 1) + v4)),
+      number(1, 2) + ethernet(kClient, kConcentrator, typed(0x8847, number(0x1140, 4) + v4)),
+      number(113, 2) + std::string(14, '\0') + pppoe,
+      number(276, 2) + typed(0x0800, std::string(18, '\0') + v4),
+      number(101, 2) + v4 + kFrameSeparator + v6,
+      number(0, 2) + number(2, 4, std::endian::little) + v4,
+      number(9, 2) + typed(0xff03, typed(0x0021, v4)),
+      number(204, 2) + number(1, 1) + typed(0x0021, v4),
+      number(51, 2) + pppoe.substr(2),
+      number(239, 2) + number(0x02000000, 4) + number(0x00200009, 4) + v4,
+      number(117, 2) + number(61, 1) + std::string(63, '\0') + v4,
+      number(178, 2) + "MGC" + number(0x810000, 3) + routed(v4),
+      number(197, 2) + number(0, 8) + number(0x0200000000000040, 8) + number(0, 2) + routed(v4),
+      number(100, 2) + number(0xaaaa030000000800, 8) + v4,
+      number(1, 2) + ethernet(2, 4, typed(0x8847, number(0x1140, 4) + number(0, 4) + routed(v4)))};
+  const auto add = [&](const Wrapping& wrapping, const std::string& inner) {
+    seeds.push_back(number(1, 2) +
+                    routed(ip_packet(1, 2, wrapping.protocol, wrapping.around(inner))));
+  };
+  for (const Wrapping& mirror : mirrors()) add(mirror, session_frame(7, true, 60));
+  for (const Wrapping& tunnel : access_tunnels(7)) add(tunnel, v4);
+  return seeds;
 }
 
 Seeds compressed_seeds() {

@@ -12,7 +12,10 @@
 
 #include "sim/base/error.h"
 #include "sim/base/text.h"
+#include "sim/input/capture/copy_filter.h"
 #include "sim/input/capture/decode.h"
+#include "sim/input/capture/offload.h"
+#include "sim/input/capture/tunnels.h"
 #include "sim/input/input.h"
 #include "sim/scenario/options.h"
 #include "sim/scenario/policy_spec.h"
@@ -61,7 +64,8 @@ void check_packets(Pass& pass) {
   const TrafficSummary t = pass.summary().traffic;
   require(t.packets == t.pppoe_discovery + t.pppoe_session + t.plain_ip + t.other + t.undecoded,
           "a frame is in one class");
-  require(t.packets == t.up + t.down, "a frame has one direction");
+  require(t.packets == t.up + t.down + t.duplicates + t.joined_fragments,
+          "a frame is played in one direction, or is accounted for");
   require(pass.summary().delivered == count, "the summary counts what was delivered");
 }
 
@@ -102,8 +106,12 @@ void read_frames(std::string_view bytes) {
     const std::vector<uint8_t> exact(records.back().bytes.begin(), records.back().bytes.end());
     const auto length = static_cast<uint32_t>(exact.size());
     const CapturedFrame frame{exact.data(), 0, length, length, link_type, Crossing::unknown};
-    Headers headers;
-    decode({&frame, 1}, {&headers, 1});
+    Headers headers = decode(frame);
+    Tunnels tunnels(OpenTunnels::all);
+    CapturedFrame inner = frame;
+    if (tunnels.open(inner, headers) != Tunnels::Outcome::frame) continue;
+    fingerprint_as(inner, headers, headers);
+    measure_offload(inner, headers);
   }
   read_file(fixtures::pcap(records, {.link_type = link_type}));
 }

@@ -4,8 +4,14 @@ package(default_testonly = True)
 
 uzone_library(
     name = "fixtures",
-    srcs = ["support/fixtures.cc"],
-    hdrs = ["support/fixtures.h"],
+    srcs = [
+        "support/fixtures.cc",
+        "support/wrappings.cc",
+    ],
+    hdrs = [
+        "support/fixtures.h",
+        "support/wrappings.h",
+    ],
     copts = ["-O1"],
 )
 

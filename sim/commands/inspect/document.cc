@@ -15,6 +15,10 @@ void add_time(Facts& facts, const InputSummary& input) {
   const TimeAnomalies& time = input.time;
   if (time.jumps > 0)
     facts.facts.back().text += ", with " + plural(time.jumps, "jump") + " of over a day";
+  if (time.merged > 0) {
+    facts.facts.push_back({"Merged", plural(time.merged, "frame") + " written out of order"});
+  }
+  if (time.strays > 0) facts.facts.push_back({"Replaced", plural(time.strays, "stray timestamp")});
   if (time.clamped + time.rebased + time.spaced + time.shortened == 0) return;
   facts.facts.push_back(
       {"Timestamps", fmt::format("{} clamped, {} rebased, {} spaced, {} shortened",
@@ -38,6 +42,32 @@ Document of_trace(const InputSummary& input) {
   return {facts, Heading{"Zones"}, zones};
 }
 
+// How what is played differs from what the file holds.
+void add_changes(Facts& facts, const TrafficSummary& traffic) {
+  std::vector<std::string> opened;
+  opened.reserve(traffic.opened.size());
+  for (const auto& [kind, frames] : traffic.opened) {
+    opened.push_back(fmt::format("{} ({})", kind, plural(frames, "frame")));
+  }
+  if (!opened.empty()) {
+    facts.facts.push_back({"Opened", list_words(opened, "and") + "; --tunnels none opens nothing"});
+  }
+  const auto add = [&](const char* label, uint64_t count, const char* noun,
+                       const std::string& rest) {
+    if (count > 0) facts.facts.push_back({label, plural(count, noun) + rest});
+  };
+  add("Filtered out", traffic.filtered, "frame", "");
+  add("Not opened", traffic.vpn_frames, "frame",
+      " of subscribers' own VPNs; --tunnels all opens them");
+  add("Reassembled", traffic.joined_fragments, "later fragment", " of mirrored frames");
+  add("Seen twice", traffic.duplicates, "frame", " not played; --duplicates keep plays them");
+  add("Offloaded", traffic.offloaded, "frame",
+      traffic.added_segments == 0
+          ? ", played whole; --mtu splits them"
+          : ", split into " + plural(traffic.offloaded + traffic.added_segments, "packet"));
+  add("Lost", traffic.lost, "packet", " that the capture dropped");
+}
+
 Document of_traffic(const InputSummary& input) {
   const TrafficSummary& traffic = input.traffic;
   Facts facts{{{"Input", input.name}, {"Format", input.format}}};
@@ -46,13 +76,7 @@ Document of_traffic(const InputSummary& input) {
     facts.facts.push_back({"Link types", list_words(traffic.link_types, "and")});
   facts.facts.push_back({"Packets", with_commas(traffic.packets)});
   facts.facts.push_back({"Wire bytes", with_commas(traffic.wire_bytes)});
-  if (traffic.filtered > 0) {
-    facts.facts.push_back({"Filtered out", plural(traffic.filtered, "frame")});
-  }
-  if (traffic.duplicates > 0) {
-    facts.facts.push_back(
-        {"Seen twice", plural(traffic.duplicates, "forwarded packet") + ", played once"});
-  }
+  add_changes(facts, traffic);
   if (traffic.packets == 0) return {facts};
 
   add_time(facts, input);

@@ -12,18 +12,8 @@
 namespace zonesim {
 namespace {
 
-constexpr uint64_t kOddMultiplier = 0x9e3779b97f4a7c15;
-
-constexpr Direction up_if(bool up) { return up ? Direction::up : Direction::down; }
-
-// The same for (a, b) and (b, a), with no branch on which is the greater.
-uint64_t combine(uint64_t a, uint64_t b) {
-  const uint64_t lesser = a < b ? a : b;
-  return lesser * kOddMultiplier + (a ^ b);
-}
-
 uint64_t session_key(const Headers& headers) {
-  return identity_of(combine(headers.source.mac, headers.destination.mac) +
+  return identity_of(unordered_pair(headers.source.mac, headers.destination.mac) +
                      (uint64_t{headers.session_id} << 48));
 }
 
@@ -33,11 +23,6 @@ uint64_t session_identity(MacAddress concentrator, uint16_t session_id) {
 
 // Inverted, which keeps an IPv4 address apart from any session at a unicast MAC address.
 uint64_t address_identity(const Endpoint& endpoint) { return identity_of(~endpoint.address); }
-
-uint32_t flow_hash(const Headers& headers) {
-  const auto key = [](const Endpoint& end) { return end.address ^ uint64_t { end.port } << 32; };
-  return mix(combine(key(headers.source), key(headers.destination))) >> 32;
-}
 
 // Cooked captures keep only the sender's address, and anonymised ones may have zeros.
 bool has_both_macs(const Headers& headers) {
@@ -53,16 +38,6 @@ std::optional<Direction> discovery_direction(const Headers& headers) {
   return std::nullopt;
 }
 
-// A client has the private address, or else the higher port.
-std::optional<Direction> likely_direction(const Headers& headers) {
-  const Endpoint& from = headers.source;
-  const Endpoint& to = headers.destination;
-  if (const bool is_private = from.is_private(); is_private != to.is_private())
-    return up_if(is_private);
-  if (from.port != to.port) return up_if(from.port > to.port);
-  return std::nullopt;
-}
-
 PacketKind kind_of(const Headers& headers) {
   if (headers.frame_class == FrameClass::pppoe_discovery && headers.has_session) [[unlikely]] {
     return headers.code == PppoeCode::pads ? PacketKind::session_start : PacketKind::session_end;
@@ -72,30 +47,60 @@ PacketKind kind_of(const Headers& headers) {
 
 }  // namespace
 
-Attribution::Attribution(const std::vector<MacAddress>& access_macs) : access_macs_(access_macs) {
-  for (const MacAddress mac : access_macs) {
+Attribution::Attribution(const InputOptions& options) : access_macs_(options.access_macs) {
+  for (const MacAddress mac : access_macs_) {
     stations_[identity_of(mac)].concentrator = Basis::access_mac;
   }
 }
 
-void Attribution::survey(const Headers& headers, uint32_t wire_length) {
-  learn_concentrator(headers);
-  if (headers.has_session && has_both_macs(headers)) learn(headers, wire_length);
+void Attribution::survey(std::span<const Headers> frames) {
+  for (const Headers& headers : frames) {
+    learn_concentrator(headers);
+    if (headers.has_session && has_both_macs(headers)) learn(headers, headers.wire_length);
+    if (headers.access != Access::none) tunnel_users_.vote(headers);
+  }
+  // Now that directions are known, each session's two halves can be matched.
+  for (const Headers& headers : frames) {
+    if (headers.access != Access::none) {
+      tunnel_users_.user_of(headers, tunnel_direction(headers).direction);
+    } else if (headers.has_session && !has_both_macs(headers)) {
+      const Verdict verdict = half_addressed_direction(headers);
+      if (verdict.direction == Direction::up) half_addressed_subscriber(headers, verdict);
+    }
+  }
 }
 
 // The hashing comes first, for the whole batch, and hides the wait for the sessions' entries.
-void Attribution::attribute(std::span<const Headers> headers, std::span<Packet> packets) {
-  session_keys_.resize(headers.size());
+void Attribution::attribute(std::span<const Headers> frames, std::span<Packet> packets) {
+  session_keys_.resize(frames.size());
   const std::span<uint64_t> keys = session_keys_;
-  for (size_t i = 0; i < headers.size(); ++i) {
-    keys[i] = session_key(headers[i]);
+  for (size_t i = 0; i < frames.size(); ++i) {
+    keys[i] = session_key(frames[i]);
     sessions_.prefetch(keys[i]);
-    packets[i].flow_hash = headers[i].has_ip ? flow_hash(headers[i]) : 0;
   }
-  for (size_t i = 0; i < headers.size(); ++i) attribute_one(headers[i], keys[i], packets[i]);
+  for (size_t i = 0; i < frames.size(); ++i) {
+    const Headers& headers = frames[i];
+    Packet& packet = packets[i];
+    packet.flow_hash = headers.flow_hash;
+    packet.wire_length = headers.wire_length;
+    // Only a session with both MACs is in the table.
+    const Session* const session =
+        headers.frame_class == FrameClass::pppoe_session ? sessions_.find(keys[i]) : nullptr;
+    if (session == nullptr || session->subscriber == kNoSubscriber) [[unlikely]] {
+      attribute_one(headers, keys[i], packet);
+      continue;
+    }
+    const bool from_lower = headers.source.mac < headers.destination.mac;
+    packet.subscriber = session->subscriber;
+    packet.kind = headers.is_data && !headers.multicast ? PacketKind::data : PacketKind::control;
+    packet.direction = up_if(from_lower != session->lower_mac_is_concentrator);
+    packet.pppoe = true;
+    ++frames_by_basis_[static_cast<size_t>(session->basis)];
+  }
 }
 
-inline void Attribution::attribute_one(const Headers& headers, uint64_t key, Packet& packet) {
+[[gnu::noinline]] void Attribution::attribute_one(const Headers& headers, uint64_t key,
+                                                  Packet& packet) {
   packet.pppoe = headers.frame_class >= FrameClass::pppoe_discovery;
   packet.kind = kind_of(headers);
   packet.subscriber = kNoSubscriber;
@@ -104,11 +109,17 @@ inline void Attribution::attribute_one(const Headers& headers, uint64_t key, Pac
   }
 
   Verdict verdict;
-  if (headers.has_session && has_both_macs(headers)) [[likely]] {
+  if (headers.has_session && has_both_macs(headers)) {
     verdict = attribute_session(headers, key, packet);
   } else if (headers.has_session) {
-    verdict = attribute_half_addressed(headers, packet);
-  } else if (headers.has_ip && !headers.multicast) {
+    verdict = half_addressed_direction(headers);
+    packet.subscriber = half_addressed_subscriber(headers, verdict);
+    subscribers_[packet.subscriber];
+  } else if (headers.access != Access::none) {
+    tunnel_users_.vote(headers);
+    verdict = tunnel_direction(headers);
+    packet.subscriber = tunnel_users_.user_of(headers, verdict.direction);
+  } else if (headers.has_ip && headers.is_data && !headers.multicast) {
     verdict = attribute_ip(headers, packet);
   } else {
     packet.kind = PacketKind::control;
@@ -147,6 +158,15 @@ Attribution::Session& Attribution::learn(const Headers& headers, uint32_t wire_l
   return sessions_[key];
 }
 
+// A session id's first client goes by it, and any others by it and their own address.
+uint64_t Attribution::claim(uint64_t session, MacAddress client) {
+  Claim& claim = claims_[session];
+  if (claim.client == kNoMac) claim.client = client;
+  if (claim.client == client) return session;
+  claim.shared = true;
+  return identity_of(session + client);
+}
+
 // The guess is wrong for a lone subscriber who runs a server on a public address.
 [[gnu::noinline]] void Attribution::choose_concentrator(const Headers& headers, Session& session) {
   const MacAddress from = headers.source.mac;
@@ -166,7 +186,8 @@ Attribution::Session& Attribution::learn(const Headers& headers, uint32_t wire_l
     session.basis = Basis::guess;
   }
   session.lower_mac_is_concentrator = down == (from < to);
-  session.subscriber = session_identity(down ? from : to, headers.session_id);
+  session.subscriber =
+      claim(session_identity(down ? from : to, headers.session_id), down ? to : from);
   subscribers_[session.subscriber];
 }
 
@@ -184,10 +205,40 @@ inline Attribution::Verdict Attribution::attribute_session(const Headers& header
   return {up_if(from_lower != session->lower_mac_is_concentrator), session->basis};
 }
 
-// With no pair of MAC addresses, the session id must serve alone.
-Attribution::Verdict Attribution::attribute_half_addressed(const Headers& headers, Packet& packet) {
-  packet.subscriber = session_identity(0, headers.session_id);
-  subscribers_[packet.subscriber];
+// A cooked header has the client's MAC only on the way up, so a frame on the way down finds its
+// subscriber by IP address. With no MAC at all, the session id must serve alone.
+uint64_t Attribution::half_addressed_subscriber(const Headers& headers, Verdict verdict) {
+  const uint64_t session = session_identity(0, headers.session_id);
+  const MacAddress sender = headers.source.mac;
+  if (verdict.basis == Basis::guess) return session;
+  const bool up = verdict.direction == Direction::up;
+  const bool has_client_mac = up && sender != kNoMac && sender != 0;
+  const uint64_t address = identity_of(session + client_of(headers, verdict.direction).address);
+  const bool has_address = headers.has_ip && !headers.multicast;
+  const uint64_t* const by_address = has_address ? known_clients_.find(address) : nullptr;
+  if (has_client_mac) {
+    const uint64_t unclaimed = by_address != nullptr && *by_address == address ? address : 0;
+    uint64_t& known = known_clients_[identity_of(~(session + sender))];
+    if (known == kNoSubscriber) known = unclaimed != 0 ? unclaimed : claim(session, sender);
+    const uint64_t subscriber = known;
+    if (has_address) known_clients_[address] = subscriber;
+    return subscriber;
+  }
+  if (by_address != nullptr) return *by_address;
+  const Claim* const claimed = claims_.find(session);
+  if (!has_address || claimed == nullptr || !claimed->shared) return session;
+  return known_clients_[address] = address;
+}
+
+Attribution::Verdict Attribution::tunnel_direction(const Headers& headers) const {
+  const Verdict stated = stated_direction(headers);
+  if (stated.basis == Basis::access_mac) return stated;
+  const std::optional<Direction> voted = tunnel_users_.direction_of(headers);
+  if (!voted || (stated.basis == Basis::flags && stated.direction == *voted)) return stated;
+  return {*voted, Basis::guess};
+}
+
+Attribution::Verdict Attribution::half_addressed_direction(const Headers& headers) const {
   if (headers.source.mac != kNoMac &&
       station(headers.source.mac).concentrator == Basis::discovery) {
     return {Direction::down, Basis::discovery};
@@ -242,11 +293,12 @@ void Attribution::report(InputSummary& summary) const {
                         frames == 1 ? "" : "s");
   }
   if (text.empty()) text = "none";
-  summary.traffic.subscribers = subscribers_.size();
+  summary.traffic.subscribers = subscribers_.size() + tunnel_users_.count();
   if (!access_macs_.empty() && frames_by_basis_[static_cast<size_t>(Basis::access_mac)] == 0) {
     summary.warnings.emplace_back("no frame comes from or goes to an --access-mac address");
   }
-  if (subscribers_.overflowed() || sessions_.overflowed() || stations_.overflowed()) {
+  if (subscribers_.overflowed() || sessions_.overflowed() || stations_.overflowed() ||
+      tunnel_users_.overflowed()) {
     summary.warnings.push_back(fmt::format(
         "more than {} subscribers, sessions or MAC addresses: the rest are forwarded, but not "
         "remembered, so the count of subscribers is a lower bound",

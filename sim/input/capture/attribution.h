@@ -8,7 +8,8 @@
 #include <vector>
 
 #include "sim/input/capture/bounded_map.h"
-#include "sim/input/capture/decode.h"
+#include "sim/input/capture/headers.h"
+#include "sim/input/capture/tunnel_users.h"
 #include "sim/input/stream/packet.h"
 #include "sim/input/stream/summary.h"
 
@@ -16,13 +17,13 @@ namespace zonesim {
 
 class Attribution {
  public:
-  explicit Attribution(const std::vector<MacAddress>& access_macs);
+  explicit Attribution(const InputOptions& options);
 
-  // Learns from a frame ahead of its turn, so that a capture's first frames are judged as well as
+  // Learns from frames ahead of their turn, so that a capture's first frames are judged as well as
   // its later ones.
-  void survey(const Headers& headers, uint32_t wire_length);
-  // Sets all of each packet but its time and its length, which must be set already.
-  void attribute(std::span<const Headers> headers, std::span<Packet> packets);
+  void survey(std::span<const Headers> frames);
+  // Sets all of each packet but its time.
+  void attribute(std::span<const Headers> frames, std::span<Packet> packets);
   // Adds the subscribers, how direction was decided, and warnings.
   void report(InputSummary& summary) const;
 
@@ -50,14 +51,20 @@ class Attribution {
     Basis basis = Basis::none;
   };
 
-  struct Present {};
+  struct Claim {
+    MacAddress client = kNoMac;
+    bool shared = false;
+  };
 
   Session& learn(const Headers& headers, uint32_t wire_length);
   void learn_concentrator(const Headers& headers);
   void choose_concentrator(const Headers& headers, Session& session);
   void attribute_one(const Headers& headers, uint64_t key, Packet& packet);
   Verdict attribute_session(const Headers& headers, uint64_t key, Packet& packet);
-  Verdict attribute_half_addressed(const Headers& headers, Packet& packet);
+  uint64_t claim(uint64_t session, MacAddress client);
+  uint64_t half_addressed_subscriber(const Headers& headers, Verdict verdict);
+  Verdict half_addressed_direction(const Headers& headers) const;
+  Verdict tunnel_direction(const Headers& headers) const;
   Verdict attribute_ip(const Headers& headers, Packet& packet);
   Verdict stated_direction(const Headers& headers) const;
   Station station(MacAddress mac) const;
@@ -65,7 +72,10 @@ class Attribution {
   std::vector<MacAddress> access_macs_;
   BoundedMap<Station> stations_;
   BoundedMap<Session> sessions_;
+  BoundedMap<Claim> claims_;            // by concentrator and session id
+  BoundedMap<uint64_t> known_clients_;  // subscribers, by session id and client's MAC or IP address
   BoundedMap<Present> subscribers_;
+  TunnelUsers tunnel_users_;
   std::array<uint64_t, 5> frames_by_basis_{};
   std::vector<uint64_t> session_keys_;  // of the batch in hand
 };

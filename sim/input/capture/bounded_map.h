@@ -8,6 +8,8 @@
 
 namespace zonesim {
 
+struct Present {};  // the value that makes it a set
+
 template <typename Value>
 class BoundedMap {
  public:

@@ -9,7 +9,7 @@
 
 namespace zonesim {
 
-// Unscaled: it uses only the port rate and the access MACs of `options`.
+// Unscaled. Of the two filters in `options` it applies the inner one.
 std::unique_ptr<Pass> read_capture(std::unique_ptr<FrameSource> frames,
                                    const InputOptions& options);
 

@@ -1,6 +1,7 @@
 // One function a protocol, each handing its payload to the next; and the table of link types.
 #include "sim/input/capture/decode.h"
 
+#include <algorithm>
 #include <array>
 #include <memory>
 #include <span>
@@ -19,7 +20,7 @@ void classify(Headers& headers, FrameClass frame_class) {
 }
 
 void transport(uint8_t protocol, Bytes bytes, Headers& headers) {
-  constexpr uint8_t kTcp = 6, kUdp = 17, kSctp = 132;
+  constexpr uint8_t kSctp = 132;
   // A table, because a branch between TCP and UDP cannot be predicted.
   static constexpr auto kHasPorts = [] {
     std::array<bool, 256> table{};
@@ -42,14 +43,18 @@ void ipv4(Bytes bytes, Headers& headers) {
   if (bytes.size() < 20 || bytes[0] >> 4 != 4) [[unlikely]]
     return;
   headers.has_ip = headers.is_data = true;
-  headers.ip_bytes = bytes.size();
+  headers.payload_bytes = bytes.size();
+  headers.protocol = bytes[9];
   ipv4_address(&bytes[12], headers.source);
   ipv4_address(&bytes[16], headers.destination);
   headers.multicast |= bytes[16] >= 224;
   // Only a first fragment has ports, and all of a datagram should hash alike.
-  const bool fragment = (big16(&bytes[6]) & 0x3fff) != 0;
+  if ((big16(&bytes[6]) & 0x3fff) != 0) [[unlikely]] {
+    headers.fragment = true;
+    return;
+  }
   const size_t length = size_t{bytes[0] & 0xfU} * 4;
-  if (!fragment && length >= 20 && length <= bytes.size()) [[likely]] {
+  if (length >= 20 && length <= bytes.size()) [[likely]] {
     transport(bytes[9], bytes.subspan(length), headers);
   }
 }
@@ -61,22 +66,19 @@ void ipv6_address(const uint8_t* bytes, Endpoint& endpoint) {
 }
 
 void ipv6(Bytes bytes, Headers& headers) {
-  constexpr uint8_t kHopByHop = 0, kRouting = 43, kDestinationOptions = 60;
   classify(headers, FrameClass::plain_ip);
   if (bytes.size() < 40 || bytes[0] >> 4 != 6) return;
   headers.has_ip = headers.is_data = true;
-  headers.ip_bytes = bytes.size();
+  headers.payload_bytes = bytes.size();
   ipv6_address(&bytes[8], headers.source);
   ipv6_address(&bytes[24], headers.destination);
   headers.multicast |= bytes[24] == 0xff;
-  uint8_t next = bytes[6];
-  size_t at = 40;
-  while (next == kHopByHop || next == kRouting || next == kDestinationOptions) {
-    if (at + 2 > bytes.size()) return;
-    next = bytes[at];
-    at += (size_t{bytes[at + 1]} + 1) * 8;
+  const IpLayout layout = ip_layout(bytes);
+  headers.protocol = layout.protocol;
+  headers.fragment = layout.is_fragment;
+  if (!layout.is_fragment && layout.header_bytes <= bytes.size()) {
+    transport(layout.protocol, bytes.subspan(layout.header_bytes), headers);
   }
-  if (at <= bytes.size()) transport(next, bytes.subspan(at), headers);
 }
 
 void raw_ip(Bytes bytes, Headers& headers) {
@@ -89,7 +91,10 @@ void raw_ip(Bytes bytes, Headers& headers) {
 void mpls(Bytes bytes, Headers& headers) {
   for (size_t at = 0; at + 4 <= bytes.size(); at += 4) {
     const bool bottom_of_stack = (bytes[at + 2] & 1) != 0;
-    if (bottom_of_stack) return raw_ip(bytes.subspan(at + 4), headers);
+    if (!bottom_of_stack) continue;
+    headers.labelled = true;
+    headers.payload_bytes = bytes.size() - at - 4;
+    return raw_ip(bytes.subspan(at + 4), headers);
   }
 }
 
@@ -131,12 +136,29 @@ void pppoe(FrameClass stage, Bytes bytes, Headers& headers) {
                         (headers.code == PppoeCode::pads || headers.code == PppoeCode::padt);
 }
 
+// An 802.3 frame has its length where the EtherType would be; Linux's cooked header has 4 there.
+// RFC 1042's SNAP header, and 802.1H's, then give the type.
+bool is_snap(uint16_t type, Bytes bytes) {
+  return type <= 1500 && bytes.size() >= 8 && big32(&bytes[0]) == 0xaaaa0300 && bytes[4] == 0 &&
+         (bytes[5] == 0 || bytes[5] == 0xf8);
+}
+
 void ethertype(uint16_t type, Bytes bytes, Headers& headers) {
-  while (type == 0x8100 || type == 0x88a8 || type == 0x9100) {
-    if (bytes.size() < 4) return;
-    type = big16(&bytes[2]);
-    bytes = bytes.subspan(4);
+  while (type != 0x8864 && type != 0x0800) {
+    if (type == 0x8100 || type == 0x88a8 || type == 0x9100) {
+      if (bytes.size() < 4) return;
+      const uint32_t id = big16(&bytes[0]) & 0xfff;  // 0 carries only a priority
+      if (id != 0) headers.vlans = (headers.vlans & 0xfff) << 12 | id;
+      type = big16(&bytes[2]);
+      bytes = bytes.subspan(4);
+    } else if (is_snap(type, bytes)) {
+      type = big16(&bytes[6]);
+      bytes = bytes.subspan(8);
+    } else {
+      break;
+    }
   }
+  headers.payload_bytes = bytes.size();
   if (type == 0x8864) [[likely]]
     return pppoe(FrameClass::pppoe_session, bytes, headers);
   if (type == 0x0800) return ipv4(bytes, headers);
@@ -174,6 +196,7 @@ void cooked_v1(Bytes bytes, Headers& headers) {
 void cooked_v2(Bytes bytes, Headers& headers) {
   if (bytes.size() < 20) return;
   cooked(bytes[10], bytes[11], &bytes[12], headers);
+  headers.device = big16(&bytes[6]);  // the low half of the interface index
   ethertype(big16(&bytes[0]), bytes.subspan(20), headers);
 }
 
@@ -193,23 +216,142 @@ void bare_pppoe(Bytes bytes, Headers& headers) {
   pppoe(bytes[1] == 0 ? FrameClass::pppoe_session : FrameClass::pppoe_discovery, bytes, headers);
 }
 
+void cisco_hdlc(Bytes bytes, Headers& headers) {
+  if (bytes.size() >= 4) ethertype(big16(&bytes[2]), bytes.subspan(4), headers);
+}
+
+// Link type 50 holds either.
+void serial(Bytes bytes, Headers& headers) {
+  const bool is_cisco = !bytes.empty() && (bytes[0] & 0x7f) == 0x0f;
+  is_cisco ? cisco_hdlc(bytes, headers) : ppp(bytes, headers);
+}
+
+// RFC 2684: routed packets, or bridged Ethernet after two bytes of padding.
+void llc(Bytes bytes, Headers& headers) {
+  if (bytes.size() < 10) return;
+  const bool is_bridged = big48(&bytes[0]) == 0xaaaa030080c2 && bytes[6] == 0;
+  if (is_bridged && (bytes[7] == 1 || bytes[7] == 7)) return ethernet(bytes.subspan(10), headers);
+  if (big32(&bytes[0]) == 0xfefe03cf) return ppp(bytes.subspan(4), headers);  // RFC 2364
+  ethertype(0, bytes, headers);
+}
+
+// Passes over a header that the capturing host added, and that was never on a wire.
+Bytes after_pseudo_header(Bytes bytes, size_t length, Headers& headers) {
+  length = std::min(length, bytes.size());
+  headers.wire_length -= length;
+  return bytes.subspan(length);
+}
+
+// A log may keep just the start of a packet, and record that as its whole length.
+void logged_ip(Bytes bytes, Headers& headers) {
+  raw_ip(bytes, headers);
+  if (!headers.has_ip) return;
+  if (const uint32_t length = ip_layout(bytes).length; length != 0) headers.wire_length = length;
+}
+
+// Attributes follow four bytes, in the byte order of the capturing host. Types are below 256.
+void nflog(Bytes bytes, Headers& headers) {
+  constexpr uint8_t kInDevice = 4, kOutDevice = 5, kSourceMac = 8, kPayload = 9;
+  for (size_t at = 4; at + 4 <= bytes.size();) {
+    const bool little = (bytes[at + 2] & 0x3f) != 0;  // the type's top two bits are flags
+    const size_t length =
+        load<uint16_t>(&bytes[at], little ? std::endian::little : std::endian::big);
+    const uint8_t type = bytes[little ? at + 2 : at + 3];
+    if (length < 4) return;
+    if (type == kPayload) return logged_ip(after_pseudo_header(bytes, at + 4, headers), headers);
+    const Bytes value = bytes.subspan(at + 4, std::min(length, bytes.size() - at) - 4);
+    if ((type == kInDevice || type == kOutDevice) && value.size() == 4) {
+      headers.device = headers.device * 251 + big16(&value[2]) + type;
+    }
+    if (type == kSourceMac && value.size() >= 10 && big16(&value[0]) == 6) {
+      headers.source.mac = big48(&value[4]);
+    }
+    at += (length + 3) & ~size_t{3};
+  }
+}
+
+// The first byte is the header's length, short of its padding.
+void pflog(Bytes bytes, Headers& headers) {
+  constexpr size_t kShortest = 45, kDirectionAt = 60;
+  if (bytes.empty() || bytes[0] < kShortest) return;
+  const size_t length = (size_t{bytes[0]} + 3) & ~size_t{3};
+  if (length > kDirectionAt && bytes.size() > kDirectionAt) {
+    if (bytes[kDirectionAt] == 1) headers.crossing = Crossing::inbound;
+    if (bytes[kDirectionAt] == 2) headers.crossing = Crossing::outbound;
+  }
+  logged_ip(after_pseudo_header(bytes, length, headers), headers);
+}
+
+void juniper_ethernet(Bytes bytes, Headers& headers) {
+  constexpr uint8_t kInbound = 0x01, kNoLinkHeader = 0x02, kExtensions = 0x80;
+  if (bytes.size() < 6 || big32(&bytes[0]) >> 8 != 0x4d4743) return;
+  const uint8_t flags = bytes[3];
+  headers.crossing = (flags & kInbound) != 0 ? Crossing::inbound : Crossing::outbound;
+  const size_t length = (flags & kExtensions) != 0 ? 6 + big16(&bytes[4]) : 4;
+  if ((flags & kNoLinkHeader) == 0) {
+    return ethernet(after_pseudo_header(bytes, length, headers), headers);
+  }
+  raw_ip(after_pseudo_header(bytes, length + 4, headers), headers);  // after a protocol number
+}
+
+// What editcap makes of an ERF file: each record whole, with its header and any extensions.
+void erf(Bytes bytes, Headers& headers) {
+  constexpr uint8_t kMore = 0x80;
+  if (bytes.size() < 16) return;
+  size_t at = 16;
+  for (bool more = (bytes[8] & kMore) != 0; more; at += 8) {
+    if (at + 8 > bytes.size()) return;
+    more = (bytes[at] & kMore) != 0;
+  }
+  headers.wire_length = big16(&bytes[14]);
+  headers.interface = headers.interface << 2 | (bytes[9] & 3);
+  switch (bytes[8] & 0x7f) {
+    case 2:  // Ethernet, plain or coloured, after two bytes of padding
+    case 11:
+    case 16:
+    case 20:
+      return ethernet(bytes.subspan(std::min(at + 2, bytes.size())), headers);
+    case 1:
+      return serial(bytes.subspan(at), headers);
+    case 22:
+    case 23:
+      return raw_ip(bytes.subspan(at), headers);
+    default:
+      return;
+  }
+}
+
 struct LinkType {
   uint16_t number;
   const char* name;
   void (*decode)(Bytes, Headers&);
 };
 
-constexpr uint16_t kEthernet = 1;
-
 constexpr LinkType kLinkTypes[] = {
-    {kEthernet, "Ethernet", ethernet},   {113, "Linux cooked v1", cooked_v1},
-    {276, "Linux cooked v2", cooked_v2}, {101, "raw IP", raw_ip},
+    {kEthernetLink, "Ethernet", ethernet},
+    {113, "Linux cooked v1", cooked_v1},
+    {276, "Linux cooked v2", cooked_v2},
+    {101, "raw IP", raw_ip},
     {12, "raw IP (12)", raw_ip},  // some systems wrote their own number for it
-    {14, "raw IP (14)", raw_ip},         {228, "raw IPv4", raw_ip},
-    {229, "raw IPv6", raw_ip},           {0, "BSD loopback", loopback},
-    {108, "OpenBSD loopback", loopback}, {9, "PPP", ppp},
-    {50, "PPP in HDLC framing", ppp},    {204, "PPP with direction", ppp_with_direction},
+    {14, "raw IP (14)", raw_ip},
+    {228, "raw IPv4", raw_ip},
+    {229, "raw IPv6", raw_ip},
+    {0, "BSD loopback", loopback},
+    {108, "OpenBSD loopback", loopback},
+    {9, "PPP", ppp},
+    {50, "PPP in HDLC framing", serial},
+    {204, "PPP with direction", ppp_with_direction},
     {51, "PPPoE", bare_pppoe},
+    {239, "NFLOG", nflog},
+    {117, "pflog", pflog},
+    {178, "Juniper Ethernet", juniper_ethernet},
+    {104, "Cisco HDLC", cisco_hdlc},
+    {112, "Cisco HDLC (112)", cisco_hdlc},
+    {100, "LLC/SNAP", llc},
+    {106, "LLC/SNAP (106)", llc},
+    {11, "LLC/SNAP (11)", llc},
+    {kMplsLink, "MPLS", mpls},
+    {197, "ERF", erf},
 };
 
 const LinkType* find_link_type(uint16_t number) {
@@ -217,6 +359,11 @@ const LinkType* find_link_type(uint16_t number) {
     if (link.number == number) return &link;
   }
   return nullptr;
+}
+
+uint32_t flow_hash(const Headers& headers) {
+  const auto key = [](const Endpoint& end) { return end.address ^ uint64_t { end.port } << 32; };
+  return mix(unordered_pair(key(headers.source), key(headers.destination))) >> 32;
 }
 
 }  // namespace
@@ -227,23 +374,53 @@ const LinkType* find_link_type(uint16_t number) {
     const CapturedFrame& frame = frames[i];
     // Assigning {} would build it on the stack in pieces, and stall on loading it whole.
     Headers& headers = *std::construct_at(&decoded[i]);
+    headers.timestamp_ns = frame.timestamp_ns;
+    headers.wire_length = frame.wire_length;
+    headers.interface = frame.interface;
     headers.crossing = frame.crossing;
     const Bytes bytes(frame.data, frame.captured_length);
-    if (frame.link_type == kEthernet) [[likely]] {
+    if (frame.link_type == kEthernetLink) [[likely]] {
       ethernet(bytes, headers);
     } else if (const LinkType* link = find_link_type(frame.link_type)) {
       link->decode(bytes, headers);
     }
+    if (headers.has_ip) headers.flow_hash = flow_hash(headers);
   }
 }
 
-// 10/8, 172.16/12, 192.168/16, 100.64/10 and 169.254/16. A sum, because branches on what flips with
-// each frame's direction cannot be predicted.
-bool Endpoint::is_private() const {
-  if (!is_ipv4) return is_private_ipv6;
-  return int{address >> 24 == 10} + int{address >> 20 == 0xac1} + int{address >> 16 == 0xc0a8} +
-             int{address >> 22 == 0x191} + int{address >> 16 == 0xa9fe} !=
-         0;
+Headers decode(const CapturedFrame& frame) {
+  Headers headers;
+  decode({&frame, 1}, {&headers, 1});
+  return headers;
+}
+
+IpLayout ip_layout(std::span<const uint8_t> ip) {
+  if (ip[0] >> 4 == 4) {
+    const uint16_t fragment = big16(&ip[6]);
+    return {.length = big16(&ip[2]),
+            .header_bytes = std::max((ip[0] & 0xfU) * 4, 20U),
+            .id = big16(&ip[4]),
+            .protocol = ip[9],
+            .is_fragment = (fragment & 0x3fff) != 0,
+            .is_later_fragment = (fragment & 0x1fff) != 0};
+  }
+  constexpr uint8_t kHopByHop = 0, kRouting = 43, kFragment = 44, kDestinationOptions = 60;
+  const uint32_t payload = big16(&ip[4]);
+  IpLayout layout{.length = payload == 0 ? 0 : 40 + payload, .header_bytes = 40, .protocol = ip[6]};
+  while (layout.header_bytes + 8 <= ip.size() && !layout.is_later_fragment) {
+    const uint8_t kind = layout.protocol;
+    const uint8_t* const extension = &ip[layout.header_bytes];
+    if (kind == kFragment) {
+      layout.is_fragment = true;
+      layout.is_later_fragment = big16(extension + 2) >> 3 != 0;
+      layout.id = big32(extension + 4);
+    } else if (kind != kHopByHop && kind != kRouting && kind != kDestinationOptions) {
+      break;
+    }
+    layout.protocol = extension[0];
+    layout.header_bytes += kind == kFragment ? 8 : (extension[1] + 1) * 8;
+  }
+  return layout;
 }
 
 std::string link_type_name(uint16_t link_type) {

@@ -11,12 +11,13 @@
 
 #include "sim/base/error.h"
 #include "sim/input/capture/decode.h"
+#include "sim/input/capture/tunnel_formats.h"
 #include "sim/input/io/bytes.h"
 
 namespace zonesim {
 namespace {
 
-constexpr uint16_t kLoopback = 0, kEthernetLink = 1, kPpp = 9, kRawIp = 101, kCookedV2 = 276;
+constexpr uint16_t kLoopback = 0, kCookedV2 = 276;
 
 class Program {
  public:
@@ -24,7 +25,7 @@ class Program {
   // `tcpdump -r`. On a handle with no file, it would mean what it does on this host's interfaces.
   Program(const std::string& expression, uint16_t link_type, bool big_endian) {
     constexpr uint16_t kOpenBsdRawIp = 14;
-    if (link_type == kOpenBsdRawIp) link_type = kRawIp;
+    if (link_type == kOpenBsdRawIp) link_type = kRawIpLink;
     std::vector<uint8_t> header;
     const auto put = [&](uint64_t value, int bytes) {
       for (int i = 0; i < bytes; ++i)
@@ -74,49 +75,46 @@ bool is_wrapped(const CapturedFrame& frame) {
   return type == 0x8864 || type == 0x8100 || type == 0x88a8 || type == 0x9100 || type == 0x8847;
 }
 
-class Filter final : public FrameSource {
- public:
-  Filter(std::unique_ptr<FrameSource> frames, std::string expression)
-      : frames_(std::move(frames)), expression_(std::move(expression)) {}
+using Programs = std::map<std::pair<uint16_t, bool>, Program>;  // by link type and byte order
 
-  std::span<const CapturedFrame> next() override {
-    kept_.clear();
-    while (kept_.empty()) {
-      const std::span<const CapturedFrame> frames = frames_->next();
-      if (frames.empty()) {
-        if (!applied_ && !programs_.empty()) throw UsageError(misfit(*programs_.begin()));
-        break;
-      }
-      for (const CapturedFrame& frame : frames) {
-        const bool matches = program_for(frame).matches(frame);
-        if (matches) kept_.push_back(frame);
-        filtered_ += matches ? 0 : 1;
-        (matches ? wrapped_kept_ : wrapped_filtered_) += is_wrapped(frame) ? 1 : 0;
-      }
-    }
-    return kept_;
+class CompiledFilter final : public FrameFilter {
+ public:
+  CompiledFilter(std::string option, std::string expression)
+      : option_(std::move(option)), expression_(std::move(expression)) {}
+
+  bool keeps(const CapturedFrame& frame) override {
+    const bool matches = program_for(frame).matches(frame);
+    ++(matches ? kept_ : filtered_);
+    (matches ? wrapped_kept_ : wrapped_filtered_) += is_wrapped(frame) ? 1 : 0;
+    if (kept_ == 0 && !passed_tunnel_) passed_tunnel_ = may_be_tunnel(decode(frame));
+    return matches;
+  }
+
+  void finish() const override {
+    if (!applied_ && !programs_.empty()) throw UsageError(misfit(*programs_.begin()));
   }
 
   void report(InputSummary& summary) const override {
-    frames_->report(summary);
-    summary.traffic.filtered = filtered_;
+    summary.traffic.filtered += filtered_;
     for (const auto& entry : programs_) {
       if (entry.second.error().empty()) continue;
       summary.warnings.push_back(misfit(entry) + "; those frames are left out");
     }
     if (wrapped_kept_ == 0 && wrapped_filtered_ > 0) {
       summary.warnings.push_back(fmt::format(
-          "--filter matched none of the {} frames in PPPoE, a VLAN or MPLS; to look inside them, "
+          "--{} matched none of the {} frames in PPPoE, a VLAN or MPLS; to look inside them, "
           "name each layer first, as in 'vlan and pppoes and tcp'",
-          wrapped_filtered_));
+          option_, wrapped_filtered_));
+    }
+    if (kept_ == 0 && passed_tunnel_ && option_ == "filter") {
+      summary.warnings.emplace_back(
+          "--filter sees the outer headers of a mirror or tunnel; --inner-filter looks inside");
     }
   }
 
  private:
-  using Programs = std::map<std::pair<uint16_t, bool>, Program>;  // by link type and byte order
-
-  static std::string misfit(const Programs::value_type& entry) {
-    return fmt::format("--filter does not apply to {}: {}", link_type_name(entry.first.first),
+  std::string misfit(const Programs::value_type& entry) const {
+    return fmt::format("--{} does not apply to {}: {}", option_, link_type_name(entry.first.first),
                        entry.second.error());
   }
 
@@ -132,34 +130,70 @@ class Filter final : public FrameSource {
     return program;
   }
 
-  std::unique_ptr<FrameSource> frames_;
+  std::string option_;
   std::string expression_;
   Programs programs_;
-  std::vector<CapturedFrame> kept_;
+  uint64_t kept_ = 0;
   uint64_t filtered_ = 0;
   uint64_t wrapped_kept_ = 0;
   uint64_t wrapped_filtered_ = 0;
   bool applied_ = false;
+  bool passed_tunnel_ = false;
+};
+
+class FilteredFrames final : public FrameSource {
+ public:
+  FilteredFrames(std::unique_ptr<FrameSource> frames, std::string expression)
+      : frames_(std::move(frames)), filter_("filter", std::move(expression)) {}
+
+  std::span<const CapturedFrame> next() override {
+    kept_.clear();
+    while (kept_.empty()) {
+      const std::span<const CapturedFrame> frames = frames_->next();
+      if (frames.empty()) {
+        filter_.finish();
+        break;
+      }
+      for (const CapturedFrame& frame : frames) {
+        if (filter_.keeps(frame)) kept_.push_back(frame);
+      }
+    }
+    return kept_;
+  }
+
+  void report(InputSummary& summary) const override {
+    frames_->report(summary);
+    filter_.report(summary);
+  }
+
+ private:
+  std::unique_ptr<FrameSource> frames_;
+  CompiledFilter filter_;
+  std::vector<CapturedFrame> kept_;
 };
 
 }  // namespace
 
-void validate_filter(const std::string& expression) {
+std::unique_ptr<FrameFilter> make_filter(std::string option, std::string expression) {
+  return std::make_unique<CompiledFilter>(std::move(option), std::move(expression));
+}
+
+void validate_filter(const char* option, const std::string& expression) {
   std::string error;
-  for (const uint16_t link_type : {kEthernetLink, kCookedV2, kPpp}) {
+  for (const uint16_t link_type : {kEthernetLink, kCookedV2, kPppLink}) {
     const Program program(expression, link_type, false);
     if (program.error().empty()) return;
     if (error.empty()) error = program.error();
   }
   throw OptionError(
-      "filter",
+      option,
       fmt::format("expected a tcpdump expression such as 'pppoes and tcp port 443', got '{}': {}",
                   expression, error));
 }
 
 std::unique_ptr<FrameSource> filter_frames(std::unique_ptr<FrameSource> frames,
                                            std::string expression) {
-  return std::make_unique<Filter>(std::move(frames), std::move(expression));
+  return std::make_unique<FilteredFrames>(std::move(frames), std::move(expression));
 }
 
 }  // namespace zonesim

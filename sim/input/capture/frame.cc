@@ -31,6 +31,7 @@ bool FrameReader::fill(size_t bytes) {
 
 void FrameReader::report(InputSummary& summary) const {
   summary.format = format();
+  summary.traffic.lost = lost();
   std::vector<std::string>& warnings = summary.warnings;
   if (compression_cut_short_) {
     warnings.push_back(

@@ -28,6 +28,7 @@ struct CapturedFrame {
   uint32_t wire_length;
   uint16_t link_type;
   Crossing crossing;
+  uint16_t interface = 0;
 };
 
 class FrameSource {
@@ -53,6 +54,8 @@ class FrameReader : public FrameSource {
   // Consumes the whole records that the window holds, calling add() while has_room(). Returns how
   // many bytes it needs in the window to go on. It never fills the window: frames point into it.
   virtual size_t parse() = 0;
+  // Packets that the file says were dropped before they could be written.
+  virtual uint64_t lost() const { return 0; }
 
   bool has_room() const { return count_ < batch_.size(); }
   void add(const CapturedFrame& frame) {

@@ -13,11 +13,15 @@ constexpr uint32_t kSectionBlock = 0x0a0d0d0a;
 constexpr uint32_t kInterfaceBlock = 1;
 constexpr uint32_t kObsoletePacketBlock = 2;
 constexpr uint32_t kSimplePacketBlock = 3;
+constexpr uint32_t kStatisticsBlock = 5;
 constexpr uint32_t kEnhancedPacketBlock = 6;
 constexpr uint32_t kByteOrderMagic = 0x1a2b3c4d;
 
 constexpr uint16_t kEndOfOptions = 0;
 constexpr uint16_t kFlagsOption = 2;
+constexpr uint16_t kDropCountOption = 4;
+constexpr uint16_t kInterfaceDropsOption = 5;
+constexpr uint16_t kSystemDropsOption = 7;
 constexpr uint16_t kResolutionOption = 9;
 constexpr uint16_t kOffsetOption = 14;
 
@@ -45,6 +49,10 @@ struct Interface {
   uint64_t ticks_per_second = 1'000'000;
   uint64_t ns_per_tick = 1000;  // 0 if it is not a whole number
   int64_t offset_seconds = 0;
+  // Statistics are running totals, and count the same losses as the packets' own drop counts.
+  uint64_t interface_drops = 0;
+  uint64_t system_drops = 0;
+  uint64_t drops_between_packets = 0;
 };
 
 class PcapngReader final : public FrameReader {
@@ -56,6 +64,20 @@ class PcapngReader final : public FrameReader {
  private:
   uint16_t half(const uint8_t* at) const { return load<uint16_t>(at, order_); }
   uint32_t word(const uint8_t* at) const { return load<uint32_t>(at, order_); }
+
+  uint64_t lost() const override {
+    uint64_t lost = lost_in_earlier_sections_;
+    for (const Interface& from : interfaces_) {
+      lost += std::max(from.interface_drops + from.system_drops, from.drops_between_packets);
+    }
+    return lost;
+  }
+
+  // Writers put all ones, or other nonsense, for a count that they do not know.
+  uint64_t drop_count(Bytes value) const {
+    const uint64_t count = value.size() == 8 ? load<uint64_t>(value.data(), order_) : 0;
+    return count >> 48 == 0 ? count : 0;
+  }
 
   size_t parse() override {
     while (has_room() && window_.size() >= kEmptyBlockBytes) {
@@ -91,7 +113,9 @@ class PcapngReader final : public FrameReader {
         return read_interface(body);
       case kSectionBlock:
         return read_section(body);
-      default:  // names, statistics, secrets and custom blocks hold no frame
+      case kStatisticsBlock:
+        return read_statistics(body);
+      default:  // names, secrets and custom blocks hold no frame
         return;
     }
   }
@@ -100,7 +124,17 @@ class PcapngReader final : public FrameReader {
     require(body, 16);
     const uint16_t major = half(&body[4]);
     if (major != 1) refuse(fmt::format("pcapng version {} is not known; expected 1", major));
+    lost_in_earlier_sections_ = lost();
     interfaces_.clear();
+  }
+
+  void read_statistics(Bytes body) {
+    if (body.size() < 12 || word(&body[0]) >= interfaces_.size()) return;
+    Interface& from = interfaces_[word(&body[0])];
+    for_each_option(body.subspan(12), [&](uint16_t code, Bytes value) {
+      if (code == kInterfaceDropsOption) from.interface_drops = drop_count(value);
+      if (code == kSystemDropsOption) from.system_drops = drop_count(value);
+    });
   }
 
   void read_interface(Bytes body) {
@@ -135,12 +169,16 @@ class PcapngReader final : public FrameReader {
   // The two blocks differ only in the width of the interface number.
   void read_packet(uint32_t type, Bytes body) {
     require(body, 20);
-    const Interface& from =
-        interface(type == kEnhancedPacketBlock ? word(&body[0]) : half(&body[0]));
+    const uint32_t number = type == kEnhancedPacketBlock ? word(&body[0]) : half(&body[0]);
+    Interface& from = interface(number);
+    if (type == kObsoletePacketBlock && half(&body[2]) != UINT16_MAX) {
+      from.drops_between_packets += half(&body[2]);
+    }
     const uint32_t captured = word(&body[12]);
     require(body, 20 + size_t{captured});
     Crossing crossing = Crossing::unknown;
     for_each_option(body.subspan(20 + padded(captured)), [&](uint16_t code, Bytes value) {
+      if (code == kDropCountOption) from.drops_between_packets += drop_count(value);
       if (code != kFlagsOption || value.size() != 4) return;
       const uint32_t bits = word(value.data()) & 3;
       if (bits == 1) crossing = Crossing::inbound;
@@ -153,7 +191,8 @@ class PcapngReader final : public FrameReader {
          .captured_length = captured,
          .wire_length = word(&body[16]),
          .link_type = from.link_type,
-         .crossing = crossing});
+         .crossing = crossing,
+         .interface = static_cast<uint16_t>(number)});
   }
 
   void read_simple_packet(Bytes body) {
@@ -180,7 +219,7 @@ class PcapngReader final : public FrameReader {
     }
   }
 
-  const Interface& interface(uint32_t number) const {
+  Interface& interface(uint32_t number) {
     if (number >= interfaces_.size()) {
       refuse(
           fmt::format("a packet names interface {}, which its section has not described", number));
@@ -194,6 +233,7 @@ class PcapngReader final : public FrameReader {
 
   std::endian order_ = std::endian::little;
   std::vector<Interface> interfaces_;
+  uint64_t lost_in_earlier_sections_ = 0;
 };
 
 }  // namespace

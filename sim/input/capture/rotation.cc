@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "sim/base/error.h"
+#include "sim/input/capture/foreign_formats.h"
 #include "sim/input/io/decompress.h"
 
 namespace zonesim {
@@ -39,6 +40,7 @@ class Rotation final : public FrameSource {
   void report(InputSummary& summary) const override {
     summary.format = finished_.format;
     summary.warnings = finished_.warnings;
+    summary.traffic.lost = finished_.traffic.lost;
     summary.files = paths_.size() + 1;
     if (reader_ != nullptr) add_report(summary);
   }
@@ -51,7 +53,10 @@ class Rotation final : public FrameSource {
       return;
     }
     reader_ = read_frames_if_capture(window);
-    if (reader_ == nullptr) refuse_joining(window.name());
+    if (reader_ == nullptr) {
+      refuse_foreign_capture(window);
+      refuse_joining(window.name());
+    }
     at_start_ = true;
   }
 
@@ -67,6 +72,7 @@ class Rotation final : public FrameSource {
   void add_report(InputSummary& summary) const {
     InputSummary part;
     reader_->report(part);
+    summary.traffic.lost += part.traffic.lost;
     const bool same = summary.format.empty() || summary.format == part.format;
     summary.format = same ? part.format : "pcap and pcapng";
     for (const std::string& warning : part.warnings) {

@@ -61,6 +61,7 @@ void add_common_warnings(InputSummary& summary) {
     if (count > 0) summary.warnings.push_back(fmt::format("{}: {}", what, count));
   };
   warn(summary.time.clamped, "timestamps under 1 ms out of order, which are clamped");
+  warn(summary.time.strays, "stray timestamps, which are replaced by their neighbours' time");
   warn(summary.time.rebased, "steps back in time of 1 ms or more, after which time is rebased");
   warn(summary.time.jumps - summary.time.shortened,
        "jumps in time of over a day, which are kept as idle time and lower the mean rates");

@@ -21,6 +21,27 @@ inline constexpr uint64_t kMaxTimeNs = (uint64_t{1} << 62) - 1;  // 146 years
 inline constexpr double kMinSpeed = 1e-6;
 inline constexpr double kMaxSpeed = 1e9;
 
+inline constexpr uint64_t kMinMtu = 576;
+inline constexpr uint64_t kMaxMtu = 65535;
+
+// Which mirrors and tunnels are opened. `automatic` spares what looks like a subscriber's own VPN.
+enum class OpenTunnels : uint8_t { automatic, all, none };
+
+// What makes two packets one subscriber's.
+struct SubscriberBy {
+  enum class Field : uint8_t { session, mac, vlan, address, prefix };
+
+  Field field = Field::session;
+  uint8_t ipv4_bits = 32;  // of a prefix
+  uint8_t ipv6_bits = 56;
+};
+
+// Accepts a field's name, and prefix:24/48. The parsers throw UsageError.
+SubscriberBy parse_subscriber_by(std::string_view text);
+std::string format_subscriber_by(SubscriberBy by);
+OpenTunnels parse_open_tunnels(std::string_view text);
+std::string format_open_tunnels(OpenTunnels tunnels);
+
 struct InputOptions {
   // Copies of a capture's traffic, or a workload's number of subscribers. 0 leaves it as it is.
   uint64_t subscribers = 0;
@@ -31,6 +52,11 @@ struct InputOptions {
   std::vector<MacAddress> access_macs;             // concentrators: frames from them go down
   std::string filter;                              // a tcpdump expression, or empty
   std::vector<std::string> later_files;  // rotated captures that follow the input, in order
+  std::string inner_filter = {};         // the same as `filter`, for what mirrors and tunnels carry
+  SubscriberBy subscriber_by = {};
+  OpenTunnels tunnels = OpenTunnels::automatic;
+  bool keep_copies = false;  // play every sighting of a packet
+  uint64_t mtu = 0;          // longer IP packets are split; 0 for none
 };
 
 }  // namespace zonesim

@@ -17,11 +17,18 @@ struct TimeAnomalies {
   uint64_t spaced = 0;     // missing or equal timestamps, spaced at the port rate
   uint64_t shortened = 0;  // jumps forward that the simulator's clock cannot hold
   uint64_t jumps = 0;      // jumps forward of over a day, the shortened ones among them
+  uint64_t merged = 0;     // frames written after a later one, and put back in order
+  uint64_t strays = 0;     // lone timestamps far from their neighbours', which are replaced
+};
+
+struct TunnelCount {
+  std::string kind;
+  uint64_t frames = 0;
 };
 
 // The input as it is, before --speed, --loop and the copies that --subscribers makes of a capture.
 //   packets = pppoe_discovery + pppoe_session + plain_ip + other + undecoded
-//           = up + down + duplicates
+//           = up + down + duplicates + joined_fragments - added_segments
 struct TrafficSummary {
   uint64_t packets = 0;
   uint64_t wire_bytes = 0;
@@ -31,12 +38,18 @@ struct TrafficSummary {
   uint64_t other = 0;       // understood, but none of the above: ARP, LLDP, bare LCP
   uint64_t undecoded = 0;   // an unknown link type, or cut off inside the link headers
   uint64_t filtered = 0;    // left out by --filter, and not among the packets
-  uint64_t duplicates = 0;  // second sightings of forwarded packets, which are not played
+  uint64_t duplicates = 0;  // further sightings of a packet, which are not played
   uint64_t up = 0;
   uint64_t down = 0;
   uint64_t subscribers = 0;
   std::string direction;                // how it was decided, as a phrase to print
   std::vector<std::string> link_types;  // in order of first appearance
+  std::vector<TunnelCount> opened = {};
+  uint64_t vpn_frames = 0;        // in tunnels that were taken as a subscriber's own
+  uint64_t joined_fragments = 0;  // later fragments of a mirror's packets, which are not played
+  uint64_t offloaded = 0;         // frames that offload merged, or with --mtu, that were split
+  uint64_t added_segments = 0;    // the packets that splitting added
+  uint64_t lost = 0;              // packets that the file says it lacks
 };
 
 // The trace as it is, before --loop.

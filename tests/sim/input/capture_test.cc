@@ -60,7 +60,7 @@ void expect_same_as_libpcap(const std::string& bytes) {
   cr_expect(count == 6000 && ours.packets.size() == count && different == 0);
   cr_expect(ours.summary.traffic.pppoe_session == sessions);
   cr_expect(ours.summary.traffic.wire_bytes == wire_bytes);
-  cr_expect(ours.summary.warnings.empty());
+  cr_expect(ours.summary.warnings.size() == 1 && ours.warns("--mtu"));  // for the large record
 }
 
 Test(capture, agrees_with_libpcap) {

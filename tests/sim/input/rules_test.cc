@@ -37,7 +37,7 @@ Test(time, small_steps_back_are_clamped_and_large_ones_rebase) {
   const Reading clamped = read_times({5'000'000, 7'000'000, 6'000'001, 7'000'500});
   cr_expect(clamped.times() == Times({0, 2'000'000, 2'000'000, 2'000'500}));
   cr_expect(clamped.summary.time.clamped == 1 && clamped.summary.time.rebased == 0);
-  const Reading rebased = read_times({5'000'000, 7'000'000, 6'000'000, 7'000'500});
+  const Reading rebased = read_times({5'000'000, 7'000'000, 4'000'000, 5'000'500});
   cr_expect(rebased.times() == Times({0, 2'000'000, 2'000'000, 3'000'500}));
   cr_expect(rebased.summary.time.rebased == 1 && rebased.warns("rebased"));
 }

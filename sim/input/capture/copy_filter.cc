@@ -1,0 +1,201 @@
+// Recognises a packet by what forwarding leaves unchanged.
+#include "sim/input/capture/copy_filter.h"
+
+#include <algorithm>
+#include <bitset>
+#include <tuple>
+
+#include "sim/base/random.h"
+#include "sim/input/capture/decode.h"
+#include "sim/input/io/bytes.h"
+
+namespace zonesim {
+namespace {
+
+constexpr uint64_t kMillisecond = 1'000'000;
+constexpr uint64_t kSpanDelayNs = 5 * kMillisecond;
+constexpr uint8_t kMostAtAPlace = 4;  // a slave, its bond, a VLAN device and a bridge
+
+// Where the file says that it was seen.
+uint64_t port_of(const Headers& headers) {
+  return uint64_t{headers.interface} << 24 | uint64_t{headers.device} << 8 |
+         static_cast<uint8_t>(headers.crossing);
+}
+
+// And what else differs from hop to hop.
+uint32_t place_of(const Headers& headers) {
+  const uint64_t link =
+      mix(headers.source.mac + (uint64_t{headers.hop_limit} << 48)) + headers.destination.mac;
+  return mix(mix(link + (uint64_t{headers.vlans} << 40)) + port_of(headers) +
+             (uint64_t{headers.session_id} << 48));
+}
+
+uint64_t distance(int64_t a, int64_t b) {
+  return static_cast<uint64_t>(std::max(a, b)) - static_cast<uint64_t>(std::min(a, b));
+}
+
+struct Sample {
+  auto operator<=>(const Sample&) const = default;
+
+  uint64_t fingerprint;
+  int64_t timestamp_ns;
+  uint32_t place;
+  uint16_t ip_id;
+  bool bare_ack;
+};
+
+}  // namespace
+
+// For IP: the addresses, the length, IPv4's id and fragment offset, the ports and the word after
+// them (TCP's sequence number, UDP's checksum). For the rest, the MACs and the first bytes.
+void fingerprint_as(const CapturedFrame& frame, const Headers& headers, Headers& marked) {
+  const std::span<const uint8_t> bytes = payload_of(frame, headers);
+  if (!headers.has_ip) {
+    if (bytes.size() < 6 || headers.is_data) return;
+    uint64_t hash = mix(mix(headers.source.mac) + headers.destination.mac) + headers.tunnel_id;
+    for (const uint8_t byte : bytes.first(std::min<size_t>(bytes.size(), 28)))
+      hash = hash * 257 + byte;
+    marked.fingerprint = mix(hash) | 1;
+    return;
+  }
+  const IpLayout ip = ip_layout(bytes);
+  const bool v4 = headers.source.is_ipv4;
+  const size_t at = v4 ? ip.header_bytes : 40;
+  const size_t end =
+      ip.length != 0 ? std::min<size_t>(ip.length, bytes.size()) : bytes.size();  // padding follows
+  uint64_t hash = mix(mix(headers.source.address) + headers.destination.address);
+  hash = mix(hash ^ (v4 ? big48(&bytes[2]) : ip.length));
+  if (at + 8 <= end) hash = mix(hash ^ big64(&bytes[at]));
+  marked.fingerprint = hash | 1;
+  marked.detail = at + 16 <= end ? mix(big64(&bytes[at + 8])) | 1 : 0;
+  marked.ip_id = v4 ? ip.id : 0;
+  marked.hop_limit = bytes[v4 ? 8 : 7];
+  constexpr uint32_t kLongestTcpHeader = 60;
+  marked.bare_ack = ip.protocol == kTcp && ip.length <= ip.header_bytes + kLongestTcpHeader;
+}
+
+// Duplicate ACKs without an id are alike to the last bit, so they are no evidence. Neither is a
+// traffic generator's endless repetition of one packet.
+CopyHabit CopyHabit::of(std::span<const Headers> frames) {
+  std::vector<Sample> samples;
+  samples.reserve(frames.size());
+  std::bitset<65536> ids;
+  for (const Headers& frame : frames) {
+    if (frame.fingerprint == 0 || !frame.has_ip || frame.timestamp_ns == kNoTimestamp) continue;
+    samples.push_back({frame.fingerprint + frame.detail, frame.timestamp_ns, place_of(frame),
+                       frame.ip_id, frame.bare_ack});
+    ids[frame.ip_id] = true;
+  }
+  std::sort(samples.begin(), samples.end());
+  CopyHabit habit{.ids_vary = ids.count() >= 3};
+  uint64_t packets = 0, numbered = 0, numbered_repeated = 0;
+  std::array<uint64_t, kMostAtAPlace + 1> repeated{};  // by sightings at the first one's place
+  for (auto first = samples.begin(), end = first; first != samples.end(); first = end) {
+    size_t at_place = 0;
+    for (; end != samples.end() && end->fingerprint == first->fingerprint &&
+           distance(first->timestamp_ns, end->timestamp_ns) <= kSpanDelayNs;
+         ++end) {
+      at_place += end->place == first->place ? 1 : 0;
+    }
+    const bool is_numbered = habit.ids_vary && first->ip_id != 0;
+    if (!is_numbered && first->bare_ack) continue;
+    ++packets;
+    numbered += is_numbered ? 1 : 0;
+    // One that recurs later as well is a flow of identical packets.
+    const bool recurs = (end != samples.end() && end->fingerprint == first->fingerprint) ||
+                        (first != samples.begin() && first[-1].fingerprint == first->fingerprint);
+    if (end - first < 2 || end - first > 8 || at_place > kMostAtAPlace || recurs) continue;
+    numbered_repeated += is_numbered ? 1 : 0;
+    ++repeated[at_place];
+  }
+  const auto usual = std::ranges::max_element(repeated);
+  habit.numbered = (numbered_repeated >= 4 && numbered_repeated * 100 >= numbered) ||
+                   (numbered_repeated >= 2 && numbered_repeated * 2 >= numbered);
+  habit.unnumbered = *usual >= 8 && *usual * (habit.numbered ? 4 : 2) >= packets;
+  if (habit.unnumbered) habit.sightings_at_a_place = usual - repeated.begin();
+  return habit;
+}
+
+bool CopyFilter::is_copy(const Entry& first, const Headers& headers, uint32_t place) const {
+  const Headers& seen = first.headers;
+  if (seen.fingerprint != headers.fingerprint || first.sightings == first.places.size() ||
+      (seen.detail != headers.detail && seen.detail != 0 && headers.detail != 0)) {
+    return false;
+  }
+  const bool numbered = habit_.ids_vary && headers.ip_id != 0;
+  const bool repeats = numbered ? habit_.numbered : habit_.unnumbered;
+  const uint64_t delay = distance(seen.timestamp_ns, headers.timestamp_ns);
+  const bool timed = seen.timestamp_ns != kNoTimestamp && headers.timestamp_ns != kNoTimestamp;
+  const auto here = std::count(first.places.begin(), first.places.begin() + first.sightings, place);
+  const bool forwarded =
+      first.crossing == Crossing::inbound && headers.crossing == Crossing::outbound;
+  if (forwarded && (headers.multicast || !headers.has_ip)) return false;  // flooding makes packets
+  if (here > 0) {
+    if (!repeats || here >= (numbered ? kMostAtAPlace : habit_.sightings_at_a_place)) return false;
+    return forwarded || (timed && delay <= kSpanDelayNs);
+  }
+  if (forwarded) return true;  // however long it was queued
+  if (!timed) return false;
+  if (first.port == port_of(headers) && !repeats) return false;
+  // Below TCP's least retransmission timeout.
+  return delay <= (numbered ? 150 * kMillisecond : kSpanDelayNs);
+}
+
+void CopyFilter::push(const Headers& headers) {
+  constexpr int kMostSteps = 64;
+  if (headers.fingerprint == 0) {
+    line_.push_back({headers});
+    return;
+  }
+  const uint32_t place = place_of(headers);
+  uint64_t& newest = buckets_[(headers.fingerprint >> 1) % (4 * kReach)];
+  Entry* original = nullptr;  // the oldest that fits, since queues keep their order
+  uint64_t number = newest;
+  for (int step = 0; step < kMostSteps && number >= first_number_; ++step) {
+    Entry& entry = line_[number - first_number_];
+    if (is_copy(entry, headers, place)) original = &entry;
+    number = entry.older;
+  }
+  if (original == nullptr) {
+    line_.push_back({headers, newest, port_of(headers), headers.crossing, 1, {place}});
+    newest = first_number_ + line_.size() - 1;
+    return;
+  }
+  ++copies_;
+  original->places[original->sightings++] = place;
+  Headers& played = original->headers;
+  if (headers.names_subscriber() && !played.names_subscriber()) {
+    // Only this sighting names the subscriber; the first still says when the packet came.
+    const int64_t arrival_ns = played.timestamp_ns;
+    played = headers;
+    played.timestamp_ns = arrival_ns;
+  } else if (!played.names_subscriber()) {
+    // Every packet comes in, whichever way it is going.
+    if (played.crossing != headers.crossing) played.crossing = Crossing::unknown;
+    if (played.vlans == 0) played.vlans = headers.vlans;
+  }
+}
+
+void CopyFilter::filter(std::span<const Headers> frames, bool ended, std::vector<Headers>& single) {
+  constexpr size_t kJudgedFrames = 8192;
+  buckets_.resize(4 * kReach);
+  const auto release = [&](size_t kept) {
+    for (; line_.size() > kept; line_.pop_front(), ++first_number_)
+      single.push_back(line_.front().headers);
+  };
+  while (!frames.empty()) {
+    const std::span<const Headers> part = frames.first(std::min(frames.size(), kJudgedFrames));
+    frames = frames.subspan(part.size());
+    if (!habit_.unnumbered) {
+      const CopyHabit habit = CopyHabit::of(part);
+      if (habit.any() || !habit_.any()) habit_ = habit;
+    }
+    for (const Headers& headers : part) {
+      push(headers);
+      release(kReach);
+    }
+  }
+  if (ended) release(0);
+}
+
+}  // namespace zonesim

@@ -1,0 +1,58 @@
+// A capture of several interfaces, or of a SPAN port, sees a packet more than once. This delay line
+// matches the sightings and lets one through. docs/inputs.md states the rules.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <span>
+#include <vector>
+
+#include "sim/input/capture/headers.h"
+
+namespace zonesim {
+
+// Gives `marked` the fingerprint of the frame, whose headers are `headers`.
+void fingerprint_as(const CapturedFrame& frame, const Headers& headers, Headers& marked);
+
+// How a capture repeats packets that nothing in the file tells apart.
+struct CopyHabit {
+  static CopyHabit of(std::span<const Headers> frames);
+  bool any() const { return numbered || unnumbered; }
+
+  bool ids_vary = false;    // so an IPv4 id tells a copy from a packet sent again
+  bool numbered = false;    // packets with such an id are repeated
+  bool unnumbered = false;  // so many are repeated that those without one must be too
+  uint8_t sightings_at_a_place = 1;
+};
+
+class CopyFilter {
+ public:
+  // The most packets that may lie between two sightings.
+  static constexpr size_t kReach = 16384;
+
+  // Appends to `single` the packets that can no longer be matched, or, when `ended`, all.
+  void filter(std::span<const Headers> frames, bool ended, std::vector<Headers>& single);
+  uint64_t copies() const { return copies_; }
+
+ private:
+  struct Entry {
+    Headers headers;     // of the sighting that is played
+    uint64_t older = 0;  // the number of the last entry before it in the same bucket
+    uint64_t port = 0;   // of the first sighting
+    Crossing crossing = Crossing::unknown;
+    uint8_t sightings = 0;
+    std::array<uint32_t, 8> places{};
+  };
+
+  bool is_copy(const Entry& first, const Headers& headers, uint32_t place) const;
+  void push(const Headers& headers);
+
+  CopyHabit habit_;
+  std::deque<Entry> line_;
+  uint64_t first_number_ = 1;      // of line_.front()
+  std::vector<uint64_t> buckets_;  // the number of the newest entry, by fingerprint
+  uint64_t copies_ = 0;
+};
+
+}  // namespace zonesim

@@ -1,0 +1,64 @@
+// All that needs a frame's bytes, which do not outlast their batch: decoding, opening tunnels,
+// counting, and the measurements that later stages ask for.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "sim/input/capture/filter.h"
+#include "sim/input/capture/headers.h"
+#include "sim/input/capture/tunnels.h"
+
+namespace zonesim {
+
+// The first frames are all examined for copies and disorder. After them, copies are looked for in
+// a short probe at the start of each period.
+inline constexpr uint64_t kOpeningFrames = 8192;
+inline constexpr uint64_t kProbePeriod = 65536;
+inline constexpr uint64_t kProbeFrames = 256;
+
+class HeaderReader {
+ public:
+  HeaderReader(std::unique_ptr<FrameSource> frames, const InputOptions& options);
+
+  // Writes at most kBatchFrames, and returns how many. It may be none before the end.
+  size_t read(Headers* into);
+  bool ended() const { return ended_; }
+  // Counting from the first frame that read() gave.
+  void fingerprint_from(uint64_t index) { fingerprint_from_ = index; }
+  void report(InputSummary& summary) const;
+
+ private:
+  std::span<const CapturedFrame> next_frames();
+  bool count_if_plain(std::span<const CapturedFrame> frames, const Headers* decoded);
+  size_t read_slow(std::span<const CapturedFrame> frames, Headers* decoded);
+  bool finish(const CapturedFrame& captured, Headers& headers);
+  void look_ahead(std::span<const CapturedFrame> rest);
+  bool wants_fingerprint(uint64_t index) const;
+  void note_link_type(uint16_t link_type);
+
+  std::unique_ptr<FrameSource> frames_;
+  std::unique_ptr<FrameFilter> inner_filter_;
+  InputOptions options_;
+  uint32_t longest_plain_frame_;
+  bool always_slow_;
+  Tunnels tunnels_;
+  std::vector<std::vector<uint8_t>> ahead_bytes_;
+  std::vector<CapturedFrame> ahead_;
+  size_t ahead_given_ = 0;
+  bool looked_ahead_ = false;
+  bool source_ended_ = false;
+  bool ended_ = false;
+  uint64_t given_ = 0;
+  uint64_t fingerprint_from_ = UINT64_MAX;
+  std::array<uint64_t, 5> by_class_{};
+  uint64_t wire_bytes_ = 0;
+  uint64_t offloaded_ = 0;
+  std::vector<uint16_t> link_types_;
+  uint32_t last_link_type_ = UINT32_MAX;
+};
+
+}  // namespace zonesim

@@ -1,0 +1,31 @@
+// Frames that receive or segmentation offload merged, and that were several packets on the wire.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "sim/input/capture/headers.h"
+#include "sim/input/stream/summary.h"
+
+namespace zonesim {
+
+// Sets ip_length and segment_overhead. Returns whether the packet looks merged.
+bool measure_offload(const CapturedFrame& frame, Headers& headers);
+
+class Splitter {
+ public:
+  explicit Splitter(uint32_t mtu) : mtu_(mtu) {}
+
+  // Valid until the next call. Added segments have no timestamp, so they follow at the port's rate.
+  std::span<const Headers> split(std::span<const Headers> frames);
+  void report(InputSummary& summary) const;
+
+ private:
+  uint32_t mtu_;
+  std::vector<Headers> segments_;
+  uint64_t split_ = 0;
+  uint64_t added_ = 0;
+};
+
+}  // namespace zonesim
