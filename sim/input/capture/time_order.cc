@@ -28,9 +28,9 @@ bool has_stray_start(std::span<const Headers> frames) {
   const int64_t second = frames[1].timestamp_ns;
   const int64_t late = frames[frames.size() - 2].timestamp_ns;  // the last may be a stray too
   if (first == kNoTimestamp || second == kNoTimestamp || late == kNoTimestamp) return false;
-  if (first > std::max(second, late) && distance(first, second) > kLongestBatchNs) {
-    return distance(first, second) > distance(second, frames[2].timestamp_ns);
-  }
+  // The second may be the stray.
+  if (distance(first, second) / 2 <= distance(second, frames[2].timestamp_ns)) return false;
+  if (first > std::max(second, late) && distance(first, second) > kLongestBatchNs) return true;
   return is_far_out(distance(first, second), distance(second, late));
 }
 

@@ -171,7 +171,9 @@ Test(filter, is_compiled_for_each_link_type_and_counts_what_it_leaves_out) {
                            ng.packet(0, {3, ethernet(2, 4, vlan(0x8100, 7, session))}) +
                            ng.packet(1, {4, dns}) + ng.packet(2, {5, number(2, 4) + dns}) +
                            ng.packet(2, {6, number(2, 4, std::endian::little) + dns});
-  const Reading outer = read_bytes(file, filtered("udp port 53"));
+  InputOptions every_sighting = filtered("udp port 53");
+  every_sighting.keep_copies = true;
+  const Reading outer = read_bytes(file, every_sighting);
   cr_expect(outer.times() == Times({0, 3000, 4000, 5000}) && outer.warns("name each layer"));
   cr_expect(outer.summary.traffic.packets == 4 && outer.summary.traffic.filtered == 2);
   const Reading inner = read_bytes(file, filtered("vlan 7 and pppoes and udp port 53"));

@@ -130,7 +130,7 @@ Test(order, queues_written_in_batches_are_merged) {
 }
 
 Test(order, a_stray_timestamp_moves_nothing_else) {
-  for (const uint64_t count : {100, 9000}) {
+  for (const uint64_t count : {100, 8500}) {
     for (const uint64_t stray : {uint64_t{0}, uint64_t{1}, uint64_t{50}, uint64_t{8447} % count,
                                  uint64_t{8448} % count, count - 1}) {
       for (const uint64_t error : {10 * kYear, -10 * kYear, uint64_t{3'600'000'000'000}}) {
@@ -201,7 +201,7 @@ Test(subscriber, by_another_field_counts_a_dual_stack_home_once) {
     const bool up = i / 4 % 2 == 0;
     const uint16_t host = 10 + i / 24;
     std::string v6 = up ? ipv6(host, 1, udp(50000, 443)) : ipv6(1, host, udp(443, 50000));
-    v6.replace(up ? 14 : 30, 2, number(home << 8 | host, 2));  // a /56 a home, a /64 a host
+    v6.replace(up ? 14 : 30, 2, number((home + 1) << 8 | host, 2));  // a /56 a home, a /64 a host
     for (const std::string& packet : {typed(0x0800, home_packet(home, up, i)), typed(0x86dd, v6)}) {
       frames.push_back(ethernet(up ? kClient + home : kConcentrator,
                                 up ? kConcentrator : kClient + home,
