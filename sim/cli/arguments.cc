@@ -89,6 +89,23 @@ void add_outputs(CLI::App& sub, Invocation& invocation) {
       ->group("Output");
 }
 
+void add_snapshot_options(CLI::App& sub, const Command& command, Request& request) {
+  const auto set_later = [&request](const CLI::results_t& texts) {
+    request.options["later"] = request.scenario.reading.later_files = texts;
+    return true;
+  };
+  sub.add_option("LATER,--later", set_later, command.later)->type_name("");
+  for (const ScenarioOption& option : scenario_options()) {
+    if (option.group != OptionGroup::router &&
+        std::ranges::count(command.scenario_options, option.name) == 0) {
+      continue;
+    }
+    add_option(sub, {option.name.c_str(), option.placeholder.c_str(), option.help.c_str()},
+               request);
+    sub.get_option("--" + option.name)->group("The router whose rings hold the buffers");
+  }
+}
+
 void add_command(CLI::App& app, const Command& command, Invocation& invocation) {
   Request& request = invocation.request;
   CLI::App& sub = *app.add_subcommand(command.name, command.help);
@@ -111,6 +128,7 @@ void add_command(CLI::App& app, const Command& command, Invocation& invocation) 
   sub.add_option("--save-scenario", invocation.scenario.save_to, "Write this run's options")
       ->type_name("FILE");
   if (command.times) sub.add_flag("--counts-only", request.counts_only, "Skip the timing");
+  if (command.later != nullptr) add_snapshot_options(sub, command, request);
   for (const CommandOption& option : command.options) add_option(sub, option, request);
   for (const ScenarioOption& option : scenario_options()) {
     if (sub.get_option_no_throw("--" + option.name) != nullptr) continue;
@@ -127,7 +145,8 @@ void refuse_extras(const CLI::App& sub) {
     if (extra == "--") continue;
     if (!extra.starts_with('-')) {
       throw UsageError("unexpected argument '" + extra + "': " + sub.get_name() +
-                       " takes one INPUT");
+                       (sub.get_option_no_throw("LATER") != nullptr ? " takes at most two snapshots"
+                                                                    : " takes one INPUT"));
     }
     std::vector<std::string> flags;
     for (const CLI::Option* option : sub.get_options()) {

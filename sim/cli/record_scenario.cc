@@ -24,7 +24,8 @@ Texts inputs_of(const Scenario& scenario) {
 }
 
 bool is_commands_own(const Command& command, std::string_view name) {
-  return std::any_of(command.options.begin(), command.options.end(),
+  return command.later != nullptr ||
+         std::any_of(command.options.begin(), command.options.end(),
                      [&](const CommandOption& option) { return option.name == name; });
 }
 

@@ -50,6 +50,9 @@ struct Command {
   // those listed.
   const char* names = nullptr;
   std::span<const std::string_view> scenario_options = {};
+  // If set, the command reads snapshots, and this describes the second: its option "later". The
+  // router's options and those listed reach it as its own, so that it sees which were given.
+  const char* later = nullptr;
 };
 
 // The request's scenario, with `policies` if it names none. Bad usage is thus reported before the

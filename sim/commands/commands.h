@@ -8,10 +8,10 @@
 namespace zonesim {
 
 extern const Command kCompareCommand, kReplayCommand, kInspectCommand, kSizeCommand, kSweepCommand,
-    kGenerateCommand, kStudyCommand;
+    kGenerateCommand, kStudyCommand, kDiagnoseCommand;
 
-inline constexpr std::array kCommands = {&kCompareCommand, &kReplayCommand, &kInspectCommand,
-                                         &kSizeCommand,    &kSweepCommand,  &kGenerateCommand,
-                                         &kStudyCommand};
+inline constexpr std::array kCommands = {&kCompareCommand,  &kReplayCommand,   &kInspectCommand,
+                                         &kSizeCommand,     &kDiagnoseCommand, &kSweepCommand,
+                                         &kGenerateCommand, &kStudyCommand};
 
 }  // namespace zonesim

@@ -4,9 +4,10 @@
 # The list of policies refers to the allocator's backend, which is linked but never run.
 CORE := $(wildcard zone/depot/*.cc) zone/cache/miss.cc zone/cache/owned_cache.cc \
     percpu/copy.cc percpu/front.cc $(wildcard slab/*.cc)
+DIAGNOSE := $(filter-out %/command.cc %/json.cc,$(wildcard sim/commands/diagnose/*.cc))
 SOURCES := $(CORE) $(wildcard sim/base/*.cc sim/input/*.cc sim/input/*/*.cc sim/scenario/*.cc) \
-    sim/router/options.cc tests/sim/support/fixtures.cc tests/sim/support/wrappings.cc \
-    $(wildcard tests/fuzz/*.cc)
+    $(DIAGNOSE) sim/router/drivers.cc sim/router/options.cc sim/router/zones.cc \
+    tests/sim/support/fixtures.cc tests/sim/support/wrappings.cc $(wildcard tests/fuzz/*.cc)
 OBJECTS := $(SOURCES:%.cc=$(OUT)/%.o)
 HEADER := $(OUT)/standard.pch
 

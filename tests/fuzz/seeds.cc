@@ -8,6 +8,7 @@
 
 #include "sim/scenario/options.h"
 #include "sim/scenario/policy_list.h"
+#include "tests/sim/commands/diagnose/samples.h"
 #include "tests/sim/input/kernel_samples.h"
 #include "tests/sim/support/fixtures.h"
 #include "tests/sim/support/wrappings.h"
@@ -117,9 +118,19 @@ Seeds compressed_seeds() {
 Seeds trace_seeds() {
   Seeds seeds = {
       kCsv, kTroubledKernelSample,
+      "<4>Dec 25 16:13:37.5+01:00 host kernel: [ 5.25][ C3] kmem_cache_free: ptr=10\n",
       "\xef\xbb\xbfTitle\r\nsep=;\r\nOP;time;zone;x\r\nalloc;0,5;caf\u00e9;\r\n# note\r\n"
       "free;1,5;\uff43afe\u0301;\r\n```\r\n"};
   for (const KernelSample& sample : kKernelSamples) seeds.emplace_back(sample.text);
+  return seeds;
+}
+
+Seeds snapshot_seeds() {
+  Seeds seeds;
+  for (const std::string text : kSnapshots) {
+    seeds.push_back("> Dec 25 16:13:37 host tag[1]: " + text);
+    seeds.push_back(text + text);
+  }
   return seeds;
 }
 

@@ -12,6 +12,7 @@ Seeds capture_seeds();
 Seeds frame_seeds();
 Seeds compressed_seeds();
 Seeds trace_seeds();
+Seeds snapshot_seeds();
 Seeds option_seeds();
 
 // Separates the frames of one input to the `frames` target, which starts with a link type.

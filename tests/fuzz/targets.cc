@@ -12,6 +12,8 @@
 
 #include "sim/base/error.h"
 #include "sim/base/text.h"
+#include "sim/commands/diagnose/report.h"
+#include "sim/commands/diagnose/rings.h"
 #include "sim/input/capture/copy_filter.h"
 #include "sim/input/capture/decode.h"
 #include "sim/input/capture/offload.h"
@@ -158,6 +160,27 @@ void read_options(std::string_view text) {
   }
 }
 
+void read_counters(std::string_view text) {
+  using namespace counters;
+  try {
+    Diagnosis diagnosis = find_states({parse_snapshot(text, "file")});
+    if (text.size() % 2 == 0) explain_rings({{"cpus", {"2"}}}, diagnosis);
+    find_trends(diagnosis);
+    diagnosis.advice = advise(diagnosis);
+    for (const Finding& zone : diagnosis.zones) {
+      require(zone.now.stranded <= zone.now.idle, "what is stranded is idle");
+    }
+    const std::vector<const Finding*> troubled = diagnosis.troubled();
+    for (size_t i = 0; i < diagnosis.advice.size(); ++i) {
+      const std::optional<uint64_t> limit = diagnosis.advice[i].limit;
+      require(!limit || limit >= troubled[i]->now.limit, "advice lowers no limit");
+    }
+    require(!diagnosis_document(diagnosis).empty(), "there is a report");
+  } catch (const InputError& error) {
+    require(std::string_view(error.what()).starts_with("file"), "an error names the file");
+  }
+}
+
 struct Target {
   std::string_view name;
   void (*run)(std::string_view);
@@ -168,7 +191,7 @@ struct Target {
 constexpr Target kTargets[] = {
     {"capture", read_file, capture_seeds},       {"frames", read_frames, frame_seeds},
     {"compressed", read_file, compressed_seeds}, {"trace", read_file, trace_seeds},
-    {"options", read_options, option_seeds},
+    {"snapshot", read_counters, snapshot_seeds}, {"options", read_options, option_seeds},
 };
 
 const Target& chosen_target() {

@@ -85,6 +85,15 @@ uzone_test(
 )
 
 uzone_test(
+    name = "diagnose_test",
+    srcs = glob(["commands/diagnose/*"]),
+    deps = [
+        ":fixtures",
+        "//sim/commands:diagnose",
+    ],
+)
+
+uzone_test(
     name = "generate_test",
     srcs = glob(["commands/generate/*"]),
     deps = [

@@ -1,0 +1,50 @@
+// `zonesim diagnose`.
+#include "sim/base/error.h"
+#include "sim/commands/commands.h"
+#include "sim/commands/diagnose/report.h"
+#include "sim/commands/diagnose/rings.h"
+
+namespace zonesim {
+namespace {
+
+using namespace counters;
+
+// Beside the router's. A user may repeat the flags of a run, whether or not each bears on the
+// rings.
+constexpr std::string_view kOtherOptions[] = {"policy", "capacity", "port-rate"};
+
+Reply run_diagnose(const Request& request) {
+  GivenFlags flags = request.options;
+  const auto later = flags.extract("later");
+  check_flags(flags);
+  if (later && later.mapped().back() == "-" && request.scenario.input == "-") {
+    throw UsageError("expected standard input once; two snapshots in it are compared too");
+  }
+  std::vector<Snapshot> snapshots = {read_snapshot(request.scenario.input)};
+  if (later) snapshots.push_back(read_snapshot(later.mapped().back()));
+
+  Diagnosis diagnosis = find_states(snapshots);
+  explain_rings(flags, diagnosis);
+  find_trends(diagnosis);
+  diagnosis.advice = advise(diagnosis);
+  const Json json = diagnosis_json(diagnosis);
+  return {diagnosis_document(diagnosis),
+          json,
+          {json["zones"].get<std::vector<Json>>()},
+          diagnosis.warnings};
+}
+
+}  // namespace
+
+const Command kDiagnoseCommand = {
+    .name = "diagnose",
+    .help = "What do my system's own counters say?",
+    .run = run_diagnose,
+    .names =
+        "a SNAPSHOT: a file, or - for standard input, that holds the output of vmstat -z, netstat "
+        "-m, "
+        "rte_mempool_dump, VPP's show buffers, /proc/slabinfo or uzone's format_stats",
+    .scenario_options = kOtherOptions,
+    .later = "A later snapshot of the same system, to tell a leak from load"};
+
+}  // namespace zonesim

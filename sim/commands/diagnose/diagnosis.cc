@@ -1,0 +1,184 @@
+// Which zones are short.
+#include "sim/commands/diagnose/diagnosis.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "sim/base/text.h"
+
+namespace zonesim::counters {
+namespace {
+
+// Nine tenths of the limit.
+bool is_most_of(uint64_t items, uint64_t limit) { return limit != 0 && items * 10 >= limit * 9; }
+
+// UMA does without a bucket that it cannot get, and vmem asks again for a tag.
+bool fails_harmlessly(const Counters& zone) {
+  return is_freebsd(zone.source) && (zone.name.ends_with(" Bucket") || zone.name == "vmem btag");
+}
+
+// With no count of failures, a pool is short if it could not serve one more refill.
+bool is_drained(const Counters& zone) {
+  constexpr uint64_t kDpdkBurst = 32;
+  constexpr uint64_t kVppFrame = 256;
+  if (zone.source == Source::vpp) return zone.free() < kVppFrame;
+  if (zone.source != Source::mempool) return zone.live >= zone.limit;
+  return zone.free() < std::max(kDpdkBurst, zone.cache_size.value_or(0));
+}
+
+double fullness(const Counters& zone) {
+  if (zone.limit.value_or(0) == 0) return 0;
+  return static_cast<double>(zone.live + zone.idle) / static_cast<double>(zone.limit.value_or(1));
+}
+
+// A packet fails when its mbuf or its cluster does, and may be the only one to count it.
+void blame_for_packets(std::vector<Finding>& zones) {
+  const auto find = [&](std::string_view name) -> Finding* {
+    const auto found = std::ranges::find_if(zones, [&](const Finding& zone) {
+      return is_freebsd(zone.now.source) && zone.now.name == name;
+    });
+    return found == zones.end() ? nullptr : &*found;
+  };
+  Finding* const packets = find(kPackets);
+  Finding* const clusters = find(kClusters);
+  Finding* const mbufs = find(kMbufs);
+  if (packets == nullptr || clusters == nullptr || !packets->now.has_failed()) return;
+  packets->state = State::secondary;
+  if (clusters->now.has_failed() || (mbufs != nullptr && mbufs->now.has_failed())) return;
+  Finding& cause =
+      mbufs != nullptr && fullness(mbufs->now) > fullness(clusters->now) ? *mbufs : *clusters;
+  cause.packet_failures = std::max(packets->now.failures, packets->now.sleeps).value_or(0);
+  Counters failed = cause.now;
+  failed.failures = cause.packet_failures;
+  cause.state = state_of(failed);
+}
+
+bool goes_back(const Counters& before, const Counters& now) {
+  const auto fell = [&](std::optional<uint64_t> Counters::* total) {
+    return before.*total && now.*total && now.*total < before.*total;
+  };
+  // A pool's size is fixed until its program starts again.
+  const bool is_pool = now.source == Source::mempool || now.source == Source::vpp;
+  return fell(&Counters::requests) || fell(&Counters::failures) || fell(&Counters::sleeps) ||
+         (is_pool && before.limit != now.limit);
+}
+
+std::string describe(const Snapshot& snapshot) {
+  std::vector<std::string> formats;
+  for (const Series& zone : snapshot.zones) {
+    const std::string format = name_of(zone[0].source);
+    if (std::ranges::count(formats, format) == 0) formats.push_back(format);
+  }
+  return fmt::format("{} ({})", snapshot.name, list_words(formats, "and"));
+}
+
+void join_series(const std::vector<Snapshot>& snapshots, Diagnosis& diagnosis) {
+  std::map<std::pair<Source, std::string>, size_t> places;
+  size_t shared = 0;
+  bool mixes_formats = false;
+  for (const Snapshot& snapshot : snapshots) {
+    diagnosis.inputs.push_back(describe(snapshot));
+    for (const std::string& warning : snapshot.warnings) diagnosis.warnings.push_back(warning);
+    for (const Series& zone : snapshot.zones) {
+      const Source source = is_freebsd(zone[0].source) ? Source::vmstat : zone[0].source;
+      const auto [place, is_new] = places.try_emplace({source, zone[0].name}, places.size());
+      if (is_new) diagnosis.zones.emplace_back();
+      Series& series = diagnosis.zones[place->second].series;
+      shared += is_new ? 0 : 1;
+      mixes_formats |= !is_new && series[0].source != zone[0].source;
+      series.insert(series.end(), zone.begin(), zone.end());
+    }
+  }
+  if (snapshots.size() < 2) return;
+  const std::string both = list_words(diagnosis.inputs, "and");
+  if (shared == 0) {
+    diagnosis.warnings.push_back(both + " have no zone in common, so nothing is compared");
+  } else if (mixes_formats) {
+    diagnosis.warnings.push_back(both + " are in different formats; what both print is compared");
+  }
+}
+
+}  // namespace
+
+const char* name_of(Source source) {
+  constexpr const char* kNames[] = {"vmstat -z",        "netstat -m",     "rte_mempool_dump",
+                                    "VPP show buffers", "/proc/slabinfo", "uzone statistics"};
+  return kNames[static_cast<size_t>(source)];
+}
+
+State state_of(const Counters& zone) {
+  const uint64_t limit = zone.limit.value_or(0);
+  const bool is_tight = is_most_of(zone.live + zone.stranded.value_or(0), limit);
+  if (!zone.has_failed()) {
+    if (!is_tight) return State::fine;
+    return is_drained(zone) ? State::exhausted : State::near_limit;
+  }
+  if (fails_harmlessly(zone)) return State::harmless;
+  if (zone.limit == 0) return State::no_memory;
+  if (is_tight) return State::exhausted;
+  // These clusters need contiguous pages, and fail far below their limit once memory is fragmented.
+  const bool is_contiguous = zone.name == "mbuf_jumbo_9k" || zone.name == "mbuf_jumbo_16k";
+  return is_contiguous && fullness(zone) < 0.5 ? State::no_memory : State::was_short;
+}
+
+Diagnosis find_states(const std::vector<Snapshot>& snapshots) {
+  Diagnosis diagnosis;
+  join_series(snapshots, diagnosis);
+  diagnosis.has_later = snapshots.size() > 1;
+  size_t counting = 0;
+  size_t going_back = 0;
+  const auto ever_goes_back = [](const Finding& zone) {
+    return std::ranges::adjacent_find(zone.series, goes_back) != zone.series.end();
+  };
+  for (const Finding& zone : diagnosis.zones) {
+    if (zone.series.size() < 2) continue;
+    diagnosis.has_later = true;
+    counting += zone.series[0].requests != zone.series.back().requests ? 1 : 0;
+    going_back += ever_goes_back(zone) ? 1 : 0;
+  }
+  // A few zones begin again whenever a module is reloaded or a jail restarted.
+  diagnosis.went_back = going_back > 0 && going_back * 4 >= counting;
+  if (diagnosis.went_back) {
+    diagnosis.warnings.emplace_back(
+        "counters went back, or a pool changed size: the system was rebooted or restarted between "
+        "the snapshots, or their order is swapped");
+  }
+  for (Finding& zone : diagnosis.zones) {
+    zone.now = zone.series.back();
+    if (diagnosis.went_back || ever_goes_back(zone)) {
+      // Either may be the present one, so the worse stands.
+      if (state_of(zone.series[0]) > state_of(zone.now)) zone.now = zone.series[0];
+    } else if (zone.series.size() > 1) {
+      zone.before = zone.series[0];
+      if (!zone.now.limit) zone.now.limit = zone.series[0].limit;
+    }
+    zone.state = state_of(zone.now);
+    const auto was_exhausted = [](const Counters& then) {
+      return state_of(then) == State::exhausted;
+    };
+    if (!is_short(zone.state) && std::ranges::any_of(zone.series, was_exhausted)) {
+      zone.state = State::was_short;
+    }
+  }
+  blame_for_packets(diagnosis.zones);
+  return diagnosis;
+}
+
+std::vector<const Finding*> Diagnosis::troubled() const {
+  std::vector<const Finding*> found;
+  for (const Finding& zone : zones) {
+    if (zone.state >= State::near_limit || zone.trend == Trend::leak) found.push_back(&zone);
+  }
+  const auto rank = [](const Finding* zone) {
+    const double bytes =
+        static_cast<double>(zone->now.live) * static_cast<double>(zone->now.item_size.value_or(1));
+    return std::tuple(zone->state, zone->trend, zone->now.failures, bytes);
+  };
+  std::ranges::stable_sort(found, std::ranges::greater(), rank);
+  return found;
+}
+
+}  // namespace zonesim::counters

@@ -1,0 +1,68 @@
+// What the readers of each format share: a pasted text's lines, and a place for what they find.
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/commands/diagnose/snapshot.h"
+
+namespace zonesim::counters {
+
+// Without quoting, log prefixes, terminal colours or outer blanks. Never empty.
+struct Line {
+  uint64_t number;
+  std::string text;
+};
+using Lines = std::span<const Line>;
+
+std::vector<Line> clean_lines(std::string_view text);
+
+std::string_view trimmed(std::string_view text);
+std::vector<std::string_view> split_words(std::string_view text, std::string_view separators = " ");
+bool is_digits(std::string_view text);
+bool contains(std::string_view text, std::string_view part);
+
+class Scan {
+ public:
+  explicit Scan(std::string name) { snapshot_.name = std::move(name); }
+
+  // Until the next table, a name that comes again is another zone's. After it, it is the same
+  // zone's at a later moment.
+  void start_table() { in_table_.clear(); }
+  bool is_in_table(const std::string& name) const { return in_table_.contains(name); }
+  void add(Counters zone);
+
+  uint64_t number(uint64_t line, std::string_view what, std::string_view text,
+                  uint64_t most = kMaxItems) const;
+  void warn(uint64_t line, std::string_view cause);
+  [[noreturn]] void refuse(uint64_t line, std::string_view cause) const;
+
+  Snapshot finish() && { return std::move(snapshot_); }
+
+ private:
+  Snapshot snapshot_;
+  std::map<std::pair<Source, std::string>, size_t> places_;
+  std::map<std::string, uint64_t> in_table_;  // how often each name has come
+};
+
+// Each adds what it finds of its own format, and passes over all other lines.
+void scan_vmstat(Lines lines, Scan& scan);
+void scan_netstat(Lines lines, Scan& scan);
+void scan_json(Lines lines, Scan& scan);  // of vmstat, netstat and DPDK's telemetry
+void scan_mempools(Lines lines, Scan& scan);
+void scan_vpp(Lines lines, Scan& scan);
+void scan_slabinfo(Lines lines, Scan& scan);
+void scan_uzone(Lines lines, Scan& scan);
+
+// Numbers as text, by the names that their source gives them.
+using Fields = std::map<std::string, std::string, std::less<>>;
+
+// For the formats that come both as text and as JSON.
+void add_uma_zone(const std::string& name, const Fields& fields, uint64_t line, Scan& scan);
+void add_mbuf_statistics(const Fields& fields, uint64_t line, Scan& scan);
+void add_mempool(const std::string& name, const Fields& fields, uint64_t line, Scan& scan);
+
+}  // namespace zonesim::counters

@@ -1,0 +1,133 @@
+// DPDK's rte_mempool_dump, and the summary that dpdk-proc-info prints of one pool.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sim/commands/diagnose/scan.h"
+#include "sim/input/trace/text_trace.h"
+
+namespace zonesim::counters {
+namespace {
+
+struct Dump {
+  std::string name = "mempool";  // if its first line was not pasted
+  uint64_t line = 0;
+  bool is_named = false;
+  Fields fields = {};
+};
+
+std::optional<std::string_view> between(std::string_view text, std::string_view before,
+                                        std::string_view after) {
+  const size_t start = text.find(before);
+  if (start == std::string_view::npos) return std::nullopt;
+  text.remove_prefix(start + before.size());
+  const size_t end = text.rfind(after);
+  return end == std::string_view::npos ? std::nullopt : std::optional(text.substr(0, end));
+}
+
+// "size=8191", "- Size 8191 Cache 250 element 2304" or "- Count: avail (100), in use (8091)".
+Fields fields_in(std::string_view text) {
+  const std::vector<std::string_view> words = split_words(text, " (),");
+  const auto word = [&](size_t i) { return std::string(words[i]); };
+  if (text.starts_with("- Size ") && words.size() == 7 && words[3] == "Cache") {
+    return {{"size", word(2)}, {"cache_size", word(4)}, {"elt_size", word(6)}};
+  }
+  if (text.starts_with("- private data size ") && words.size() == 5) {
+    return {{"private_data_size", word(4)}};
+  }
+  if (text.starts_with("- Count: avail") && words.size() == 7) return {{"avail", word(3)}};
+  const size_t equals = text.find('=');
+  if (equals == std::string_view::npos) return {};
+  const std::string_view key = trimmed(text.substr(0, equals));
+  const std::string_view value = trimmed(text.substr(equals + 1));
+  if (contains(key, " ")) return {};
+  return {{std::string(key), std::string(value.substr(0, value.find(' ')))}};
+}
+
+}  // namespace
+
+void add_mempool(const std::string& name, const Fields& fields, uint64_t line, Scan& scan) {
+  const auto read = [&](std::string_view key,
+                        uint64_t most = UINT32_MAX) -> std::optional<uint64_t> {
+    const auto found = fields.find(key);
+    if (found == fields.end()) return std::nullopt;
+    return scan.number(line, fmt::format("{} of {}", key, excerpt(name)), found->second, most);
+  };
+  const std::optional<uint64_t> size =
+      fields.contains("populated_size") ? read("populated_size") : read("size");
+  const std::optional<uint64_t> common = read("common_pool_count");
+  const std::optional<uint64_t> available = read("avail");
+  if (!size || !(common || available)) {
+    scan.refuse(line, fmt::format("the pool {} has no {}; is its dump cut short?", excerpt(name),
+                                  size ? "common_pool_count" : "size"));
+  }
+  if (*size == 0) return scan.warn(line, excerpt(name) + " is not populated, and is left out");
+  if (read("size") > size) {
+    scan.warn(line,
+              fmt::format("{} is populated with only {} of its objects", excerpt(name), *size));
+  }
+  Counters pool{.source = Source::mempool,
+                .name = name,
+                .line = line,
+                .item_size = read("elt_size"),
+                .limit = size,
+                .requests = read("get_success_objs", UINT64_MAX),
+                .failures = read("get_fail_objs", UINT64_MAX),
+                .cache_size = read("cache_size"),
+                .has_private_data = read("private_data_size") != 0};
+  if (!pool.failures) pool.failures = read("get_fail_bulk", UINT64_MAX);
+  uint64_t listed = 0;
+  for (const auto& field : fields) {
+    if (!field.first.starts_with("cache_count[")) continue;
+    const uint64_t count = read(field.first).value_or(0);
+    listed += count;
+    pool.caches_in_use += count > 0 ? 1 : 0;
+  }
+  if (common) {
+    if (!fields.contains("total_cache_count") && pool.cache_size != 0) {
+      scan.warn(line,
+                excerpt(name) + " has no total_cache_count, so cached objects may count as live");
+    }
+    pool.stranded = std::min(*size, read("total_cache_count").value_or(listed));
+  }
+  const uint64_t idle = common ? *common + pool.stranded.value_or(0) : available.value_or(0);
+  if (idle > *size) {
+    scan.warn(line, excerpt(name) + " has more free objects than its size: was one freed twice?");
+  }
+  pool.idle = std::min(idle, *size);
+  pool.used = pool.live = *size - pool.idle;
+  scan.start_table();  // pools have distinct names
+  scan.add(pool);
+}
+
+void scan_mempools(Lines lines, Scan& scan) {
+  Dump dump;
+  const auto finish = [&] {
+    const bool has_counts = dump.fields.contains("common_pool_count");
+    // A name alone may be quoted in prose.
+    if (has_counts || (dump.is_named && !dump.fields.empty())) {
+      add_mempool(dump.name, dump.fields, dump.line, scan);
+    }
+    dump = {};
+  };
+  for (const Line& line : lines) {
+    std::optional<std::string_view> name = between(line.text, "mempool <", ">@");
+    if (!name) name = between(line.text, "- Name: ", " on socket");
+    if (name) {
+      finish();
+      dump = {std::string(*name), line.number, true};
+      continue;
+    }
+    for (const auto& [key, value] : fields_in(line.text)) {
+      // Rings and memory zones have a size too, and may be dumped before or after a pool.
+      const bool is_whole =
+          dump.fields.contains("common_pool_count") || dump.fields.contains("avail");
+      if (key == "size" && (is_whole || !dump.is_named)) finish();
+      if (dump.line == 0) dump.line = line.number;
+      dump.fields.emplace(key, value);
+    }
+  }
+  finish();
+}
+
+}  // namespace zonesim::counters

@@ -1,0 +1,150 @@
+// The tables whose columns are set apart by blanks: VPP's, Linux's and uzone's.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sim/commands/diagnose/scan.h"
+#include "sim/input/trace/text_trace.h"
+
+namespace zonesim::counters {
+namespace {
+
+using Words = std::vector<std::string_view>;
+
+bool has_word(const Words& words, std::string_view word) {
+  return std::ranges::find(words, word) != words.end();
+}
+
+bool is_cell(std::string_view word) { return is_digits(word) || word == "-"; }
+
+size_t count_cells(const Words& words) { return std::ranges::count_if(words, is_cell); }
+
+}  // namespace
+
+// Pool Name, Index, NUMA, Size, Data Size (which the first releases lack), Total, Avail, Cached,
+// Used.
+void scan_vpp(Lines lines, Scan& scan) {
+  for (const Line& line : lines) {
+    Words words = split_words(line.text);
+    if (words.size() < 2 || !is_digits(words[1])) continue;
+    const bool is_certain = words[0].starts_with("default-numa-");
+    const bool fits = (words.size() == 8 || words.size() == 9) &&
+                      std::all_of(words.begin() + 1, words.end(), is_digits);
+    const auto is_small = [](std::string_view word) { return word.size() < 10; };
+    if (!is_certain && !(fits && std::all_of(words.begin() + 1, words.end(), is_small))) continue;
+    if (!fits) {
+      scan.refuse(line.number, fmt::format("{} is not followed by the 8 numbers that show buffers "
+                                           "prints; is the row cut or wrapped?",
+                                           excerpt(words[0])));
+    }
+    const auto last = [&](size_t back, const char* what) {
+      return scan.number(line.number, what, words[words.size() - back], UINT32_MAX);
+    };
+    const uint64_t total = last(4, "Total");
+    const uint64_t cached = last(2, "Cached");
+    const uint64_t idle = last(3, "Avail") + cached;
+    // VPP subtracts in 32 bits, from counts that it reads while the workers run.
+    const bool adds_up = static_cast<uint32_t>(idle + last(1, "Used")) == total && total > 0;
+    if (!is_certain && !(adds_up && words[1].size() <= 3 && words[2].size() <= 3)) continue;
+    if (!adds_up) scan.refuse(line.number, "Avail, Cached and Used do not add up to Total");
+    const uint64_t live = total - std::min(total, idle);
+    scan.start_table();  // pools have distinct names
+    scan.add({.source = Source::vpp,
+              .name = std::string(words[0]),
+              .line = line.number,
+              .item_size = scan.number(line.number, "Size", words[3]),
+              .limit = total,
+              .used = live,
+              .live = live,
+              .idle = total - live,
+              .stranded = std::min(cached, total)});
+  }
+}
+
+// name, active_objs, num_objs, objsize, objperslab, pagesperslab, and then ": tunables".
+void scan_slabinfo(Lines lines, Scan& scan) {
+  bool follows_table = false;
+  for (const Line& line : lines) {
+    if (contains(line.text, "<active_objs>")) {
+      scan.start_table();
+      follows_table = true;
+      continue;
+    }
+    const std::string_view text = line.text;
+    const Words words = split_words(text.substr(0, text.find(" : ")));
+    const bool fits = words.size() == 6 && std::all_of(words.begin() + 1, words.end(), is_digits);
+    follows_table =
+        (follows_table && fits) || (contains(text, " : tunables ") && !contains(text, "<"));
+    if (!follows_table) {
+      // What is not the rest of a wrapped row ends the table.
+      if (!contains(text, "slabdata")) scan.start_table();
+      continue;
+    }
+    if (words.size() != 6) {
+      scan.refuse(line.number, "expected a name and 5 numbers before ': tunables'");
+    }
+    const uint64_t active = scan.number(line.number, "active_objs", words[1]);
+    const uint64_t objects = scan.number(line.number, "num_objs", words[2]);
+    scan.add({.source = Source::slabinfo,
+              .name = std::string(words[0]),
+              .line = line.number,
+              .item_size = scan.number(line.number, "objsize", words[3]),
+              .limit = 0,
+              .used = active,
+              .live = active,
+              .idle = objects - std::min(active, objects)});
+  }
+}
+
+// ITEM, SIZE, LIMIT, USED, FREE, REQ, FAIL, SLEEP, PEAK, STRANDED. `zonesim replay` stops at FAIL.
+void scan_uzone(Lines lines, Scan& scan) {
+  constexpr size_t kAllColumns = 9;
+  constexpr size_t kReplayColumns = 6;
+  size_t header_columns = 0;  // while its rows last
+  for (const Line& line : lines) {
+    const Words words = split_words(line.text);
+    if (!words.empty() && words[0] == "ITEM" && has_word(words, "LIMIT")) {
+      scan.start_table();
+      header_columns = has_word(words, "STRANDED") ? kAllColumns
+                       : words.back() == "FAIL"    ? kReplayColumns
+                                                   : 0;
+      continue;
+    }
+    const size_t columns = header_columns != 0 ? header_columns : kAllColumns;
+    const auto cells = std::span(words).last(std::min(columns, words.size()));
+    const bool fits = words.size() > columns && std::ranges::all_of(cells, is_cell);
+    if (!fits) {
+      if (header_columns == kAllColumns && count_cells(words) >= 4) {
+        scan.refuse(line.number, "expected a name and the 9 numbers from SIZE to STRANDED");
+      }
+      header_columns = 0;
+      continue;
+    }
+    // With no header, only the dash of an uncounted REQ tells the row from any nine numbers.
+    if (header_columns == 0 && (cells[4] != "-" || std::ranges::count(cells, "-") != 1)) continue;
+    const auto cell = [&](size_t i, const char* what, uint64_t most = kMaxItems) {
+      return scan.number(line.number, what, cells[i], most);
+    };
+    const std::string_view text = line.text;
+    Counters zone{.source = Source::uzone,
+                  .name = std::string(trimmed(text.substr(0, cells[0].data() - text.data()))),
+                  .line = line.number,
+                  .item_size = cell(0, "SIZE"),
+                  .limit = cell(1, "LIMIT", UINT64_MAX),
+                  .used = cell(2, "USED"),
+                  .live = cell(2, "USED"),
+                  .idle = cell(3, "FREE"),
+                  .failures = cell(5, "FAIL", UINT64_MAX)};
+    if (zone.limit > kMaxItems) zone.limit = 0;
+    if (cells[4] != "-") zone.requests = cell(4, "REQ", UINT64_MAX);
+    if (columns == kAllColumns) {
+      zone.sleeps = cell(6, "SLEEP", UINT64_MAX);
+      zone.peak = cell(7, "PEAK");
+      zone.stranded = std::min(cell(8, "STRANDED"), zone.idle);
+    }
+    if (header_columns == 0 && scan.is_in_table(zone.name)) scan.start_table();
+    scan.add(zone);
+  }
+}
+
+}  // namespace zonesim::counters

@@ -1,0 +1,106 @@
+// Gives a text to every format's reader, and reconciles what they find.
+#include "sim/commands/diagnose/snapshot.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "sim/base/error.h"
+#include "sim/commands/diagnose/scan.h"
+#include "sim/input/io/decompress.h"
+
+namespace zonesim::counters {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr const char* kExpected =
+    "expected the output of vmstat -z, netstat -m, rte_mempool_dump, dpdk-proc-info "
+    "--show-mempool, VPP's show buffers, /proc/slabinfo or uzone's format_stats";
+
+Series* find_in_vmstat(Snapshot& snapshot, std::string_view name) {
+  const auto found = std::ranges::find_if(snapshot.zones, [&](const Series& zone) {
+    return zone[0].source == Source::vmstat && zone[0].name == name;
+  });
+  return found == snapshot.zones.end() ? nullptr : &*found;
+}
+
+// A packet is an mbuf with a cluster. Its cluster is USED in mbuf_cluster even while the packet is
+// cached, and its mbuf, taken straight from the keg, is not counted in mbuf at all. netstat -m
+// makes the same two corrections.
+void count_packets(Snapshot& snapshot) {
+  const Series* const packets = find_in_vmstat(snapshot, kPackets);
+  if (packets == nullptr) return;
+  for (const std::string_view name : {kMbufs, kClusters}) {
+    Series* const series = find_in_vmstat(snapshot, name);
+    if (series == nullptr) continue;
+    if (series->size() != packets->size()) {
+      snapshot.warnings.push_back(fmt::format(
+          "{}: {} and {} are not printed equally often, so cached packets are not allowed for",
+          snapshot.name, name, kPackets));
+      continue;
+    }
+    for (size_t i = 0; i < series->size(); ++i) {
+      Counters& zone = (*series)[i];
+      const Counters& packet = (*packets)[i];
+      zone.in_cached_packets = name == kMbufs ? packet.idle : std::min(packet.idle, zone.live);
+      zone.idle += zone.in_cached_packets;
+      zone.live = name == kMbufs ? zone.live + packet.live : zone.live - zone.in_cached_packets;
+    }
+  }
+}
+
+// Both print the same zones, and vmstat -z says more of them.
+void prefer_vmstat(Snapshot& snapshot) {
+  std::set<std::string> names;
+  for (const Series& zone : snapshot.zones) {
+    if (zone[0].source == Source::vmstat) names.insert(zone[0].name);
+  }
+  std::erase_if(snapshot.zones, [&](const Series& zone) {
+    return zone[0].source == Source::netstat && names.contains(zone[0].name);
+  });
+}
+
+const char* why_no_counters(std::string_view text) {
+  if (text.find_first_not_of(" \t\r\n") == std::string_view::npos) return "is empty";
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
+    return "is UTF-16 text, so save it as UTF-8";
+  }
+  if (contains(text, "\0"sv)) return "is not text (a capture is for 'zonesim size')";
+  if (contains(text, "<memory-zone-statistics") || contains(text, "<mbuf-statistics")) {
+    return "is libxo's XML, so print it again as text or with --libxo json";
+  }
+  return "holds no counters";
+}
+
+}  // namespace
+
+Snapshot parse_snapshot(std::string_view text, const std::string& name) {
+  const std::vector<Line> lines = clean_lines(text);
+  Scan scan(name);
+  for (const auto reader :
+       {scan_vmstat, scan_netstat, scan_json, scan_mempools, scan_vpp, scan_slabinfo, scan_uzone}) {
+    scan.start_table();
+    reader(lines, scan);
+  }
+  Snapshot snapshot = std::move(scan).finish();
+  if (snapshot.zones.empty()) {
+    throw InputError(fmt::format("{}: {}; {}", name, why_no_counters(text), kExpected));
+  }
+  count_packets(snapshot);
+  prefer_vmstat(snapshot);
+  return snapshot;
+}
+
+Snapshot read_snapshot(const std::string& path) {
+  constexpr size_t kMaxBytes = size_t{16} << 20;
+  ByteWindow window = content_of(File::open(path));
+  if (window.fill(kMaxBytes + 1)) {
+    throw InputError(fmt::format("{}: is over 16 MiB; {}", window.name(), kExpected));
+  }
+  return parse_snapshot({reinterpret_cast<const char*>(window.data()), window.size()},
+                        window.name());
+}
+
+}  // namespace zonesim::counters

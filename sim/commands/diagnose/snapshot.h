@@ -1,0 +1,66 @@
+// The counters that a running system printed, in one form whatever printed them.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace zonesim::counters {
+
+enum class Source : uint8_t { vmstat, netstat, mempool, vpp, slabinfo, uzone };
+
+constexpr bool is_freebsd(Source source) {
+  return source == Source::vmstat || source == Source::netstat;
+}
+
+// Larger counts of items are refused, so that sums and multiples of them cannot overflow.
+inline constexpr uint64_t kMaxItems = uint64_t{1} << 48;
+
+inline constexpr std::string_view kMbufs = "mbuf";
+inline constexpr std::string_view kClusters = "mbuf_cluster";
+inline constexpr std::string_view kPackets = "mbuf_packet";
+
+// One zone at one moment. What its format does not print is empty.
+//   live + idle = the items that the zone has;  stranded <= idle
+struct Counters {
+  Source source = Source::vmstat;
+  std::string name = {};  // the user's text, unescaped
+  uint64_t line = 0;
+  std::optional<uint64_t> item_size = {};
+  std::optional<uint64_t> limit = {};  // 0 for none
+  uint64_t used = 0;                   // as printed
+  uint64_t live = 0;
+  uint64_t idle = 0;
+  std::optional<uint64_t> stranded = {};
+  uint64_t in_cached_packets = 0;  // FreeBSD: those of the idle that mbuf_packet holds
+  std::optional<uint64_t> requests = {};
+  std::optional<uint64_t> failures = {};
+  std::optional<uint64_t> sleeps = {};
+  std::optional<uint64_t> peak = {};
+  // Of a DPDK pool.
+  std::optional<uint64_t> cache_size = {};
+  uint64_t caches_in_use = 0;
+  bool has_private_data = true;  // as every pool of mbufs has
+
+  uint64_t free() const { return idle - stranded.value_or(0); }
+  bool has_failed() const { return failures.value_or(0) > 0 || sleeps.value_or(0) > 0; }
+};
+
+// A zone's counters each time that they were printed, in order. Never empty.
+using Series = std::vector<Counters>;
+
+struct Snapshot {
+  std::string name;
+  std::vector<Series> zones;  // in order of first appearance
+  std::vector<std::string> warnings;
+};
+
+// Finds the counters in any text. Throws InputError if there are none, or if some are malformed.
+Snapshot parse_snapshot(std::string_view text, const std::string& name);
+
+// From a file, compressed or not, or "-".
+Snapshot read_snapshot(const std::string& path);
+
+}  // namespace zonesim::counters
