@@ -91,6 +91,7 @@ void load_scenario(const OptionParser& parser, const Command& command, Request& 
   const Workload* const workload = find_workload(request.scenario.input);
   if (workload == nullptr) return;
   for (const auto& [option, text] : workload->defaults) {
+    if (option == "stack" && request.scenario.router.driver != Driver::none) continue;
     // A sweep's list of the same name leaves the scenario's value, its reference, to be set here.
     const std::string name(option);
     if (!has(parser.taken, name) || !parser.is_given(name) || request.options.contains(name))

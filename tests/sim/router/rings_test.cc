@@ -86,7 +86,7 @@ Test(rings, a_full_rx_ring_drops) {
   options.rx_refill = 1;
   const RouterStats stats = Rig(options).run(train(data(0), 100, 0));
   cr_assert_eq(stats.forwarded, 1 + 64);
-  cr_assert_eq(stats.ring_drops, 35);
+  cr_assert(stats.ring_drops == 35 && stats.rx_ring_drops == 35);
 }
 
 Test(rings, overload_forwards_at_the_service_rate) {
@@ -106,7 +106,7 @@ Test(rings, a_slow_port_fills_the_tx_ring) {
   options.tx_ring = 64;
   Rig rig(options);
   const RouterStats stats = rig.run(train(data(0), 100, kMicro));
-  cr_assert_eq(stats.ring_drops, 36);
+  cr_assert(stats.ring_drops == 36 && stats.tx_ring_drops == 36);
   const std::vector<uint64_t> times = rig.free_times();
   cr_assert(times.size() == 36 + 2 && times[36] == 32 * kMilli && times[37] == 64 * kMilli);
 }
@@ -207,7 +207,8 @@ Test(pipeline, a_full_ring_drops_on_cpu_0) {
   std::vector<Packet> packets = train(data(0), 17, 0);
   for (uint32_t i = 9; i < 17; ++i) packets[i].direction = Direction::up;
   Rig rig(options);
-  cr_assert_eq(rig.run(packets).ring_drops, 8);
+  const RouterStats stats = rig.run(packets);
+  cr_assert(stats.ring_drops == 8 && stats.pipeline_ring_drops == 8);
   for (const Call& call : rig.frees(kMbufZone)) cr_assert_eq(call.cpu, 0);
 }
 

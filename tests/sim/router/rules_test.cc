@@ -38,6 +38,17 @@ RouterOptions random_options(Random& random) {
   return options;
 }
 
+void add_random_habits(RouterOptions& options, Random& random) {
+  options.cpus = std::min(options.cpus, 5U);
+  options.ports = std::min(options.ports, 3U);
+  options.driver = static_cast<Driver>(random.below(drivers().size() + 1));
+  if (options.driver != Driver::none)
+    options.stack = options.driver == Driver::iflib ? Stack::netgraph : Stack::dpdk;
+  if (options.stack == Stack::dpdk) options.pools = static_cast<Pools>(random.below(3));
+  if (random.below(2) == 0) options.application = static_cast<Application>(random.below(3));
+  options.buffer_size = random.between(1000, 5000);
+}
+
 std::vector<Packet> random_packets(Random& random) {
   std::vector<Packet> packets(1000);
   uint64_t time_ns = 0;
@@ -175,14 +186,22 @@ Test(options, refusals_name_the_flag) {
   cr_assert(refusal_names({.queue = UINT32_MAX}, "--queue"));
   cr_assert(refusal_names({.idle_ns = 0}, "--idle"));
   cr_assert(refusal_names({.warm_up_ns = UINT64_MAX}, "--warm-up"));
+  cr_assert(refusal_names({.driver = Driver::mlx5}, "--driver"));
+  cr_assert(refusal_names({.stack = Stack::dpdk, .driver = Driver::iflib}, "--driver"));
+  cr_assert(refusal_names({.buffer_size = 16'385}, "--buffer-size"));
+  cr_assert(refusal_names({.stack = Stack::dpdk, .buffer_size = 0}, "--buffer-size"));
+  cr_assert(refusal_names({.pools = Pools::port}, "--pools"));
+  cr_assert(refusal_names({.stack = Stack::dpdk, .cpus = 256, .ports = 5, .pools = Pools::queue},
+                          "--pools"));
 }
 
 // Rig checks the accounts at each call; this drives it through every kind of drop.
 Test(any_scenario, balances_and_repeats_however_the_input_is_cut) {
   RouterStats total;
-  for (uint64_t seed = 0; seed < 200; ++seed) {
+  for (uint64_t seed = 0; seed < 500; ++seed) {
     Random random(seed);
-    const RouterOptions options = random_options(random);
+    RouterOptions options = random_options(random);
+    if (seed >= 200) add_random_habits(options, random);
     const std::vector<Packet> packets = random_packets(random);
     Rig whole(options);
     Rig cut(options);

@@ -1,0 +1,81 @@
+// How a driver and the flags that override it combine, and which zone a limit means.
+#include <criterion/criterion.h>
+
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "sim/router/drivers.h"
+#include "sim/scenario/options.h"
+
+namespace zonesim {
+namespace {
+
+using Flags = std::vector<std::pair<std::string, std::string>>;
+
+Scenario from(const Flags& flags) {
+  Scenario scenario;
+  for (const auto& [name, text] : flags) set_option(scenario, name, text);
+  return scenario;
+}
+
+Flags saved(const Scenario& scenario) {
+  Flags flags;
+  for (const ScenarioOption& option : scenario_options()) {
+    for (const std::string& text : option_texts(option.get(scenario)))
+      flags.emplace_back(option.name, text);
+  }
+  return flags;
+}
+
+}  // namespace
+
+Test(driver_option, picks_the_stack_and_the_sizes) {
+  const RouterOptions intel = from({{"driver", "ixgbe"}}).router;
+  cr_assert(intel.stack == Stack::dpdk && intel.rx_refill == 64 && intel.tx_free == 32);
+  cr_assert_eq(from({{"driver", "mlx5"}, {"rx-ring", "128"}}).router.rx_refill, 32);
+  cr_assert(from({{"driver", "ice"}, {"driver", "iflib"}}).router.stack == Stack::netgraph);
+  cr_assert(saved(from({{"driver", "virtio"}, {"driver", "none"}})) == saved(Scenario()));
+}
+
+Test(driver_option, yields_to_flags_in_any_order_and_reloads) {
+  Flags flags = {{"buffer-size", "9000"},
+                 {"driver", "ixgbe"},
+                 {"rx-refill", "32"},
+                 {"stack", "netgraph"},
+                 {"tx-ring", "16"}};
+  do {
+    const Scenario scenario = from(flags);
+    const RouterOptions& router = scenario.router;
+    cr_assert(router.stack == Stack::netgraph && router.rx_refill == 32 && router.tx_free == 8);
+    const Flags stored = saved(scenario);
+    cr_assert_eq(std::ranges::count(stored, Flags::value_type("buffer-size", "4096")), 1);
+    cr_assert(saved(from(stored)) == stored);
+  } while (std::ranges::next_permutation(flags).found);
+}
+
+Test(driver_option, applied_later_treats_a_saved_scenario_as_its_command_line) {
+  const Scenario typed = from({{"stack", "dpdk"}, {"tx-free", "8"}});
+  for (const Scenario& scenario : {typed, from(saved(typed))}) {
+    const RouterOptions router = with_driver(scenario.router, Driver::ice);
+    cr_assert(router.rx_refill == 64 && router.tx_free == 8);
+  }
+}
+
+Test(limit_option, a_pools_own_name_beats_the_shared_one) {
+  Flags flags = {{"limit", "mbuf=5"}, {"limit", "mbuf_p1=7"}, {"pools", "port"}, {"stack", "dpdk"}};
+  do {
+    const Scenario scenario = from(flags);
+    const std::vector<ZoneSpec> pools = zones_of(scenario.router);
+    cr_assert(scenario.limit_of(pools[0]) == 5 && scenario.limit_of(pools[1]) == 7);
+  } while (std::ranges::next_permutation(flags).found);
+}
+
+Test(limit_option, the_last_of_a_zones_names_wins) {
+  const Scenario scenario = from({{"limit", "cluster=5"}, {"limit", "nmbclusters=7"}});
+  const std::vector<ZoneSpec> zones = zones_of(scenario.router);
+  cr_assert(scenario.limit_of(zones[kClusterZone]) == 7 && scenario.limit_of(zones[0]) == 0);
+}
+
+}  // namespace zonesim
