@@ -2,6 +2,7 @@
 #include "sim/router/drivers.h"
 
 #include <algorithm>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -87,7 +88,7 @@ Test(drivers, keep_no_more_than_tx_rings_hold_says) {
       most = std::max(most, rig.router.state().placed(kMbufZone).tx_rings);
     }
     const uint64_t hold = tx_rings_hold(options, kMbufZone);
-    cr_assert(most <= hold && most >= hold - 8, "%s: %lu", info.name.data(), most);
+    cr_assert(most <= hold && most >= hold - 8, "%s: %lu", std::string(info.name).c_str(), most);
   }
 }
 
