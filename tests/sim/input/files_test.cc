@@ -116,8 +116,11 @@ Test(compressed, a_later_stream_that_is_cut_or_damaged_never_passes_in_silence) 
         cr_expect(std::string(error.what()).find("offset") != std::string::npos);
       }
     }
-    expect_refusal(first + second + "the end", "trailing garbage");
-    cr_expect(read_bytes(first + std::string(512, 0) + second + '\0').packets.size() == 2);
+    const std::string both = first + second;
+    expect_refusal(both + "the end", "trailing garbage");
+    std::string padded = first;
+    padded.append(512, 0).append(second).append(1, 0);
+    cr_expect(read_bytes(padded).packets.size() == 2);
   }
 }
 
@@ -129,7 +132,8 @@ Test(compressed, skippable_frames_long_windows_and_legacy_lz4_are_read) {
   const std::string skippable =
       little(0x184d2a5e, 4) + little(200'000, 4) + std::string(200'000, 1);
   for (const char* kind : {"zstd", "lz4"}) {
-    const std::string file = skippable + packed(trace, kind) + skippable + packed("free\n", kind);
+    std::string file = skippable + packed(trace, kind);
+    file += skippable + packed("free\n", kind);
     cr_expect(read_bytes(file).calls.size() == 2, "%s", kind);
   }
   expect_refusal(skippable.substr(0, 100), "cut short");
