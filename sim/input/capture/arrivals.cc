@@ -2,7 +2,10 @@
 #include "sim/input/capture/arrivals.h"
 
 #include <algorithm>
+#include <cstddef>
 #include <utility>
+
+#include "sim/input/io/bytes.h"
 
 namespace zonesim {
 namespace {
@@ -24,29 +27,33 @@ bool Arrivals::fill(size_t frames) {
   return end_ >= frames;
 }
 
-// Looks at the block and the frame after it.
+// Looks at the block and the frames held back after it.
 bool Arrivals::is_plain(size_t count) {
   constexpr uint64_t kClampedNs = 1'000'000, kSuspectGapNs = 600'000'000'000;
   constexpr uint32_t kMostSmallSteps = 16;
   const std::span<const Headers> frames = std::span(read_).first(count + TimeOrder::kNeighbours);
+  if (position_ == 0 && reader_.has_several_interfaces()) return false;
   if (position_ % kProbePeriod == 0) {
     small_steps_ = 0;
     if (CopyHabit::of(frames.first(count)).any()) return false;
   }
-  const uint16_t interface = frames[0].interface;
-  const uint16_t device = frames[0].device;
+  // Interface and device are compared as one word.
+  static_assert(offsetof(Headers, device) == offsetof(Headers, interface) + 2);
+  const auto port = [](const Headers& frame) {
+    return load<uint32_t>(reinterpret_cast<const uint8_t*>(&frame) + offsetof(Headers, interface),
+                          std::endian::native);
+  };
+  const uint32_t first_port = port(frames[0]);
   auto previous = static_cast<uint64_t>(frames[0].timestamp_ns);
-  uint32_t differences = 0;
   for (const Headers& frame : frames) {
-    differences |= (frame.interface ^ interface) | (frame.device ^ device) |
-                   static_cast<uint8_t>(frame.crossing);
-    const uint64_t step = frame.timestamp_ns - std::exchange(previous, frame.timestamp_ns);
-    if (step >= kSuspectGapNs && (-step >= kClampedNs || ++small_steps_ >= kMostSmallSteps))
-        [[unlikely]] {
+    if (port(frame) != first_port || frame.crossing != Crossing::unknown) [[unlikely]]
       return false;
-    }
+    const uint64_t step = frame.timestamp_ns - std::exchange(previous, frame.timestamp_ns);
+    if (step < kSuspectGapNs) [[likely]]
+      continue;
+    if (-step >= kClampedNs || ++small_steps_ >= kMostSmallSteps) return false;
   }
-  return differences == 0;
+  return true;
 }
 
 std::span<const Headers> Arrivals::next() {

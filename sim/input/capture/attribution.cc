@@ -12,9 +12,12 @@
 namespace zonesim {
 namespace {
 
+// Every frame pays for this, so it is mixed just enough for a table.
 uint64_t session_key(const Headers& headers) {
-  return identity_of(unordered_pair(headers.source.mac, headers.destination.mac) +
-                     (uint64_t{headers.session_id} << 48));
+  const uint64_t session = unordered_pair(headers.source.mac, headers.destination.mac) +
+                           (uint64_t{headers.session_id} << 48);
+  const uint64_t mixed = (session ^ session >> 32) * 0xbf58476d1ce4e5b9;
+  return (mixed ^ mixed >> 32) | uint64_t{1} << 63;
 }
 
 uint64_t session_identity(MacAddress concentrator, uint16_t session_id) {
@@ -74,20 +77,21 @@ void Attribution::survey(std::span<const Headers> frames) {
 void Attribution::attribute(std::span<const Headers> frames, std::span<Packet> packets) {
   session_keys_.resize(frames.size());
   const std::span<uint64_t> keys = session_keys_;
-  for (size_t i = 0; i < frames.size(); ++i) {
-    keys[i] = session_key(frames[i]);
-    sessions_.prefetch(keys[i]);
-  }
-  for (size_t i = 0; i < frames.size(); ++i) {
-    const Headers& headers = frames[i];
-    Packet& packet = packets[i];
+  BoundedMap<Session>::View sessions = sessions_.view();
+  for (size_t i = 0; i < frames.size(); ++i) sessions.prefetch(keys[i] = session_key(frames[i]));
+  const uint64_t* next_key = keys.data();
+  Packet* next_packet = packets.data();
+  for (const Headers& headers : frames) {
+    const uint64_t key = *next_key++;
+    Packet& packet = *next_packet++;
     packet.flow_hash = headers.flow_hash;
     packet.wire_length = headers.wire_length;
     // Only a session with both MACs is in the table.
     const Session* const session =
-        headers.frame_class == FrameClass::pppoe_session ? sessions_.find(keys[i]) : nullptr;
+        headers.frame_class == FrameClass::pppoe_session ? sessions.find(key) : nullptr;
     if (session == nullptr || session->subscriber == kNoSubscriber) [[unlikely]] {
-      attribute_one(headers, keys[i], packet);
+      attribute_one(headers, key, packet);
+      sessions = sessions_.view();
       continue;
     }
     const bool from_lower = headers.source.mac < headers.destination.mac;

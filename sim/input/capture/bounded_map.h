@@ -12,23 +12,37 @@ struct Present {};  // the value that makes it a set
 
 template <typename Value>
 class BoundedMap {
+  struct Entry;
+
  public:
   static constexpr size_t kLimit = size_t{1} << 20;
 
   size_t size() const { return size_; }
   bool overflowed() const { return overflowed_; }
 
-  // Unless it is inlined early, GCC finds that this has no effect and drops the call.
-  [[gnu::always_inline]] void prefetch(uint64_t key) const {
-    const Entry* const home = &entries_[key & (entries_.size() - 1)];
-    __builtin_prefetch(home);
-    __builtin_prefetch(reinterpret_cast<const char*>(home + 1) - 1);  // it may lie across two lines
-  }
+  // For a loop of look-ups, in which it can stay in registers. Valid until a key is added.
+  struct View {
+    // Unless it is inlined early, GCC finds that this has no effect and drops the call.
+    [[gnu::always_inline]] void prefetch(uint64_t key) const {
+      const Entry* const home = &entries[key & mask];
+      __builtin_prefetch(home);
+      __builtin_prefetch(reinterpret_cast<const char*>(home + 1) - 1);  // it may span two lines
+    }
 
-  const Value* find(uint64_t key) const {
-    const Entry& entry = entries_[place_of(key)];
-    return entry.key == key ? &entry.value : nullptr;
-  }
+    const Value* find(uint64_t key) const {
+      for (size_t place = key & mask;; place = (place + 1) & mask) {
+        if (entries[place].key == key) [[likely]]
+          return &entries[place].value;
+        if (entries[place].key == 0) return nullptr;
+      }
+    }
+
+    const Entry* entries;
+    size_t mask;
+  };
+
+  View view() const { return {entries_.data(), entries_.size() - 1}; }
+  const Value* find(uint64_t key) const { return view().find(key); }
 
   // Adds the key if it is new. At the limit, a new key's value is forgotten by the next call.
   Value& operator[](uint64_t key) {

@@ -1,32 +1,33 @@
-// One function a protocol, each handing its payload to the next; and the table of link types.
+// One function a protocol, each handing its payload to the next.
 #include "sim/input/capture/decode.h"
 
 #include <algorithm>
 #include <array>
-#include <memory>
+#include <cstring>
 #include <span>
 
 #include "sim/base/random.h"
+#include "sim/input/capture/layers.h"
 #include "sim/input/io/bytes.h"
 
 namespace zonesim {
+namespace layers {
 namespace {
-
-using Bytes = std::span<const uint8_t>;
 
 // PPPoE keeps its class whatever it carries.
 void classify(Headers& headers, FrameClass frame_class) {
   if (headers.frame_class == FrameClass::undecoded) headers.frame_class = frame_class;
 }
 
-void transport(uint8_t protocol, Bytes bytes, Headers& headers) {
+// A table, because a branch between TCP and UDP cannot be predicted.
+constexpr auto kHasPorts = [] {
   constexpr uint8_t kSctp = 132;
-  // A table, because a branch between TCP and UDP cannot be predicted.
-  static constexpr auto kHasPorts = [] {
-    std::array<bool, 256> table{};
-    table[kTcp] = table[kUdp] = table[kSctp] = true;
-    return table;
-  }();
+  std::array<bool, 256> table{};
+  table[kTcp] = table[kUdp] = table[kSctp] = true;
+  return table;
+}();
+
+void transport(uint8_t protocol, Bytes bytes, Headers& headers) {
   if (bytes.size() < 4 || !kHasPorts[protocol]) [[unlikely]]
     return;
   headers.source.port = big16(&bytes[0]);
@@ -80,6 +81,8 @@ void ipv6(Bytes bytes, Headers& headers) {
     transport(layout.protocol, bytes.subspan(layout.header_bytes), headers);
   }
 }
+
+}  // namespace
 
 void raw_ip(Bytes bytes, Headers& headers) {
   if (bytes.empty()) return;
@@ -138,7 +141,7 @@ void pppoe(FrameClass stage, Bytes bytes, Headers& headers) {
 
 // An 802.3 frame has its length where the EtherType would be; Linux's cooked header has 4 there.
 // RFC 1042's SNAP header, and 802.1H's, then give the type.
-bool is_snap(uint16_t type, Bytes bytes) {
+static bool is_snap(uint16_t type, Bytes bytes) {
   return type <= 1500 && bytes.size() >= 8 && big32(&bytes[0]) == 0xaaaa0300 && bytes[4] == 0 &&
          (bytes[5] == 0 || bytes[5] == 0xf8);
 }
@@ -177,214 +180,101 @@ void ethernet(Bytes bytes, Headers& headers) {
   ethertype(big16(&bytes[12]), bytes.subspan(14), headers);
 }
 
-// What both versions of Linux's cooked header say, in different places.
-void cooked(uint16_t packet_type, uint16_t address_length, const uint8_t* address,
-            Headers& headers) {
-  constexpr uint16_t kToHost = 0, kBroadcast = 1, kMulticast = 2, kOutgoing = 4;
-  if (address_length == 6) headers.source.mac = big48(address);
-  headers.multicast = packet_type == kBroadcast || packet_type == kMulticast;
-  if (packet_type == kToHost || headers.multicast) headers.crossing = Crossing::inbound;
-  if (packet_type == kOutgoing) headers.crossing = Crossing::outbound;
+namespace {
+
+uint32_t flow_hash(uint64_t from, uint16_t from_port, uint64_t to, uint16_t to_port) {
+  return mix(unordered_pair(from ^ uint64_t{from_port} << 32, to ^ uint64_t{to_port} << 32)) >> 32;
 }
 
-void cooked_v1(Bytes bytes, Headers& headers) {
-  if (bytes.size() < 16) return;
-  cooked(big16(&bytes[0]), big16(&bytes[4]), &bytes[6], headers);
-  ethertype(big16(&bytes[14]), bytes.subspan(16), headers);
+// Copying a constant takes a few wide stores. Constructing one may take a slow string instruction.
+void start(const CapturedFrame& frame, const Headers& blank, Headers& headers) {
+  std::memcpy(&headers, &blank, sizeof headers);
+  headers.timestamp_ns = frame.timestamp_ns;
+  headers.wire_length = frame.wire_length;
+  headers.interface = frame.interface;
+  headers.crossing = frame.crossing;
 }
 
-void cooked_v2(Bytes bytes, Headers& headers) {
-  if (bytes.size() < 20) return;
-  cooked(bytes[10], bytes[11], &bytes[12], headers);
-  headers.device = big16(&bytes[6]);  // the low half of the interface index
-  ethertype(big16(&bytes[0]), bytes.subspan(20), headers);
-}
-
-// The address family's number and byte order depend on the host; the IP version does not.
-void loopback(Bytes bytes, Headers& headers) {
-  if (bytes.size() >= 4) raw_ip(bytes.subspan(4), headers);
-}
-
-void ppp_with_direction(Bytes bytes, Headers& headers) {
-  if (bytes.empty()) return;
-  headers.crossing = bytes[0] == 0 ? Crossing::inbound : Crossing::outbound;
-  ppp(bytes.subspan(1), headers);
-}
-
-void bare_pppoe(Bytes bytes, Headers& headers) {
-  if (bytes.size() < 2) return;
-  pppoe(bytes[1] == 0 ? FrameClass::pppoe_session : FrameClass::pppoe_discovery, bytes, headers);
-}
-
-void cisco_hdlc(Bytes bytes, Headers& headers) {
-  if (bytes.size() >= 4) ethertype(big16(&bytes[2]), bytes.subspan(4), headers);
-}
-
-// Link type 50 holds either.
-void serial(Bytes bytes, Headers& headers) {
-  const bool is_cisco = !bytes.empty() && (bytes[0] & 0x7f) == 0x0f;
-  is_cisco ? cisco_hdlc(bytes, headers) : ppp(bytes, headers);
-}
-
-// RFC 2684: routed packets, or bridged Ethernet after two bytes of padding.
-void llc(Bytes bytes, Headers& headers) {
-  if (bytes.size() < 10) return;
-  const bool is_bridged = big48(&bytes[0]) == 0xaaaa030080c2 && bytes[6] == 0;
-  if (is_bridged && (bytes[7] == 1 || bytes[7] == 7)) return ethernet(bytes.subspan(10), headers);
-  if (big32(&bytes[0]) == 0xfefe03cf) return ppp(bytes.subspan(4), headers);  // RFC 2364
-  ethertype(0, bytes, headers);
-}
-
-// Passes over a header that the capturing host added, and that was never on a wire.
-Bytes after_pseudo_header(Bytes bytes, size_t length, Headers& headers) {
-  length = std::min(length, bytes.size());
-  headers.wire_length -= length;
-  return bytes.subspan(length);
-}
-
-// A log may keep just the start of a packet, and record that as its whole length.
-void logged_ip(Bytes bytes, Headers& headers) {
-  raw_ip(bytes, headers);
+[[gnu::flatten, gnu::noinline]] void decode_any(const CapturedFrame& frame, Headers& headers) {
+  static constexpr Headers kBlank{};
+  start(frame, kBlank, headers);
+  const Bytes bytes(frame.data, frame.captured_length);
+  if (frame.link_type == kEthernetLink) [[likely]] {
+    ethernet(bytes, headers);
+  } else {
+    decode_link(frame.link_type, bytes, headers);
+  }
   if (!headers.has_ip) return;
-  if (const uint32_t length = ip_layout(bytes).length; length != 0) headers.wire_length = length;
+  headers.flow_hash = flow_hash(headers.source.address, headers.source.port,
+                                headers.destination.address, headers.destination.port);
 }
 
-// Attributes follow four bytes, in the byte order of the capturing host. Types are below 256.
-void nflog(Bytes bytes, Headers& headers) {
-  constexpr uint8_t kInDevice = 4, kOutDevice = 5, kSourceMac = 8, kPayload = 9;
-  for (size_t at = 4; at + 4 <= bytes.size();) {
-    const bool little = (bytes[at + 2] & 0x3f) != 0;  // the type's top two bits are flags
-    const size_t length =
-        load<uint16_t>(&bytes[at], little ? std::endian::little : std::endian::big);
-    const uint8_t type = bytes[little ? at + 2 : at + 3];
-    if (length < 4) return;
-    if (type == kPayload) return logged_ip(after_pseudo_header(bytes, at + 4, headers), headers);
-    const Bytes value = bytes.subspan(at + 4, std::min(length, bytes.size() - at) - 4);
-    if ((type == kInDevice || type == kOutDevice) && value.size() == 4) {
-      headers.device = headers.device * 251 + big16(&value[2]) + type;
-    }
-    if (type == kSourceMac && value.size() >= 10 && big16(&value[0]) == 6) {
-      headers.source.mac = big48(&value[4]);
-    }
-    at += (length + 3) & ~size_t{3};
-  }
+constexpr Headers session_data(bool is_ipv4) {
+  Headers headers;
+  headers.frame_class = FrameClass::pppoe_session;
+  headers.has_session = headers.has_ip = headers.is_data = true;
+  headers.source.is_ipv4 = headers.destination.is_ipv4 = is_ipv4;
+  return headers;
 }
 
-// The first byte is the header's length, short of its padding.
-void pflog(Bytes bytes, Headers& headers) {
-  constexpr size_t kShortest = 45, kDirectionAt = 60;
-  if (bytes.empty() || bytes[0] < kShortest) return;
-  const size_t length = (size_t{bytes[0]} + 3) & ~size_t{3};
-  if (length > kDirectionAt && bytes.size() > kDirectionAt) {
-    if (bytes[kDirectionAt] == 1) headers.crossing = Crossing::inbound;
-    if (bytes[kDirectionAt] == 2) headers.crossing = Crossing::outbound;
+// A short cut with decode_any()'s result, for TCP and UDP in PPPoE with no IP options.
+// Returns false, having written nothing, for any other frame.
+[[gnu::always_inline]] inline bool decode_usual(const CapturedFrame& frame, Headers& headers) {
+  static constexpr Headers kIpv4 = session_data(true), kIpv6 = session_data(false);
+  constexpr uint32_t kLongestIpv4Headers = 14 + 2 * 4 + 8 + 20 + 4;
+  if (frame.link_type != kEthernetLink || frame.captured_length < kLongestIpv4Headers) return false;
+  const uint8_t* const data = frame.data;
+  const uint8_t* type = data + 12;
+  uint32_t vlans = 0;
+  for (int tags = 0; big32(type) != 0x88641100; ++tags, type += 4) {
+    const uint32_t id = big16(type + 2) & 0xfff;
+    if (tags == 2 || id == 0 || (big16(type) != 0x8100 && big16(type) != 0x88a8)) return false;
+    vlans = vlans << 12 | id;
   }
-  logged_ip(after_pseudo_header(bytes, length, headers), headers);
-}
-
-void juniper_ethernet(Bytes bytes, Headers& headers) {
-  constexpr uint8_t kInbound = 0x01, kNoLinkHeader = 0x02, kExtensions = 0x80;
-  if (bytes.size() < 6 || big32(&bytes[0]) >> 8 != 0x4d4743) return;
-  const uint8_t flags = bytes[3];
-  headers.crossing = (flags & kInbound) != 0 ? Crossing::inbound : Crossing::outbound;
-  const size_t length = (flags & kExtensions) != 0 ? 6 + big16(&bytes[4]) : 4;
-  if ((flags & kNoLinkHeader) == 0) {
-    return ethernet(after_pseudo_header(bytes, length, headers), headers);
+  const uint8_t* const ip = type + 10;
+  const uint32_t payload_bytes = frame.captured_length - (ip - data);
+  const uint32_t version = big32(type + 8);  // PPP's protocol, and the start of the IP header
+  uint8_t protocol;
+  uint32_t ports;
+  // This branch is often mispredicted, so nothing that it need not wait for comes before it.
+  if (version >> 8 == 0x002145) {
+    protocol = ip[9];
+    if (!kHasPorts[protocol] || (big16(ip + 6) & 0x3fff) != 0 || ip[16] >= 224) return false;
+    start(frame, kIpv4, headers);
+    headers.source.address = big32(ip + 12);
+    headers.destination.address = big32(ip + 16);
+    ports = big32(ip + 20);
+  } else {
+    protocol = ip[6];
+    if (version >> 12 != 0x00576 || !kHasPorts[protocol] || payload_bytes < 44 || ip[24] == 0xff)
+      return false;
+    start(frame, kIpv6, headers);
+    ipv6_address(ip + 8, headers.source);
+    ipv6_address(ip + 24, headers.destination);
+    ports = big32(ip + 40);
   }
-  raw_ip(after_pseudo_header(bytes, length + 4, headers), headers);  // after a protocol number
-}
-
-// What editcap makes of an ERF file: each record whole, with its header and any extensions.
-void erf(Bytes bytes, Headers& headers) {
-  constexpr uint8_t kMore = 0x80;
-  if (bytes.size() < 16) return;
-  size_t at = 16;
-  for (bool more = (bytes[8] & kMore) != 0; more; at += 8) {
-    if (at + 8 > bytes.size()) return;
-    more = (bytes[at] & kMore) != 0;
-  }
-  headers.wire_length = big16(&bytes[14]);
-  headers.interface = headers.interface << 2 | (bytes[9] & 3);
-  switch (bytes[8] & 0x7f) {
-    case 2:  // Ethernet, plain or coloured, after two bytes of padding
-    case 11:
-    case 16:
-    case 20:
-      return ethernet(bytes.subspan(std::min(at + 2, bytes.size())), headers);
-    case 1:
-      return serial(bytes.subspan(at), headers);
-    case 22:
-    case 23:
-      return raw_ip(bytes.subspan(at), headers);
-    default:
-      return;
-  }
-}
-
-struct LinkType {
-  uint16_t number;
-  const char* name;
-  void (*decode)(Bytes, Headers&);
-};
-
-constexpr LinkType kLinkTypes[] = {
-    {kEthernetLink, "Ethernet", ethernet},
-    {113, "Linux cooked v1", cooked_v1},
-    {276, "Linux cooked v2", cooked_v2},
-    {101, "raw IP", raw_ip},
-    {12, "raw IP (12)", raw_ip},  // some systems wrote their own number for it
-    {14, "raw IP (14)", raw_ip},
-    {228, "raw IPv4", raw_ip},
-    {229, "raw IPv6", raw_ip},
-    {0, "BSD loopback", loopback},
-    {108, "OpenBSD loopback", loopback},
-    {9, "PPP", ppp},
-    {50, "PPP in HDLC framing", serial},
-    {204, "PPP with direction", ppp_with_direction},
-    {51, "PPPoE", bare_pppoe},
-    {239, "NFLOG", nflog},
-    {117, "pflog", pflog},
-    {178, "Juniper Ethernet", juniper_ethernet},
-    {104, "Cisco HDLC", cisco_hdlc},
-    {112, "Cisco HDLC (112)", cisco_hdlc},
-    {100, "LLC/SNAP", llc},
-    {106, "LLC/SNAP (106)", llc},
-    {11, "LLC/SNAP (11)", llc},
-    {kMplsLink, "MPLS", mpls},
-    {197, "ERF", erf},
-};
-
-const LinkType* find_link_type(uint16_t number) {
-  for (const LinkType& link : kLinkTypes) {
-    if (link.number == number) return &link;
-  }
-  return nullptr;
-}
-
-uint32_t flow_hash(const Headers& headers) {
-  const auto key = [](const Endpoint& end) { return end.address ^ uint64_t { end.port } << 32; };
-  return mix(unordered_pair(key(headers.source), key(headers.destination))) >> 32;
+  headers.source.port = ports >> 16;
+  headers.destination.port = ports;
+  headers.flow_hash =
+      flow_hash(headers.source.address, ports >> 16, headers.destination.address, ports);
+  headers.destination.mac = big64(data) >> 16;
+  headers.source.mac = big64(data + 6) >> 16;
+  headers.payload_bytes = payload_bytes;
+  headers.vlans = vlans;
+  headers.session_id = big16(type + 4);
+  headers.protocol = protocol;
+  headers.multicast = (data[0] & 1) != 0;
+  return true;
 }
 
 }  // namespace
+}  // namespace layers
 
-// Flattened, so that the usual path from Ethernet to the ports makes no call.
 [[gnu::flatten]] void decode(std::span<const CapturedFrame> frames, std::span<Headers> decoded) {
-  for (size_t i = 0; i < frames.size(); ++i) {
-    const CapturedFrame& frame = frames[i];
-    // Assigning {} would build it on the stack in pieces, and stall on loading it whole.
-    Headers& headers = *std::construct_at(&decoded[i]);
-    headers.timestamp_ns = frame.timestamp_ns;
-    headers.wire_length = frame.wire_length;
-    headers.interface = frame.interface;
-    headers.crossing = frame.crossing;
-    const Bytes bytes(frame.data, frame.captured_length);
-    if (frame.link_type == kEthernetLink) [[likely]] {
-      ethernet(bytes, headers);
-    } else if (const LinkType* link = find_link_type(frame.link_type)) {
-      link->decode(bytes, headers);
-    }
-    if (headers.has_ip) headers.flow_hash = flow_hash(headers);
+  Headers* headers = decoded.data();
+  for (const CapturedFrame& frame : frames) {
+    if (!layers::decode_usual(frame, *headers)) layers::decode_any(frame, *headers);
+    ++headers;
   }
 }
 
@@ -421,11 +311,6 @@ IpLayout ip_layout(std::span<const uint8_t> ip) {
     layout.header_bytes += kind == kFragment ? 8 : (extension[1] + 1) * 8;
   }
   return layout;
-}
-
-std::string link_type_name(uint16_t link_type) {
-  const LinkType* link = find_link_type(link_type);
-  return link != nullptr ? link->name : "unknown link type " + std::to_string(link_type);
 }
 
 }  // namespace zonesim

@@ -161,6 +161,8 @@ class FilteredFrames final : public FrameSource {
     return kept_;
   }
 
+  bool has_several_interfaces() const override { return frames_->has_several_interfaces(); }
+
   void report(InputSummary& summary) const override {
     frames_->report(summary);
     filter_.report(summary);

@@ -63,14 +63,13 @@ void FrameReader::refuse_length(std::string_view what, uint64_t length, uint64_t
                      length, limit));
 }
 
-void FrameReader::mend_wire_length(CapturedFrame& frame) {
-  if (frame.wire_length < frame.captured_length) {
-    frame.wire_length = frame.captured_length;
+uint32_t FrameReader::mended_wire_length(uint32_t wire_length, uint32_t captured_length) {
+  if (wire_length < captured_length) {
+    wire_length = captured_length;
     ++mended_;
   }
-  if (frame.wire_length > kMaxFrameBytes) {
-    refuse_length("a wire length", frame.wire_length, kMaxFrameBytes);
-  }
+  if (wire_length > kMaxFrameBytes) refuse_length("a wire length", wire_length, kMaxFrameBytes);
+  return wire_length;
 }
 
 std::unique_ptr<FrameReader> read_frames_if_capture(ByteWindow& window) {

@@ -36,6 +36,8 @@ class FrameSource {
   virtual ~FrameSource() = default;
   // The next frames, at most kBatchFrames, valid until the next call. Empty at the end.
   virtual std::span<const CapturedFrame> next() = 0;
+  // Whether the file has described more than one so far.
+  virtual bool has_several_interfaces() const { return false; }
   // Adds the format, what was left out, and warnings.
   virtual void report(InputSummary& summary) const = 0;
 };
@@ -61,9 +63,13 @@ class FrameReader : public FrameSource {
   void add(const CapturedFrame& frame) {
     CapturedFrame& added = batch_[count_++] = frame;
     if (frame.wire_length < frame.captured_length || frame.wire_length > kMaxFrameBytes) {
-      mend_wire_length(added);
+      added.wire_length = mended_wire_length(frame.wire_length, frame.captured_length);
     }
   }
+  // Instead of add(), a parser may fill some of room() itself, and mend the lengths.
+  std::span<CapturedFrame> room() { return std::span(batch_).subspan(count_); }
+  void added(size_t frames) { count_ += frames; }
+  uint32_t mended_wire_length(uint32_t wire_length, uint32_t captured_length);
   // Throws InputError about the record at the start of the window.
   [[noreturn]] void refuse(std::string_view cause) const;
   [[noreturn]] void refuse_length(std::string_view what, uint64_t length, uint64_t limit) const;
@@ -73,7 +79,6 @@ class FrameReader : public FrameSource {
 
  private:
   bool fill(size_t bytes);
-  void mend_wire_length(CapturedFrame& frame);
 
   std::array<CapturedFrame, kBatchFrames> batch_;
   size_t count_ = 0;

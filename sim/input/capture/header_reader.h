@@ -18,7 +18,7 @@ namespace zonesim {
 // a short probe at the start of each period.
 inline constexpr uint64_t kOpeningFrames = 8192;
 inline constexpr uint64_t kProbePeriod = 65536;
-inline constexpr uint64_t kProbeFrames = 256;
+inline constexpr uint64_t kProbeFrames = 128;
 
 class HeaderReader {
  public:
@@ -27,6 +27,7 @@ class HeaderReader {
   // Writes at most kBatchFrames, and returns how many. It may be none before the end.
   size_t read(Headers* into);
   bool ended() const { return ended_; }
+  bool has_several_interfaces() const { return frames_->has_several_interfaces(); }
   // Counting from the first frame that read() gave.
   void fingerprint_from(uint64_t index) { fingerprint_from_ = index; }
   void report(InputSummary& summary) const;

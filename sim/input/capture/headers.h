@@ -85,7 +85,8 @@ constexpr Direction up_if(bool up) { return up ? Direction::up : Direction::down
 // The same for (a, b) and (b, a), with no branch on which is the greater.
 constexpr uint64_t unordered_pair(uint64_t a, uint64_t b) {
   constexpr uint64_t kOddMultiplier = 0x9e3779b97f4a7c15;
-  return (a < b ? a : b) * kOddMultiplier + (a ^ b);
+  const uint64_t lesser = b ^ ((a ^ b) & -uint64_t{a < b});  // GCC makes a branch of `?:` here
+  return lesser * kOddMultiplier + (a ^ b);
 }
 
 // A client has the private address, or else the higher port.

@@ -61,26 +61,39 @@ class PcapReader final : public FrameReader {
     constexpr size_t kPrefetchBytes = 1024;
     const Dialect dialect = dialect_;
     const size_t header = dialect.record_header_bytes;
+    const uint16_t link_type = link_type_;
     const uint8_t* record = window_.data();
     size_t left = window_.size();
-    while (has_room() && left >= header) {
+    size_t needed = header;
+    const std::span<CapturedFrame> frames = room();
+    auto frame = frames.begin();
+    for (; frame != frames.end() && left >= header; ++frame) {
       __builtin_prefetch(record + std::min(left, kPrefetchBytes));
       const auto word = [&](size_t at) { return load<uint32_t>(record + at, kOrder); };
       const uint32_t captured = word(8);
-      if (captured > kMaxFrameBytes) refuse_length("a captured length", captured, kMaxFrameBytes);
-      if (left < header + captured) return header + captured;
-      add({.data = record + header,
-           .timestamp_ns =
-               int64_t{word(0)} * 1'000'000'000 + int64_t{word(4)} * dialect.ns_per_tick,
-           .captured_length = captured,
-           .wire_length = word(12),
-           .link_type = link_type_,
-           .crossing = Crossing::unknown});
-      window_.consume(header + captured);
+      uint32_t wire = word(12);
+      if (wire < captured || wire > kMaxFrameBytes) [[unlikely]] {
+        window_.consume(window_.size() - left);  // an error names this record's offset
+        if (captured > kMaxFrameBytes) refuse_length("a captured length", captured, kMaxFrameBytes);
+        if (left >= header + captured) wire = mended_wire_length(wire, captured);
+      }
+      if (left < header + captured) [[unlikely]] {
+        needed += captured;
+        break;
+      }
+      *frame = {
+          .data = record + header,
+          .timestamp_ns = int64_t{word(0)} * 1'000'000'000 + int64_t{word(4)} * dialect.ns_per_tick,
+          .captured_length = captured,
+          .wire_length = wire,
+          .link_type = link_type,
+          .crossing = Crossing::unknown};
       record += header + captured;
       left -= header + captured;
     }
-    return header;
+    window_.consume(window_.size() - left);
+    added(frame - frames.begin());
+    return needed;
   }
 
   Dialect dialect_;

@@ -60,6 +60,7 @@ class PcapngReader final : public FrameReader {
   using FrameReader::FrameReader;
 
   const char* format() const override { return "pcapng"; }
+  bool has_several_interfaces() const override { return interfaces_.size() > 1; }
 
  private:
   uint16_t half(const uint8_t* at) const { return load<uint16_t>(at, order_); }

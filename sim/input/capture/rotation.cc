@@ -37,6 +37,10 @@ class Rotation final : public FrameSource {
     }
   }
 
+  bool has_several_interfaces() const override {
+    return reader_ != nullptr && reader_->has_several_interfaces();
+  }
+
   void report(InputSummary& summary) const override {
     summary.format = finished_.format;
     summary.warnings = finished_.warnings;

@@ -57,7 +57,7 @@ void BusiestSubscriber::add(std::span<const Packet> packets) {
   for (; skip_ < packets.size(); ++samples_) {
     const Packet& packet = packets[skip_];
     // Uneven, so that traffic which takes turns cannot keep step with it.
-    const uint64_t stride = samples_ < kAllOfTheFirst ? 1 : 64 + mix(samples_) % 128;
+    const uint64_t stride = samples_ < kAllOfTheFirst ? 1 : 256 + mix(samples_) % 512;
     skip_ += stride;
     if (packet.kind != PacketKind::data) continue;
     total_ += stride;

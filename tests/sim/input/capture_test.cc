@@ -128,6 +128,31 @@ Test(capture, every_encapsulation_reaches_the_same_flow) {
   }
 }
 
+// A priority tag changes nothing, but keeps a frame from the decoder's short cut.
+Test(capture, usual_frames_are_read_as_any_others) {
+  std::vector<std::string> usual, tagged;
+  for (const std::string& ppp : {typed(0x21, some_ip()), typed(0x57, ipv6(1, 2, udp(5, 6))),
+                                 typed(0x21, ipv4(1, 0xe0000001, udp(1, 2)))}) {
+    const std::string session = pppoe_session(3, ppp) + std::string(8, 0);
+    for (const std::string& rest :
+         {session, vlan(0x8100, 7, session), vlan(0x88a8, 8, vlan(0x8100, 7, session))}) {
+      usual.push_back(ethernet(kClient, kConcentrator, rest));
+      tagged.push_back(ethernet(kClient, kConcentrator, vlan(0x8100, 0, rest)));
+    }
+  }
+  for (const char* by : {"session", "vlan", "address", "prefix"}) {
+    InputOptions options;
+    options.subscriber_by = parse_subscriber_by(by);
+    const auto same = [](const Packet& a, const Packet& b) {
+      return a.subscriber == b.subscriber && a.flow_hash == b.flow_hash && a.kind == b.kind &&
+             a.direction == b.direction;
+    };
+    cr_expect(std::ranges::equal(read_frames(usual, options).packets,
+                                 read_frames(tagged, options).packets, same),
+              "%s", by);
+  }
+}
+
 Test(capture, an_unknown_link_type_is_forwarded_with_a_warning) {
   const Reading reading = read_bytes(pcap({{0, some_ip()}}, {.link_type = 147}));
   cr_expect(reading.packets.at(0).kind == PacketKind::control);
