@@ -114,7 +114,8 @@ Test(order, queues_written_in_batches_are_merged) {
     const Records records = steady(count);
     const Pcapng ng;
     const std::string interface = ng.interface(1, 0, ng.option(9, "\x09"));
-    std::string file = ng.section() + interface + interface + interface;
+    std::string file = ng.section();
+    for (int queue = 0; queue < 3; ++queue) file += interface;
     Records written;
     for (uint64_t i = 0; i < count; ++i) {
       const uint64_t queue = i / batch % 3;
