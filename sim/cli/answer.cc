@@ -5,6 +5,8 @@
 #include <map>
 #include <optional>
 
+#include <unistd.h>
+
 #include "sim/base/error.h"
 #include "sim/base/output_file.h"
 #include "sim/base/text.h"
@@ -87,6 +89,10 @@ bool answer(const Invocation& invocation) {
   }
 
   const Reply reply = run_recorded(*invocation.command, invocation.request, invocation.scenario);
+  // A report on the terminal opens with them anyway.
+  if (invocation.format != Format::table || isatty(STDOUT_FILENO) == 0) {
+    for (const std::string& doubt : reply.doubts) complain("warning: " + doubt);
+  }
   for (const std::string& warning : reply.warnings) complain("warning: " + warning);
   const auto print = [&] {
     if (!prints_page) print_output(render(reply, invocation.format));

@@ -83,7 +83,9 @@ void load_scenario(const OptionParser& parser, const Command& command, Request& 
                    ScenarioUse& use) {
   use.taken = parser.taken;
   if (use.load_from) give_settings(parser, *use.load_from, use);
-  if (command.needs_input && !parser.is_given("input")) {
+  if (command.without_input == WithoutInput::has_none && !parser.is_given("input"))
+    request.scenario.input.clear();
+  if (command.without_input == WithoutInput::refuses && !parser.is_given("input")) {
     throw UsageError(command.names != nullptr ? std::string("expected ") + command.names
                                               : "INPUT is required");
   }

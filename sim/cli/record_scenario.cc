@@ -35,7 +35,7 @@ StoredScenario record_of(const Command& command, const Request& request, const T
   const auto add = [&](const std::string& name, const Texts& texts) {
     for (const std::string& text : texts) record.settings.push_back({name, text});
   };
-  add("input", {request.scenario.input});
+  if (!request.scenario.input.empty()) add("input", {request.scenario.input});
   for (const std::string& name : inputs_of(request.scenario)) {
     struct stat status = {};
     if (name != "-" && find_workload(name) == nullptr && stat(name.c_str(), &status) == 0 &&
@@ -87,9 +87,12 @@ void add_origin(Document& document, const StoredScenario& record) {
   std::string text = "zonesim " + record.version;
   for (const auto& [name, bytes] : record.input_bytes)
     text += fmt::format("; {} has {}", name, plural(bytes, "byte"));
-  // Beside the input's description, if the document opens with one.
-  Facts* const facts = std::get_if<Facts>(&document.front());
-  if (facts != nullptr) return facts->facts.push_back({"Made by", text});
+  // Beside the description of what was run, if there is one.
+  for (Block& block : document) {
+    Facts* const facts = std::get_if<Facts>(&block);
+    if (facts == nullptr || facts->indented || facts->is_answer()) continue;
+    return facts->facts.push_back({"Made by", text});
+  }
   document.emplace_back(Facts{{{"Made by", text}}});
 }
 
@@ -113,8 +116,17 @@ Reply run_recorded(const Command& command, const Request& request, const Scenari
   reply.warnings.insert(reply.warnings.end(), use.warnings.begin(), use.warnings.end());
   warn_of_changes(use.loaded, record, reply.warnings);
   if (!reply.document.empty()) add_origin(reply.document, record);
+  if (!reply.doubts.empty()) {
+    Facts cautions;
+    for (const std::string& doubt : reply.doubts) cautions.facts.push_back({kCautionLabel, doubt});
+    reply.document.insert(reply.document.begin(), cautions);
+  }
   if (!reply.json.is_null()) {
-    reply.json["warnings"] = reply.warnings;
+    // A program that knows only of warnings must see the doubts too.
+    Texts all = reply.doubts;
+    all.insert(all.end(), reply.warnings.begin(), reply.warnings.end());
+    reply.json["warnings"] = all;
+    reply.json["doubts"] = reply.doubts;
     add_to_result(reply.json, command.name, record);
   }
   return reply;

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "sim/base/units.h"
 #include "sim/render/csv.h"
 #include "sim/render/document.h"
 #include "sim/render/json.h"
@@ -20,6 +22,12 @@ struct Request {
   bool wants_charts = false;  // which may take more passes over the input
   // The command's own options, by name: the text of each use, in order.
   std::map<std::string, std::vector<std::string>> options = {};
+
+  // The last use of one of those, or empty if there was none. Both throw UsageError.
+  std::optional<uint64_t> quantity(const std::string& name, Unit unit, uint64_t low,
+                                   uint64_t high) const;
+  // Written as a percentage, and returned as a fraction like the bounds.
+  std::optional<double> share(const std::string& name, double low, double high) const;
 };
 
 // One result in each form that can be asked for.
@@ -28,7 +36,8 @@ struct Reply {
   Json json;
   Rows rows;  // for CSV
   std::vector<std::string> warnings = {};
-  bool interrupted = false;  // by the user: the result holds what was finished
+  std::vector<std::string> doubts = {};  // reasons not to believe it; every form opens with them
+  bool interrupted = false;              // by the user: the result holds what was finished
 };
 
 struct CommandOption {
@@ -37,12 +46,14 @@ struct CommandOption {
   const char* help;
 };
 
+enum class WithoutInput : uint8_t { refuses, uses_workload, has_none };
+
 struct Command {
   const char* name;
   const char* help;
   Reply (*run)(const Request&);  // throws UsageError and InputError
-  bool needs_input = true;       // else it has the built-in workload to fall back on
-  bool simulates = true;         // else it takes the input's options alone
+  WithoutInput without_input = WithoutInput::refuses;
+  bool simulates = true;  // else it takes the input's options alone
   bool times = false;
   // One with the name of a scenario's option takes that one's place.
   std::span<const CommandOption> options = {};

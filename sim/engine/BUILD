@@ -10,6 +10,13 @@ uzone_library(
     deps = ["//sim/input:stream"],
 )
 
+uzone_library(
+    name = "limits",
+    srcs = glob(["limits/*.cc"]),
+    hdrs = glob(["limits/*.h"]),
+    deps = ["//sim/scenario"],
+)
+
 # A vector load of two counters stalls on the scalar store that last changed one of them.
 uzone_library(
     name = "counted",
@@ -17,6 +24,7 @@ uzone_library(
     hdrs = glob(["counted/*.h"]),
     copts = ["-fno-tree-slp-vectorize"],
     deps = [
+        ":limits",
         ":trace",
         "//sim/scenario",
     ],

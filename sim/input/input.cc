@@ -82,6 +82,17 @@ std::unique_ptr<Pass> read_file(ByteWindow window, const InputOptions& options,
   return trace;
 }
 
+struct NoPackets final : Pass, PacketStream {
+  PacketStream* packets() override { return this; }
+  std::span<const Packet> next() override { return {}; }
+  InputSummary summary() const override {
+    InputSummary summary;
+    summary.kind = InputKind::workload;
+    summary.format = "none";
+    return summary;
+  }
+};
+
 }  // namespace
 
 Input::Input(std::string name, Passes passes) : name_(std::move(name)) {
@@ -99,6 +110,7 @@ Input::Input(std::string name, Passes passes) : name_(std::move(name)) {
 
 std::unique_ptr<Pass> Input::open(const InputOptions& options) const {
   validate(options);
+  if (name_.empty()) return std::make_unique<NoPackets>();
   if (file_ != nullptr) {
     std::string name = file_->name();
     if (!options.later_files.empty()) name += " to " + options.later_files.back();

@@ -30,10 +30,15 @@ class Input {
   // A workload's name wins over a file of that name, which can be written "./pppoe".
   Input(std::string name, Passes passes);
 
+  // A workload with no packets.
+  static Input nothing() { return {}; }
+
   // Passes may overlap, run on any thread and outlive the Input.
   std::unique_ptr<Pass> open(const InputOptions& options) const;
 
  private:
+  Input() = default;
+
   std::string name_;
   std::shared_ptr<const File> file_;  // null for a workload
   std::shared_ptr<LaterFiles> later_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -17,8 +18,9 @@ struct Paragraph {
   std::string text;
 };
 
-// A page moves the Facts that begin with this label to its top.
+// A page moves the Facts that begin with one of these labels to its top.
 inline constexpr const char* kVerdictLabel = "Verdict";
+inline constexpr const char* kCautionLabel = "Caution";
 
 // Labelled lines.
 struct Facts {
@@ -28,6 +30,11 @@ struct Facts {
   };
   std::vector<Fact> facts;
   bool indented = false;  // as under a heading
+
+  bool begins_with(std::string_view label) const {
+    return !facts.empty() && facts[0].label == label;
+  }
+  bool is_answer() const { return begins_with(kVerdictLabel) || begins_with(kCautionLabel); }
 };
 
 // Words for a command line. A renderer may break the line between two, never inside one.

@@ -41,6 +41,7 @@ Json to_json(const Occupancy& at) {
 }
 
 Json first_failure(const PolicyResult& result) {
+  constexpr const char* kCauses[] = {"stranded", "exhaustion", "leak"};
   const ZoneResult* const zone = result.first_to_fail();
   if (zone == nullptr || !zone->first_failure) return {};
   const Failure& failure = *zone->first_failure;
@@ -53,11 +54,15 @@ Json first_failure(const PolicyResult& result) {
                {"wanted", failure.wanted},
                {"within_reach", failure.within_reach}};
   json.update(to_json(failure.items));
-  json.update({{"stranded", failure.total_stranded()},
-               {"stranded_by_cpu", cpus},
-               {"in_global_slot", failure.in_global_slot},
-               {"in_warm_up", failure.in_warm_up},
-               {"recovery_would_save", failure.recovery_would_save}});
+  json.update(
+      {{"stranded", failure.total_stranded()},
+       {"stranded_by_cpu", cpus},
+       {"in_global_slot", failure.in_global_slot},
+       {"in_warm_up", failure.in_warm_up},
+       {"recovery_would_save", failure.cause == Failure::Cause::stranded},
+       {"cause", kCauses[static_cast<size_t>(failure.cause)]},
+       {"exhausted_zone", failure.exhausted_zone.empty() ? Json() : Json(failure.exhausted_zone)},
+       {"most_live", failure.most_live}});
   return json;
 }
 
@@ -77,7 +82,7 @@ Json to_json(const PolicyResult& result) {
     zones.push_back({{"name", zone.name},
                      {"item_size", zone.item_size},
                      {"limit", zone.limit != 0 ? Json(zone.limit) : Json()},
-                     {"capacity", policy.capacity}});
+                     {"capacity", zone.policy.capacity}});
     zones.back().update(zonesim::to_json(zone.counts));
     zones.back()["peak"] = to_json(zone.peak);
     zones.back()["at_peak_live"] = to_json(zone.at_peak_live);

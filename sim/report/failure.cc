@@ -1,4 +1,4 @@
-// When it happened, where the items were, and whether recovery would have helped.
+// When it happened, where the items were, and why.
 #include "sim/report/failure.h"
 
 #include <fmt/core.h>
@@ -46,16 +46,27 @@ std::string describe_stranded(const Failure& failure) {
   return text;
 }
 
-std::string describe_recovery(const Failure& failure, uint64_t limit, bool recovers) {
-  if (failure.recovery_would_save) {
-    return fmt::format(
-        "would have saved it: the zone had {} free. Zone takes stranded items back, as "
-        "recover=on does.",
-        with_commas(limit - failure.items.live()));
+std::string describe_cause(const Failure& failure, uint64_t limit) {
+  const std::string most = with_commas(failure.most_live);
+  switch (failure.cause) {
+    case Failure::Cause::stranded:
+      return fmt::format(
+          "Stranded items. At most {} are ever live, within the limit of {}. Recovery would have "
+          "saved it, and the rest of the run: Zone takes stranded items back, as recover=on does.",
+          most, with_commas(limit));
+    case Failure::Cause::exhaustion:
+      return fmt::format(
+          "Exhaustion. With no limit, {} items of {} are live at once, so no cache policy can "
+          "help. Raise the limit; `zonesim size` says how far.",
+          most, failure.exhausted_zone);
+    case Failure::Cause::leak:
+      return fmt::format(
+          "Probably a leak. With no limit, the live items of {} rise all through the run, to {}. A "
+          "higher limit or another policy would only put the exhaustion off. Look for missing "
+          "frees, or trace for longer if the program was still starting up.",
+          failure.exhausted_zone, most);
   }
-  return fmt::format("{}: the live items and this call need a limit of {}.",
-                     recovers ? "is on, and could not save it" : "would not have saved it",
-                     with_commas(failure.items.live() + failure.wanted));
+  return {};
 }
 
 }  // namespace
@@ -69,13 +80,12 @@ void add_first_failure(Document& document, const PolicyResult& result) {
       "CPU {} asked {} for {}, with {} within its reach; the limit is {}", failure.cpu, zone->name,
       plural(failure.wanted, "item"), with_commas(failure.within_reach), with_commas(zone->limit));
   document.emplace_back(Heading{"The first failure under " + result.policy.text});
-  document.emplace_back(
-      Facts{.facts = {{"When", describe_time(failure, has_router)},
-                      {"Call", call},
-                      {"Live", describe_live(failure.items, has_router)},
-                      {"Stranded", describe_stranded(failure)},
-                      {"Recovery", describe_recovery(failure, zone->limit, result.policy.recover)}},
-            .indented = true});
+  document.emplace_back(Facts{.facts = {{"When", describe_time(failure, has_router)},
+                                        {"Call", call},
+                                        {"Live", describe_live(failure.items, has_router)},
+                                        {"Stranded", describe_stranded(failure)},
+                                        {"Cause", describe_cause(failure, zone->limit)}},
+                              .indented = true});
 }
 
 }  // namespace zonesim

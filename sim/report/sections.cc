@@ -13,6 +13,7 @@ namespace zonesim {
 namespace {
 
 std::string describe_input(const InputSummary& input) {
+  if (input.name.empty()) return "none: the options alone decide";
   const bool is_trace = input.kind == InputKind::trace;
   const uint64_t events = is_trace ? input.trace.calls : input.traffic.packets;
   const char* const noun = is_trace ? "call" : "packet";
@@ -41,6 +42,17 @@ std::string describe_cpus(const RouterStats& router) {
   std::string text;
   for (const auto& load : loads) text += (text.empty() ? "" : ", ") + percent(load);
   return text;
+}
+
+std::string which_rings(const RouterStats& router) {
+  std::string text;
+  for (const auto& [drops, ring] : {std::pair(router.rx_ring_drops, "RX"),
+                                    {router.tx_ring_drops, "TX"},
+                                    {router.pipeline_ring_drops, "pipeline"}}) {
+    if (drops != 0)
+      text += fmt::format("{}{} {}", text.empty() ? " (" : ", ", with_commas(drops), ring);
+  }
+  return text.empty() ? "" : text + ")";
 }
 
 }  // namespace
@@ -81,8 +93,8 @@ void add_load(Document& document, const PolicyResult& result, const std::string&
                     rounded(*router.offered_pps(), "pps"), rounded(*router.offered_bps(), "bit/s"));
   }
   const std::string drops = fmt::format(
-      "{} at a ring, {} at a queue, {} for a failed allocation", with_commas(router.ring_drops),
-      with_commas(router.queue_drops), with_commas(router.allocation_drops));
+      "{} at a ring{}, {} at a queue, {} for a failed allocation", with_commas(router.ring_drops),
+      which_rings(router), with_commas(router.queue_drops), with_commas(router.allocation_drops));
   document.insert(
       document.end(),
       {Heading{heading},

@@ -9,6 +9,9 @@
 
 namespace zonesim {
 
+inline constexpr const char* kNoAllocationsVerdict =
+    "No policy wins, because the trace has no allocations.";
+
 // A table cell. What is undefined is a dash.
 std::string cell(std::optional<uint64_t> count);
 std::string cell(std::optional<double> value, int decimals);

@@ -98,7 +98,7 @@ PolicySpec resolve(std::string_view text, uint32_t capacity) {
 
 }  // namespace
 
-PolicySpec PolicySpec::for_zone(const uzone::internal::ZoneFacts& zone) const {
+PolicySpec PolicySpec::for_zone(const ZoneFacts& zone) const {
   PolicySpec spec = *this;
   if (!std::exchange(spec.picks_size, false)) return spec;
   spec.size = info->traits.pick_size(zone);

@@ -9,18 +9,20 @@
 
 namespace zonesim {
 
+using uzone::internal::ZoneFacts;
+
 struct PolicySpec {
   std::string text;  // as given
-  const uzone::internal::PolicyInfo* info;
-  uint32_t size;  // the policy's own knob
-  uzone::internal::SlotKind slot;
-  uzone::internal::DepotOrder depot;
-  bool recover;
-  uint32_t capacity;  // the most items that one CPU can hold, its slot included
+  const uzone::internal::PolicyInfo* info = nullptr;
+  uint32_t size = 0;  // the policy's own knob
+  uzone::internal::SlotKind slot = {};
+  uzone::internal::DepotOrder depot = {};
+  bool recover = false;
+  uint32_t capacity = 0;  // the most items that one CPU can hold, its slot included
 
   bool picks_size = false;  // for each zone; until for_zone(), `size` is the largest it can pick
 
-  PolicySpec for_zone(const uzone::internal::ZoneFacts& zone) const;
+  PolicySpec for_zone(const ZoneFacts& zone) const;
   uzone::internal::CacheGeometry geometry() const { return info->geometry(size, slot); }
   bool has_buckets() const { return geometry().bucket_items != 0; }
 };

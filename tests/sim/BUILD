@@ -117,6 +117,7 @@ uzone_test(
     srcs = glob(["commands/size/*"]),
     deps = [
         ":fixtures",
+        "//sim/commands:generate",
         "//sim/commands:size",
     ],
 )

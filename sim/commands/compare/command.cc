@@ -23,7 +23,8 @@ Reply run_compare(const Request& request) {
     }
   }
   const Json json = compare_json(comparison);
-  return {compare_document(comparison), json, compare_rows(json), comparison.run.warnings};
+  return {compare_document(comparison), json, compare_rows(json), comparison.run.warnings,
+          comparison.run.doubts};
 }
 
 }  // namespace
@@ -31,7 +32,7 @@ Reply run_compare(const Request& request) {
 const Command kCompareCommand = {.name = "compare",
                                  .help = "Which cache policy is best for this traffic?",
                                  .run = run_compare,
-                                 .needs_input = false,
+                                 .without_input = WithoutInput::uses_workload,
                                  .times = true};
 
 }  // namespace zonesim

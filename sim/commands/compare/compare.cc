@@ -7,6 +7,7 @@
 #include "sim/commands/compare/verdict.h"
 #include "sim/engine/counted/counted.h"
 #include "sim/engine/counted/lightness.h"
+#include "sim/report/sections.h"
 
 namespace zonesim {
 namespace {
@@ -34,6 +35,11 @@ Comparison compare(const Input& input, const Scenario& scenario,
   comparison.run = run_counted(input, scenario);
   CountedRun& run = comparison.run;
   if (run.input.delivered == 0 || run.warm_up_outlasted_input) return comparison;
+
+  if (!run.has_allocations()) {
+    comparison.verdict = kNoAllocationsVerdict;
+    return comparison;
+  }
 
   if (timing) {
     Timing measured = time_policies(input, run, *timing);

@@ -25,15 +25,6 @@ constexpr CommandOption kOptions[] = {
 
 constexpr std::string_view kWorkloadOptions[] = {"subscribers", "seed"};
 
-uint64_t read(const Request& request, const char* name, Unit unit, uint64_t low, uint64_t high,
-              uint64_t otherwise) {
-  if (!request.options.contains(name)) return otherwise;
-  const std::string& text = request.options.at(name).back();
-  const std::optional<uint64_t> value = parse_quantity(text, unit);
-  if (value && *value >= low && *value <= high) return *value;
-  throw OptionError(name, fmt::format("expected {} to {}, got '{}'", low, high, text));
-}
-
 const Workload& workload_of(const Scenario& scenario) {
   if (const Workload* const workload = find_workload(scenario.input)) return *workload;
   std::vector<std::string> names;
@@ -67,10 +58,11 @@ Reply run_generate(const Request& request) {
   validate(reading);
   const GenerateOptions options{
       .subscribers = reading.subscribers,
-      .packets = read(request, "packets", Unit::count, 1, kMaxPackets, kDefaultPackets),
+      .packets = request.quantity("packets", Unit::count, 1, kMaxPackets).value_or(kDefaultPackets),
       .seed = reading.seed,
-      .snap_length = static_cast<uint32_t>(read(request, "snap-length", Unit::bytes, kMinSnapLength,
-                                                kMaxSnapLength, GenerateOptions().snap_length))};
+      .snap_length = static_cast<uint32_t>(
+          request.quantity("snap-length", Unit::bytes, kMinSnapLength, kMaxSnapLength)
+              .value_or(GenerateOptions().snap_length))};
   if (!request.options.contains("output"))
     throw UsageError("expected -o FILE, or -o - for standard output");
 

@@ -28,7 +28,7 @@ Reply run_inspect(const Request& request) {
                    (input.kind == InputKind::capture && reading.subscribers > 1);
   const Json json = inspect_json(input, profile);
   return {inspect_document(input, profile, request.wants_charts), json, inspect_rows(json),
-          input.warnings};
+          input.warnings, input.doubts};
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include "sim/commands/replay/document.h"
 #include "sim/engine/counted/counted.h"
 #include "sim/report/json.h"
+#include "sim/scenario/zone_facts.h"
 
 namespace zonesim {
 namespace {
@@ -10,9 +11,10 @@ namespace {
 Reply run_replay(const Request& request) {
   Scenario scenario = checked_scenario(request, {kDefaultPolicy});
   scenario.keeps_timeline = request.wants_charts;
-  const CountedRun run = run_counted(Input(scenario.input, Passes::one), scenario);
+  const Passes passes = any_policy_picks_size(scenario) ? Passes::several : Passes::one;
+  const CountedRun run = run_counted(Input(scenario.input, passes), scenario);
   const Json json = to_json(run);
-  return {replay_document(run), json, zone_rows(json), run.warnings};
+  return {replay_document(run), json, zone_rows(json), run.warnings, run.doubts};
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "sim/base/units.h"
+#include "sim/engine/counted/remarks.h"
 #include "sim/report/failure.h"
 #include "sim/report/occupancy.h"
 #include "sim/report/sections.h"
@@ -77,15 +78,16 @@ Document replay_document(const CountedRun& run) {
     document.insert(
         document.end(),
         {Heading{"Zones at the end, under " + policy.text}, vmstat_table(result),
-         Heading{fmt::format("Caches of {} per CPU", plural(policy.capacity, "item"))},
+         Heading{fmt::format("Caches of {}{} per CPU", policy.picks_size ? "at most " : "",
+                             plural(policy.capacity, "item"))},
          cache_table(result),
          Heading{"Misses (1 in N) and reuse (frees between an item's free and its next use)"},
          item_table(result)});
     add_occupancy_charts(document, result);
     add_first_failure(document, result);
     if (result.cannot_start()) {
-      document.emplace_back(Paragraph{fmt::format("The router cannot start: rings need {}.",
-                                                  result.router->cannot_start_rings_need)});
+      document.emplace_back(
+          Paragraph{"The router " + cannot_start_text(run.scenario, result) + "."});
     }
   }
   add_notes(document, run);

@@ -1,4 +1,6 @@
 // `zonesim size`.
+#include "sim/base/error.h"
+#include "sim/base/units.h"
 #include "sim/commands/commands.h"
 #include "sim/commands/size/report.h"
 #include "sim/commands/size/sizing.h"
@@ -6,16 +8,37 @@
 namespace zonesim {
 namespace {
 
+constexpr CommandOption kOptions[] = {
+    {"headroom", "PERCENT", "More load than the input's that the recommendation must cover [25%]"},
+    {"seeds", "N", "Seeds that it must cover, from --seed up [5]"},
+};
+
+Margins margins_of(const Request& request) {
+  constexpr uint64_t kMostSeeds = 1000;
+  constexpr double kMostHeadroom = 100;
+  Margins margins;
+  margins.seeds = request.quantity("seeds", Unit::count, 1, kMostSeeds).value_or(margins.seeds);
+  margins.headroom = request.share("headroom", 0, kMostHeadroom).value_or(margins.headroom);
+  return margins;
+}
+
 Reply run_size(const Request& request) {
   Scenario scenario = checked_scenario(request, {kDefaultPolicy});
+  const Margins margins = margins_of(request);
   scenario.keeps_timeline = request.wants_charts;
-  const Sizing sizing = size_zones(Input(scenario.input, Passes::several), scenario);
-  return {size_document(sizing), size_json(sizing), size_rows(sizing), sizing.run.warnings};
+  const Sizing sizing = scenario.input.empty()
+                            ? size_from_configuration(scenario)
+                            : size_zones(Input(scenario.input, Passes::several), scenario, margins);
+  const Json json = size_json(sizing);
+  return {size_document(sizing), json, size_rows(json), sizing.run.warnings, sizing.run.doubts};
 }
 
 }  // namespace
 
-const Command kSizeCommand = {
-    .name = "size", .help = "How many buffers do I need, and where do they sit?", .run = run_size};
+const Command kSizeCommand = {.name = "size",
+                              .help = "How many buffers do I need, and where do they sit?",
+                              .run = run_size,
+                              .without_input = WithoutInput::has_none,
+                              .options = kOptions};
 
 }  // namespace zonesim

@@ -9,9 +9,12 @@
 
 namespace zonesim {
 
+// The one configuration to deploy, and why. Empty if there is none.
+std::optional<std::string> size_verdict(const Sizing& sizing);
+
 Document size_document(const Sizing& sizing);
 Json size_json(const Sizing& sizing);
-// zone_rows(), with the limits as further columns.
-Rows size_rows(const Sizing& sizing);
+// From that JSON: zone_rows(), with the limits as further columns.
+Rows size_rows(const Json& json);
 
 }  // namespace zonesim

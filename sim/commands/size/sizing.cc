@@ -1,15 +1,21 @@
-// One unlimited run for the counts, one recording, and a search for each policy and zone.
+// One unlimited run for the counts, a search for each policy and zone, and then the margins.
 #include "sim/commands/size/sizing.h"
 
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <map>
 #include <utility>
 
 #include "sim/base/units.h"
-#include "sim/commands/size/min_limit.h"
 #include "sim/commands/size/platforms.h"
+#include "sim/commands/size/recommend.h"
+#include "sim/commands/size/targets.h"
 #include "sim/commands/size/worst_case.h"
 #include "sim/commands/size/zone_tapes.h"
 #include "sim/engine/counted/counted.h"
+#include "sim/engine/limits/min_limit.h"
+#include "sim/router/drivers.h"
 
 namespace zonesim {
 namespace {
@@ -18,48 +24,103 @@ std::string no_guarantee(const InputSummary& input) {
   std::string seen = plural(input.delivered, input.kind == InputKind::trace ? "call" : "packet");
   if (input.delivered_duration_ns != 0)
     seen += " in " + rounded_duration(input.delivered_duration_ns);
-  return "a short capture is no guarantee: these limits are exact for the " + seen +
-         " played, with no margin, and a busier moment needs more";
+  return "a short capture is no guarantee: the limits rest on the " + seen +
+         " played, and a far busier moment needs more";
+}
+
+void find_exact_limits(Sizing& sizing, const ZoneTapes& calls) {
+  const CountedRun& run = sizing.run;
+  const std::vector<ZoneSpec> specs = zones_of(run.scenario.router);
+  // Policies that differ only in recovery, or in their spelling, share a search.
+  std::map<std::pair<std::string, size_t>, uint64_t> found;
+  for (const PolicyResult& result : run.results) {
+    PolicySpec policy = result.policy;
+    policy.recover = false;
+    std::vector<ZoneSize>& sizes = sizing.sizes.emplace_back(result.zones.size());
+    for (size_t zone = 0; zone < sizes.size(); ++zone) {
+      ZoneSize& size = sizes[zone];
+      const Tape& tape = calls.tapes.at(zone);
+      size.worst_case = worst_case(run.scenario.router, result, calls, zone);
+      if (run.input.delivered == 0 || tape.peak_live() == 0) continue;
+      const ZoneFacts facts =
+          result.router ? facts_of(run.scenario, specs[zone])
+                        : facts_of(run.scenario, run.input.trace.zones[zone], run.input.trace.cpus);
+      const auto [entry, is_new] = found.try_emplace({resolved_text(policy), zone});
+      if (is_new) entry->second = min_limit_without_recovery(tape, policy, facts);
+      size.without_recovery = entry->second;
+      size.with_recovery = min_limit_with_recovery(tape);
+      size.min_limit = result.policy.recover ? size.with_recovery : size.without_recovery;
+    }
+  }
+}
+
+void add_advice(Sizing& sizing, const ZoneTapes& calls, const Demand& demand) {
+  choose_targets(sizing, calls);
+  for (size_t result = 0; result < sizing.sizes.size(); ++result) {
+    for (size_t zone = 0; zone < sizing.sizes[result].size(); ++zone)
+      sizing.sizes[result][zone].recommended = recommend(sizing, demand, result, zone);
+  }
+  sizing.settings = platform_settings(sizing);
+}
+
+Sizing run_unlimited(const Input& input, Scenario scenario) {
+  const bool had_limits = !std::exchange(scenario.limits, {}).empty();
+  Sizing sizing;
+  sizing.run = run_counted(input, scenario);
+  if (had_limits)
+    sizing.run.warnings.emplace_back("size finds the limits, so --limit has no effect");
+  return sizing;
 }
 
 }  // namespace
 
-Sizing size_zones(const Input& input, Scenario scenario) {
-  const bool had_limits = !std::exchange(scenario.limits, {}).empty();
-  Sizing sizing{run_counted(input, scenario), {}, {}};
+Sizing size_zones(const Input& input, const Scenario& scenario, const Margins& margins) {
+  Sizing sizing = run_unlimited(input, scenario);
+  sizing.margins = margins;
   CountedRun& run = sizing.run;
-  const ZoneTapes recording = record_calls(input, scenario);
+  const ZoneTapes calls = record_calls(input, scenario);
+  find_exact_limits(sizing, calls);
+  const bool has_packets = run.results.front().router && run.input.delivered != 0;
+  const Demand demand = has_packets ? measure_demand(input, scenario, margins) : Demand();
+  sizing.driver = demand.driver;
+  add_advice(sizing, calls, demand);
 
-  // Policies that differ only in recovery, or in their spelling, share a search.
-  std::map<std::pair<std::string, size_t>, uint64_t> found;
-  const auto find_limit = [&](PolicySpec policy, size_t zone) -> std::optional<uint64_t> {
-    const Tape& tape = recording.tapes.at(zone);
-    if (run.input.delivered == 0 || tape.peak_live() == 0) return std::nullopt;
-    policy.recover = false;
-    const auto [entry, is_new] = found.try_emplace({resolved_text(policy), zone});
-    if (is_new) entry->second = min_limit_without_recovery(tape, policy);
-    return entry->second;
-  };
-
-  for (const PolicyResult& result : run.results) {
-    std::vector<ZoneSize>& sizes = sizing.sizes.emplace_back(result.zones.size());
-    for (size_t zone = 0; zone < sizes.size(); ++zone) {
-      ZoneSize& size = sizes[zone];
-      size.without_recovery = find_limit(result.policy, zone);
-      if (size.without_recovery)
-        size.with_recovery = min_limit_with_recovery(recording.tapes[zone]);
-      size.min_limit = result.policy.recover ? size.with_recovery : size.without_recovery;
-      size.worst_case = worst_case(scenario.router, result, recording, zone);
-    }
-  }
-  sizing.settings = platform_settings(run, find_limit);
-
-  if (had_limits) run.warnings.emplace_back("size finds the limits, so --limit has no effect");
   if (scenario.router.warm_up_ns != 0) {
     run.warnings.emplace_back(
         "the limits cover the warm-up too, though the counts and peaks leave it out");
   }
   if (run.input.delivered != 0) run.warnings.push_back(no_guarantee(run.input));
+  return sizing;
+}
+
+Sizing size_from_configuration(const Scenario& scenario) {
+  Sizing sizing = run_unlimited(Input::nothing(), scenario);
+  CountedRun& run = sizing.run;
+  const std::vector<RouterOptions> routers = possible_routers(scenario.router);
+  const RouterOptions& router = *std::ranges::max_element(routers, {}, tx_ring_capacity);
+  sizing.driver = router.driver;
+
+  ZoneTapes calls;
+  calls.tapes.resize(zones_of(router).size());
+  calls.sessions = scenario.reading.subscribers;
+  for (const PolicyResult& result : run.results) {
+    std::vector<ZoneSize>& sizes = sizing.sizes.emplace_back(result.zones.size());
+    for (size_t zone = 0; zone < sizes.size(); ++zone)
+      sizes[zone].worst_case = worst_case(router, result, calls, zone);
+  }
+  add_advice(sizing, calls, {});
+
+  const bool has_queues = (router.shaper_down_bps != 0 || router.shaper_up_bps != 0) &&
+                          router.queue != 0 && router.application != Application::receive;
+  if (has_queues && calls.sessions == 0) {
+    run.doubts.emplace_back(
+        "This leaves out packets that wait behind shapers. If your router has none, give --shaper "
+        "none. If it has, give --subscribers, or better a capture or a workload such as bng.");
+  } else if (has_queues) {
+    run.warnings.emplace_back(
+        "every subscriber's queues count as full at once; a capture, or a workload such as bng, "
+        "would give a far lower figure");
+  }
   return sizing;
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/commands/size/demand.h"
 #include "sim/engine/counted/counts.h"
 #include "sim/input/input.h"
 #include "sim/scenario/scenario.h"
@@ -24,15 +25,39 @@ struct WorstCase {
   uint64_t items() const;
 };
 
+// A limit to deploy, as a sum in which each part has a reason.
+struct Recommendation {
+  struct Step {
+    std::string key;  // for programs
+    std::string reason;
+    uint64_t adds;
+    uint64_t total;
+  };
+  std::vector<Step> steps;  // none if there is nothing to recommend
+
+  std::optional<uint64_t> limit() const {
+    return steps.empty() ? std::nullopt : std::optional(steps.back().total);
+  }
+};
+
 // The limits are empty for an input with no events, and for a zone with no allocations.
 struct ZoneSize {
   std::optional<uint64_t> min_limit;  // whichever of the next two the policy has
   std::optional<uint64_t> with_recovery;
   std::optional<uint64_t> without_recovery;
   WorstCase worst_case;
+  Recommendation recommended;
 };
 
-// Lines for a platform's configuration, sized under that platform's own policy.
+// A system that gets lines to paste.
+struct Target {
+  std::string platform;
+  Stack stack;
+  PolicySpec policy;  // the platform's own, at the cache size to deploy
+  size_t result;      // whose recommended limits its lines use
+};
+
+// Lines for a platform's configuration.
 struct PlatformSetting {
   std::string platform;
   std::string policy;
@@ -44,10 +69,18 @@ struct PlatformSetting {
 struct Sizing {
   CountedRun run;                            // with no limits
   std::vector<std::vector<ZoneSize>> sizes;  // by result, then zone
+  std::vector<Target> targets;               // the first is the one that the report opens with
+  std::string cache_reason;                  // why DPDK's cache has that size, as a sentence
+  Margins margins;
+  Driver driver = Driver::none;  // the most demanding of those covered
   std::vector<PlatformSetting> settings;
+
+  bool has_input() const { return !run.scenario.input.empty(); }
 };
 
-// The input must allow several passes. Throws UsageError and InputError.
-Sizing size_zones(const Input& input, Scenario scenario);
+// The input must allow several passes. Both throw UsageError and InputError.
+Sizing size_zones(const Input& input, const Scenario& scenario, const Margins& margins = {});
+// With no traffic to go by, every place counts as full. The scenario's input is empty.
+Sizing size_from_configuration(const Scenario& scenario);
 
 }  // namespace zonesim

@@ -74,7 +74,7 @@ WorstCase worst_case(const RouterOptions& router, const PolicyResult& result,
   } else {
     add(sum, "live, as traced", {{tape.peak_live(), "item"}});
   }
-  add(sum, "cached",
+  add(sum, kCachedPlace,
       {{result.router ? router.cpus : tape.cpus(), "CPU"}, {result.policy.capacity, "item"}});
   return sum;
 }

@@ -9,6 +9,8 @@
 
 namespace zonesim {
 
+inline constexpr const char* kCachedPlace = "cached";
+
 WorstCase worst_case(const RouterOptions& router, const PolicyResult& result,
                      const ZoneTapes& recording, size_t zone);
 

@@ -1,44 +1,15 @@
-// An allocator that never fails, behind the router or a trace.
+// Plays the router or a trace into a TapeAllocator.
 #include "sim/commands/size/zone_tapes.h"
 
 #include <algorithm>
 
 #include "sim/engine/counted/memory_watch.h"
+#include "sim/engine/limits/tape_allocator.h"
 #include "sim/engine/trace/trace_driver.h"
 #include "sim/router/router.h"
 
 namespace zonesim {
 namespace {
-
-class TapeAllocator {
- public:
-  explicit TapeAllocator(std::deque<Tape>& tapes) : tapes_(tapes) {}
-
-  void* alloc(uint32_t cpu, uint32_t zone) {
-    tapes_[zone].add(CallRun::Op::allocs, cpu, 1);
-    return this;
-  }
-  void free(uint32_t cpu, uint32_t zone, void* /*item*/) {
-    tapes_[zone].add(CallRun::Op::frees, cpu, 1);
-  }
-  bool alloc_bulk(uint32_t cpu, uint32_t zone, std::span<void*> out) {
-    tapes_[zone].add(CallRun::Op::alloc_bulk, cpu, out.size());
-    std::fill(out.begin(), out.end(), this);
-    return true;
-  }
-  void free_bulk(uint32_t cpu, uint32_t zone, std::span<void* const> items) {
-    tapes_[zone].add(CallRun::Op::free_bulk, cpu, items.size());
-  }
-  void* adopt(uint32_t cpu, uint32_t zone) {
-    tapes_[zone].add(CallRun::Op::adopt, cpu, 1);
-    return this;
-  }
-  void rings_filled() {}
-  void warmed_up() {}
-
- private:
-  std::deque<Tape>& tapes_;
-};
 
 ZoneTapes record(PacketStream& stream, RouterOptions options, MemoryWatch memory) {
   options.warm_up_ns = 0;

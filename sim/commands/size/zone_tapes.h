@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <deque>
 
-#include "sim/commands/size/tape.h"
+#include "sim/engine/limits/tape.h"
 #include "sim/input/input.h"
 #include "sim/scenario/scenario.h"
 

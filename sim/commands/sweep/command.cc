@@ -24,15 +24,6 @@ constexpr CommandOption kOptions[] = {
     {"jobs", "N", "Cells to run at once [one a core]"},
 };
 
-size_t jobs_of(const Request& request) {
-  const auto given = request.options.find("jobs");
-  if (given == request.options.end()) return core_count();
-  const uint64_t jobs = parse_quantity(given->second.back(), Unit::count).value_or(0);
-  if (jobs >= 1 && jobs <= kMaxJobs) return jobs;
-  throw OptionError(
-      "jobs", "expected 1 to " + std::to_string(kMaxJobs) + ", got '" + given->second.back() + "'");
-}
-
 Reply reply_to_sweep(const Request& request) {
   Scenario base = request.scenario;
   if (base.policies.empty()) base.policies = default_policies();
@@ -42,7 +33,7 @@ Reply reply_to_sweep(const Request& request) {
   }
   // Bad usage is reported before the input is opened, which for a pipe can take long.
   Grid grid = make_grid(base, lists, false);
-  const size_t jobs = jobs_of(request);
+  const size_t jobs = request.quantity("jobs", Unit::count, 1, kMaxJobs).value_or(core_count());
   const Input input(base.input, Passes::several);
   const bool is_trace = input.open(grid.scenario.reading)->calls() != nullptr;
   if (is_trace) grid = make_grid(base, lists, true);
@@ -62,7 +53,11 @@ Reply reply_to_sweep(const Request& request) {
                        plural(grid.cells.size(), "cell") + " finished");
   }
   const Findings findings = findings_of(sweep);
-  return {sweep_document(sweep, findings), sweep_json(sweep, findings), sweep_rows(sweep), warnings,
+  return {sweep_document(sweep, findings),
+          sweep_json(sweep, findings),
+          sweep_rows(sweep),
+          warnings,
+          sweep.about.doubts,
           sweep.interrupted()};
 }
 

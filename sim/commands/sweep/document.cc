@@ -149,6 +149,7 @@ LineChart chart(const Sweep& sweep, const Findings& findings) {
 
 std::optional<std::string> sweep_verdict(const Sweep& sweep, const Findings& findings) {
   if (sweep.cells.empty() || sweep.about.input.delivered == 0) return std::nullopt;
+  if (!sweep.about.has_allocations()) return kNoAllocationsVerdict;
   Texts sentences;
   if (sweep.interrupted()) {
     sentences.push_back(fmt::format("Interrupted after {} of {}.", with_commas(sweep.cells.size()),

@@ -19,7 +19,8 @@ struct Outcome {
 };
 
 CellResult summarise(const Cell& cell, const CountedRun& run) {
-  const bool is_empty = run.input.delivered == 0 || run.warm_up_outlasted_input;
+  const bool is_empty =
+      run.input.delivered == 0 || run.warm_up_outlasted_input || !run.has_allocations();
   CellResult summary{cell, {}, is_empty || is_too_light(run.results)};
   for (const PolicyResult& result : run.results) {
     SweepRow row{result.total(), result.policy.capacity, {}, result.cannot_start()};
@@ -55,7 +56,10 @@ Sweep run_sweep(const Input& input, const Grid& grid, const SweepControl& contro
     if (inputs_interrupted) return;
     outcomes[index] = {summarise(cell, run), run.warnings, run.caveats};
     const std::lock_guard lock(mutex);
-    if (!has_reference) sweep.about.input = run.input;
+    if (!has_reference) {
+      sweep.about.input = run.input;
+      sweep.about.doubts = run.doubts;
+    }
     has_reference = has_reference || index == grid.reference;
     ++finished;
     if (control.progress) control.progress(finished);

@@ -1,4 +1,4 @@
-// Feeds one pass over the input to a player per policy, and says what the user should know of it.
+// Feeds one pass over the input to a player per policy.
 #include "sim/engine/counted/counted.h"
 
 #include <fmt/core.h>
@@ -7,12 +7,12 @@
 
 #include "sim/base/error.h"
 #include "sim/base/text.h"
-#include "sim/base/units.h"
+#include "sim/engine/counted/failure_causes.h"
 #include "sim/engine/counted/players.h"
+#include "sim/engine/counted/remarks.h"
 #include "sim/input/stream/packet_relay.h"
-#include "sim/router/drivers.h"
 #include "sim/router/zones.h"
-#include "sim/scenario/options.h"
+#include "sim/scenario/zone_facts.h"
 
 namespace zonesim {
 namespace {
@@ -49,21 +49,29 @@ void feed(PacketStream& stream, uint64_t max_objects, Receiver receiver) {
   relay.finish();
 }
 
+// With limits, one more player has none. What it finds explains the others' failures.
 template <class Stream, class MakePlayer>
 std::vector<PolicyResult> play(Stream& stream, const Scenario& scenario, uint64_t max_objects,
                                MakePlayer make_player) {
-  std::vector<std::invoke_result_t<MakePlayer, PolicySpec>> players;
-  players.reserve(scenario.policies.size());
+  std::vector<std::invoke_result_t<MakePlayer, PolicySpec, Scenario>> players;
+  players.reserve(scenario.policies.size() + 1);
   for (const std::string& text : scenario.policies)
-    players.push_back(make_player(parse_policy(text, scenario.capacity)));
+    players.push_back(make_player(parse_policy(text, scenario.capacity), scenario));
+  Scenario unlimited = scenario;
+  unlimited.limits.clear();
+  unlimited.router.warm_up_ns = 0;
+  unlimited.keeps_timeline = std::is_same_v<Stream, TraceStream>;  // the router model cannot leak
+  const bool has_limits = !scenario.limits.empty();
+  if (has_limits)
+    players.push_back(make_player(parse_policy(kDefaultPolicy, Scenario().capacity), unlimited));
 
   feed(stream, max_objects, [&](auto events) {
     for (const auto& player : players) player->play(events);
   });
 
-  std::vector<PolicyResult> results;
-  results.reserve(players.size());
-  for (const auto& player : players) results.push_back(player->finish());
+  std::vector<PolicyResult> results(scenario.policies.size());
+  for (size_t i = 0; i < results.size(); ++i) results[i] = players[i]->finish();
+  if (has_limits) explain_failures(scenario, players.back()->finish(), results);
   return results;
 }
 
@@ -80,79 +88,10 @@ void check_limits(const Scenario& scenario, const Zones& zones) {
   }
 }
 
-void warn_of_unused_options(CountedRun& run) {
-  Names unused;
-  for (const ScenarioOption& option : scenario_options()) {
-    // The input stage has its own warning for --subscribers.
-    if (option.applies_to(run.input.kind) || option.name == "subscribers") continue;
-    if (option.get(run.scenario) != option.get(Scenario())) unused.push_back("--" + option.name);
-  }
-  if (unused.empty()) return;
-  run.warnings.push_back(
-      fmt::format("an allocation trace needs no router model, so {} {} no effect",
-                  list_words(unused, "and"), unused.size() == 1 ? "has" : "have"));
-}
-
 bool warm_up_outlasted_input(const CountedRun& run) {
   if (run.input.delivered == 0) return false;
   if (const auto& router = run.results.front().router) return router->warm_up_outlasted_input;
   return run.scenario.router.warm_up_ns > run.input.delivered_duration_ns;
-}
-
-// iflib picks the cluster's size from the MTU, before any frame arrives.
-void warn_of_jumbo_frames(CountedRun& run) {
-  const RouterOptions& options = run.scenario.router;
-  const std::optional<RouterStats>& router = run.results.front().router;
-  if (!router || router->chained == 0 || habit_of(options) != Habit::iflib) return;
-  if (buffer_bytes(options) != kBufferBytes) return;
-  run.warnings.push_back(fmt::format(
-      "{} over 2,048 bytes: with such an MTU iflib uses page-size clusters (nmbjumbop) for "
-      "every frame, so give --buffer-size 4096",
-      plural(router->chained, "frame")));
-}
-
-void add_warnings(CountedRun& run) {
-  run.warnings = run.input.warnings;
-  warn_of_unused_options(run);
-  warn_of_jumbo_frames(run);
-  if (run.warm_up_outlasted_input) {
-    const uint64_t warm_up_ns = run.scenario.router.warm_up_ns;
-    run.warnings.push_back(fmt::format(
-        "nothing was counted: the warm-up of {} outlasts the input's {}",
-        rounded_duration(warm_up_ns), rounded_duration(run.input.delivered_duration_ns)));
-  }
-  for (const PolicyResult& result : run.results) {
-    if (!result.cannot_start()) continue;
-    run.warnings.push_back(fmt::format("{}: cannot start: rings need {}", result.policy.text,
-                                       result.router->cannot_start_rings_need));
-  }
-}
-
-void add_caveats(CountedRun& run) {
-  const auto add = [&](const std::string& caveat) {
-    if (std::count(run.caveats.begin(), run.caveats.end(), caveat) == 0)
-      run.caveats.push_back(caveat);
-  };
-  for (const PolicyResult& result : run.results) {
-    const PolicySpec& policy = result.policy;
-    const uzone::internal::PolicyTraits& traits = policy.info->traits;
-    if (traits.buckets == 2) {
-      add("Two-bucket policies have fixed buckets here: their growth under lock contention is not "
-          "modelled.");
-    }
-    for (const ZoneResult& zone : result.zones) {
-      if (zone.counts.shortages == 0 || !policy.has_buckets()) continue;
-      add(fmt::format(
-          "Under {}, {} ran short {}. With recover=on a zone then keeps its caches stopped until a "
-          "cacheful is free, and meanwhile every call is a trip.",
-          policy.text, zone.name, plural(zone.counts.shortages, "time")));
-    }
-    if (policy.has_buckets() && policy.size == traits.max_size &&
-        policy.capacity < run.scenario.capacity) {
-      add(fmt::format("The size of {} stops at {}, so it holds less than --capacity.", traits.name,
-                      traits.max_size));
-    }
-  }
 }
 
 }  // namespace
@@ -176,21 +115,25 @@ CountedRun run_counted(const Input& input, const Scenario& scenario, uint64_t ma
   const std::unique_ptr<Pass> pass = input.open(scenario.reading);
   if (PacketStream* const packets = pass->packets()) {
     check_limits(scenario, zones_of(scenario.router));
-    run.results = play(*packets, scenario, max_objects, [&](const PolicySpec& policy) {
-      return make_packet_player(policy, scenario);
-    });
+    run.results = play(*packets, scenario, max_objects, make_packet_player);
   } else {
     TraceStream& calls = *pass->calls();
-    run.results = play(calls, scenario, max_objects, [&](const PolicySpec& policy) {
-      return make_trace_player(policy, scenario, calls);
-    });
+    TraceSummary whole;
+    if (any_policy_picks_size(scenario)) {
+      InputOptions once = scenario.reading;
+      once.loop = 1;
+      whole = drain(*input.open(once)).trace;
+    }
+    run.results =
+        play(calls, scenario, max_objects, [&](const PolicySpec& policy, const Scenario& own) {
+          return make_trace_player(policy, own, calls, whole);
+        });
     // Only the whole trace tells which zones there are.
     if (max_objects == kWholeInput) check_limits(scenario, calls.zones());
   }
   run.input = pass->summary();
   run.warm_up_outlasted_input = warm_up_outlasted_input(run);
-  add_warnings(run);
-  add_caveats(run);
+  add_remarks(run);
   return run;
 }
 

@@ -13,7 +13,7 @@ CountedZone::CountedZone(const PolicySpec& policy, uint64_t limit, PlayerContext
                 .recover = policy.recover,
                 .limit = limit},
                source_, this),
-      policy_(*policy.info),
+      policy_(policy),
       context_(context),
       limit_(limit),
       holds_buffers_(holds_buffers),
@@ -22,7 +22,8 @@ CountedZone::CountedZone(const PolicySpec& policy, uint64_t limit, PlayerContext
 uint32_t CountedZone::add_cpu(uint32_t name) {
   constexpr uint64_t kStepsPerCache = 64;
   context_.memory.advance(kStepsPerCache + backend_.geometry().capacity());
-  cpus_.push_back({policy_.make_cache(backend_), Bound(backend_.geometry().capacity()), name});
+  cpus_.push_back(
+      {policy_.info->make_cache(backend_), Bound(backend_.geometry().capacity()), name});
   if (is_warm_) cpus_.back().bound.restart();
   return cpus_.size() - 1;
 }
@@ -89,7 +90,6 @@ void CountedZone::note_failure(uint32_t cpu, uint64_t count) {
   });
   failure.in_global_slot = backend_.global_slot_full() ? 1 : 0;
   failure.within_reach = limit_ - live_ - failure.total_stranded();
-  failure.recovery_would_save = live_ + count <= limit_;
   first_failure_ = std::move(failure);
 }
 
@@ -152,8 +152,8 @@ Counts CountedZone::counts() const {
 }
 
 ZoneResult CountedZone::result(std::string name, uint32_t item_size) const {
-  return {std::move(name), item_size,     limit_,         counts(),
-          peak_,           at_peak_live_, first_failure_, log_.points()};
+  return {std::move(name), item_size,      limit_,        counts(), peak_,
+          at_peak_live_,   first_failure_, log_.points(), policy_};
 }
 
 }  // namespace zonesim

@@ -13,6 +13,7 @@
 #include "sim/engine/counted/counts.h"
 #include "sim/engine/counted/item_marks.h"
 #include "sim/engine/counted/memory_watch.h"
+#include "sim/engine/limits/blank_items.h"
 #include "sim/router/allocator.h"
 #include "sim/scenario/policy_spec.h"
 
@@ -23,15 +24,6 @@ struct PlayerContext {
   MemoryWatch memory;
   const RouterState* state = nullptr;  // set before the first call
   uint32_t failed_zones = 0;
-};
-
-// No memory lies behind an item, so no address can sway a count.
-struct BlankItems final : uzone::internal::ItemSource {
-  size_t import(std::span<void*> out) override {
-    std::fill(out.begin(), out.end(), ItemMarks::unused());
-    return out.size();
-  }
-  void release(std::span<void* const> /*items*/) override {}
 };
 
 // A call updates as little as it can, and counts() derives the rest:
@@ -160,7 +152,7 @@ class CountedZone final : private uzone::internal::Drainable {
   std::optional<Failure> first_failure_;
   OccupancyLog log_;
 
-  const uzone::internal::PolicyInfo& policy_;
+  PolicySpec policy_;
   PlayerContext& context_;
   uint64_t limit_;
   bool holds_buffers_;

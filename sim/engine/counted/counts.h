@@ -121,7 +121,15 @@ struct Failure {
   std::vector<Stranded> stranded;  // in other CPUs' caches, most first
   uint64_t in_global_slot = 0;     // which a bulk call passes by
   bool in_warm_up = false;
-  bool recovery_would_save = false;
+  // Judged from the whole input, as it runs with no limit.
+  enum class Cause : uint8_t {
+    stranded,    // with recovery nothing would fail, in any zone
+    exhaustion,  // more items are live than a limit allows
+    leak,        // and their number keeps rising
+  };
+  Cause cause = Cause::stranded;
+  std::string exhausted_zone = {};  // unless stranded: this zone if it is one, or else another
+  uint64_t most_live = 0;           // in the exhausted zone, or else in this one
 
   uint64_t total_stranded() const;
 };
@@ -135,6 +143,7 @@ struct ZoneResult {
   Occupancy at_peak_live = {};
   std::optional<Failure> first_failure = {};
   std::vector<Occupancy> timeline = {};  // only with Scenario::keeps_timeline
+  PolicySpec policy = {};                // as it applies to this zone
 };
 
 struct PolicyResult {
@@ -153,7 +162,11 @@ struct CountedRun {
   std::vector<PolicyResult> results;     // in the order of scenario.policies
   bool warm_up_outlasted_input = false;  // so nothing was counted
   std::vector<std::string> warnings;     // the input's included
+  std::vector<std::string> doubts;       // reasons not to believe the result, the input's included
   std::vector<std::string> caveats;      // sentences on what these policies' models leave out
+
+  // If not, no policy can win.
+  bool has_allocations() const { return input.kind != InputKind::trace || input.trace.allocs != 0; }
 };
 
 }  // namespace zonesim

@@ -1,5 +1,5 @@
-// Follows each item at no cost in memory. A cache takes any value but 0 and 1 for an item, so the
-// value can be the item's history: while it is live, who allocated it; while it is free, when it
+// Follows each item at no cost in memory. An item is only a number, so the
+// number can be the item's history: while it is live, who allocated it; while it is free, when it
 // was freed, on a clock that ticks at each of the zone's frees.
 #pragma once
 
@@ -14,8 +14,6 @@ namespace zonesim {
 
 class ItemMarks {
  public:
-  static void* unused() { return item(2); }
-
   // Each of these takes an item, and returns it with its new mark.
   [[gnu::always_inline]] void* allocated(void* free_item, uint32_t cpu) {
     ++by_width_[std::bit_width((2 * (clock_ - mark(free_item))) | 1) - 1];

@@ -7,6 +7,7 @@
 #include "sim/engine/counted/counted_zone.h"
 #include "sim/engine/counted/players.h"
 #include "sim/router/router.h"
+#include "sim/scenario/zone_facts.h"
 
 namespace zonesim {
 namespace {
@@ -16,9 +17,10 @@ class RouterZones {
   RouterZones(const PolicySpec& policy, const Scenario& scenario, PlayerContext& context) {
     for (const ZoneSpec& spec : zones_of(scenario.router)) {
       const auto index = static_cast<uint32_t>(all_.size());
-      CountedZone& zone = (index < first_.size() ? first_[index] : more_.emplace_back())
-                              .emplace(policy, scenario.limit_of(spec), context,
-                                       spec.role != ZoneRole::item, index);
+      CountedZone& zone =
+          (index < first_.size() ? first_[index] : more_.emplace_back())
+              .emplace(policy.for_zone(facts_of(scenario, spec)), scenario.limit_of(spec), context,
+                       spec.role != ZoneRole::item, index);
       all_.push_back(&zone);
       for (uint32_t cpu = 0; cpu < scenario.router.cpus; ++cpu) zone.add_cpu(cpu);
     }

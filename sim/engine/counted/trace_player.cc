@@ -6,14 +6,16 @@
 #include "sim/engine/counted/counted_zone.h"
 #include "sim/engine/counted/players.h"
 #include "sim/engine/trace/trace_driver.h"
+#include "sim/scenario/zone_facts.h"
 
 namespace zonesim {
 namespace {
 
 class TracePlayer final : public Player<TraceCall> {
  public:
-  TracePlayer(PolicySpec policy, const Scenario& scenario, const TraceStream& stream)
-      : policy_(std::move(policy)), scenario_(scenario), stream_(stream) {}
+  TracePlayer(PolicySpec policy, const Scenario& scenario, const TraceStream& stream,
+              const TraceSummary& whole)
+      : policy_(std::move(policy)), scenario_(scenario), stream_(stream), whole_(whole) {}
 
   void play(std::span<const TraceCall> calls) override {
     add_zones();
@@ -54,8 +56,10 @@ class TracePlayer final : public Player<TraceCall> {
  private:
   void add_zones() {
     while (zones_.size() < stream_.zones().size()) {
-      zones_.emplace_back(policy_, scenario_.limit_of(stream_.zones()[zones_.size()].name),
-                          context_, /*holds_buffers=*/false);
+      const size_t index = zones_.size();
+      const TraceZone& zone = (index < whole_.zones.size() ? whole_.zones : stream_.zones())[index];
+      zones_.emplace_back(policy_.for_zone(facts_of(scenario_, zone, whole_.cpus)),
+                          scenario_.limit_of(zone.name), context_, /*holds_buffers=*/false);
       if (is_warm_) zones_.back().warmed_up();
     }
   }
@@ -75,6 +79,7 @@ class TracePlayer final : public Player<TraceCall> {
   PolicySpec policy_;
   const Scenario& scenario_;
   const TraceStream& stream_;
+  const TraceSummary& whole_;
   RouterState state_;  // only its clock runs, and it counts calls as packets
   PlayerContext context_{MemoryWatch(scenario_.max_memory), &state_};
   std::deque<CountedZone> zones_;
@@ -87,8 +92,9 @@ class TracePlayer final : public Player<TraceCall> {
 
 std::unique_ptr<Player<TraceCall>> make_trace_player(const PolicySpec& policy,
                                                      const Scenario& scenario,
-                                                     const TraceStream& stream) {
-  return std::make_unique<TracePlayer>(policy, scenario, stream);
+                                                     const TraceStream& stream,
+                                                     const TraceSummary& whole) {
+  return std::make_unique<TracePlayer>(policy, scenario, stream, whole);
 }
 
 }  // namespace zonesim

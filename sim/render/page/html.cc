@@ -51,16 +51,14 @@ std::string element(const std::string& tag, std::string_view text, const std::st
   return '<' + tag + attribute + '>' + escape_markup(text) + "</" + tag + '>';
 }
 
-bool is_verdict(const Facts& facts) {
-  return !facts.facts.empty() && facts.facts.front().label == kVerdictLabel;
-}
-
 std::string render(const Heading& heading) { return element("h2", heading.text) + '\n'; }
 
 std::string render(const Paragraph& paragraph) { return element("p", paragraph.text) + '\n'; }
 
 std::string render(const Facts& facts) {
-  std::string out = is_verdict(facts) ? "<dl class=\"verdict\">\n" : "<dl>\n";
+  std::string out = facts.begins_with(kVerdictLabel)   ? "<dl class=\"verdict\">\n"
+                    : facts.begins_with(kCautionLabel) ? "<dl class=\"warning\">\n"
+                                                       : "<dl>\n";
   for (const auto& [label, text] : facts.facts) {
     out += element("dt", label) + element("dd", text) + '\n';
   }
@@ -114,7 +112,7 @@ std::string render_html(const Document& document, const PageFrame& frame) {
   std::string rest;
   for (const Block& block : document) {
     const Facts* const facts = std::get_if<Facts>(&block);
-    (facts != nullptr && is_verdict(*facts) ? verdict : rest) +=
+    (facts != nullptr && facts->is_answer() ? verdict : rest) +=
         std::visit([](const auto& part) { return render(part); }, block);
   }
   std::string out(kHead);

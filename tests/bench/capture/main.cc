@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "sim/commands/generate/generate.h"
+#include "sim/input/input.h"
 #include "sim/input/workload/workload.h"
 
 namespace {

@@ -171,6 +171,44 @@ Test(cli, a_limit_below_the_rings_cannot_start) {
   cr_assert(zone.at("failures") > 0 && zone.at("bound_trips").is_null());
 }
 
+// Each CPU fetches 256 + 32 and uses 128. The last needs only the 128.
+Test(cli, cannot_start_counts_what_the_caches_take) {
+  write_file("small.pcap", capture({1, 2, 3}));
+  const auto need = [](int limit) {
+    return json_of(
+        "replay small.pcap --stack dpdk --cpus 8 --ports 1 --rx-ring 128 --policy "
+        "dpdk-22.11:size=256 --limit mbuf=" +
+        std::to_string(limit))["results"][0]["router"]["cannot_start_rings_need"];
+  };
+  cr_assert(need(2047) == 7 * 288 + 128);
+  cr_assert(need(7 * 288 + 127) == 7 * 288 + 128 && need(7 * 288 + 128).is_null());
+}
+
+Test(cli, a_result_that_cannot_be_believed_says_so_first) {
+  for (const char* command : {"replay", "size", "compare --counts-only"}) {
+    const std::string overrun =
+        command + std::string(" burst.pcap --port-rate 1M --tx-ring 32 --shaper none");
+    zonesim("generate pppoe --packets 5000 --snap-length 64 -o burst.pcap");
+    const std::string report = zonesim(overrun).out;
+    cr_assert(report.starts_with("Caution  The modelled router drops") && has(report, "TX rings"),
+              "%s", report.c_str());
+    const Json json = json_of(overrun);
+    cr_assert(json["doubts"].size() == 1 && json["warnings"][0] == json["doubts"][0]);
+  }
+  cr_assert(json_of("replay burst.pcap")["doubts"].empty());
+}
+
+Test(cli, a_trace_with_only_frees_has_no_winner) {
+  std::string csv = "op,count\n";
+  for (int row = 0; row < 2000; ++row) csv += "free,600\n";
+  write_file("frees.csv", csv);
+  for (const char* command : {"compare frees.csv", "sweep frees.csv --capacity 64,128"}) {
+    const Json json = json_of(command);
+    cr_assert(json["verdict"] == "No policy wins, because the trace has no allocations.");
+    cr_assert_eq(json["doubts"].size(), 1);
+  }
+}
+
 Test(cli, a_warm_up_that_outlasts_the_input_draws_a_warning) {
   write_file("small.pcap", capture({1, 2, 3}));
   write_file("trace.csv", "time,op\n1,alloc\n3,free\n");

@@ -39,6 +39,7 @@ Test(policy_spec, sizes_to_equal_real_capacity) {
   cr_assert_eq(parse_policy("uma:slot=cpu", 384).capacity, 2 * 191 + 1);
   cr_assert_eq(parse_policy("dpdk-22.11:size=512", 16).capacity, 768);
   for (const std::string& name : policy_names()) {
+    if (parse_policy(name, 3).picks_size) continue;
     for (uint32_t capacity = 3; capacity < 1100; ++capacity) {
       cr_assert_leq(parse_policy(name, capacity).capacity, capacity);
     }

@@ -1,11 +1,10 @@
-// min_limit against a scan of every limit with the counted engine, and the lines that follow from
-// it.
+// min_limit against a scan of every limit with the counted engine.
 #include <criterion/criterion.h>
 
 #include "sim/base/random.h"
 #include "sim/commands/size/sizing.h"
-#include "sim/commands/size/tape.h"
 #include "sim/engine/counted/counted.h"
+#include "sim/engine/limits/tape.h"
 #include "sim/scenario/policy_list.h"
 #include "tests/sim/support/fixtures.h"
 
@@ -15,7 +14,9 @@ namespace {
 
 std::vector<std::string> every_policy() {
   std::vector<std::string> policies;
-  for (const std::string& name : policy_names()) {
+  for (const uzone::internal::PolicyInfo& info : known_policies()) {
+    if (info.traits.name != info.rule) continue;
+    const std::string name(info.rule);
     for (const char* slot : {"none", "cpu", "global"}) {
       for (const char* recover : {"on", "off"})
         policies.push_back(name + ":slot=" + slot + ",recover=" + recover);
@@ -29,12 +30,15 @@ int check_by_scanning(const std::string& bytes, Scenario scenario) {
   const fixtures::TemporaryFile file(bytes);
   const Input input(file.path(), Passes::several);
   scenario.policies = every_policy();
-  const Sizing sizing = size_zones(input, scenario);
+  const Sizing sizing = size_zones(input, scenario, {.seeds = 1, .headroom = 0});
+  const bool has_router = sizing.run.results[0].router.has_value();
   int lucky = 0;
   for (size_t zone = 0; zone < sizing.sizes[0].size(); ++zone) {
     const ZoneResult& unlimited = sizing.run.results[0].zones[zone];
     const uint64_t live = unlimited.counts.peak_live;
-    const uint64_t top = live + uint64_t{scenario.router.cpus} * scenario.capacity + 1;
+    // freebsd-14 ignores the capacity, but its caches hold at most half of the limit.
+    const uint64_t top = std::max(live + uint64_t{scenario.router.cpus} * scenario.capacity + 1,
+                                  has_router ? 0 : 2 * live + 9);
     for (uint64_t limit = std::max<uint64_t>(live, 2) - 1; limit <= top; ++limit) {
       scenario.limits = {{unlimited.name, limit}};
       const CountedRun run = run_counted(input, scenario);
@@ -136,23 +140,6 @@ Test(size, follows_a_worked_example) {
   const ZoneSize& size = sizing.sizes.at(0).at(0);
   cr_assert(size.min_limit == 15u && size.with_recovery == 4u);
   cr_assert_eq(size.worst_case.items(), 4 + 2 * 12);
-  cr_assert_eq(sizing.settings.size(), 1);
-  cr_assert(sizing.settings[0].lines.at(0).starts_with("rte_mempool_create(\"a_b\", 15, 64, 8,"));
-}
-
-Test(size, a_platforms_line_comes_from_its_own_policy) {
-  Random random(3);
-  const std::string bytes = capture(random, 200);
-  const uint64_t under_uma = size_of(bytes, "uma").sizes[0][kClusterZone].min_limit.value_or(0);
-  const Sizing sizing = size_of(bytes, "adaptive");
-  cr_assert(sizing.sizes[0][kClusterZone].min_limit < under_uma);
-  cr_assert(sizing.settings.at(0).lines.at(1) ==
-            "kern.ipc.nmbclusters=\"" + std::to_string(under_uma) + "\"");
-}
-
-Test(size, no_packets_give_no_limits) {
-  const Sizing sizing = size_of(fixtures::pcap({}), "uma");
-  cr_assert(!sizing.sizes[0].at(0).min_limit && sizing.settings.empty());
 }
 
 Test(size, a_tape_that_spills_to_disk_keeps_its_order) {

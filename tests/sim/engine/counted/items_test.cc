@@ -58,15 +58,53 @@ Test(items, the_first_failure_names_the_cpus_that_hold_the_free_items) {
   scenario.limits = {{"z", 11}};
   const Failure stranded = zone(csv, "dpdk-26.07", scenario).first_failure.value_or(Failure());
   cr_assert(stranded.cpu == 2 && stranded.wanted == 4 && stranded.items.time_ns == 3'000'000'000);
-  cr_assert(stranded.items.live() == 3 && stranded.within_reach == 1 &&
-            stranded.recovery_would_save);
+  cr_assert(stranded.items.live() == 3 && stranded.within_reach == 1);
+  // Recovery would have served this call, but not the next: 3 + 4 + 8 are live at the end.
+  cr_assert(stranded.cause == Failure::Cause::exhaustion && stranded.most_live == 15);
   cr_assert(stranded.stranded.size() == 2 && stranded.stranded[0].cpu == 9 &&
             stranded.stranded[0].items == 5 && stranded.stranded[1].cpu == 5);
 
   const CountedRun recovering = run(csv, "dpdk-26.07:recover=on", scenario);
   const Failure real = recovering.results[0].zones[0].first_failure.value_or(Failure());
-  cr_assert(real.items.event == 5 && real.stranded.empty() && !real.recovery_would_save);
+  cr_assert(real.items.event == 5 && real.stranded.empty() &&
+            real.cause == Failure::Cause::exhaustion);
   cr_assert(recovering.caveats.at(0).find("z ran short 1 time") != std::string::npos);
+}
+
+Test(items, recovery_is_the_cure_only_if_the_whole_run_then_passes) {
+  const auto cause = [](const std::string& rows) {
+    Scenario scenario;
+    scenario.limits = {{"a", 100}, {"b", 100}};
+    // CPU 0 keeps 96 of zone a cached, so CPU 1 cannot have 10.
+    const std::string csv =
+        "cpu,zone,op,count\n0,a,alloc,32\n0,a,free,32\n1,a,alloc,10\n0,b,alloc,0\n" + rows;
+    const Failure failure = zone(csv, "dpdk-22.11:size=64", scenario).first_failure.value();
+    return std::pair(failure.cause, failure.exhausted_zone);
+  };
+  using enum Failure::Cause;
+  std::string leaking;
+  std::string swinging;
+  for (int i = 0; i < 100; ++i) {
+    leaking += "1,a,alloc,8\n1,a,free,6\n";
+    swinging += "1,a,alloc,200\n1,a,free,200\n";
+  }
+  cr_assert(cause("1,a,alloc,90\n") == std::pair(stranded, std::string()));
+  cr_assert(cause("1,a,alloc,91\n") == std::pair(exhaustion, std::string("a")));
+  cr_assert(cause("1,b,alloc,101\n") == std::pair(exhaustion, std::string("b")));
+  cr_assert(cause(swinging) == std::pair(exhaustion, std::string("a")));
+  cr_assert(cause(leaking) == std::pair(leak, std::string("a")));
+}
+
+Test(items, freebsd_14_sizes_each_zone_from_the_whole_trace) {
+  std::string csv =
+      "cpu,zone,op,size\n0,small,alloc,64\n0,large,alloc,\n0,limited,alloc,64\n0,mbuf,alloc,256\n";
+  for (int row = 0; row < 600; ++row) csv += std::to_string(row % 8) + ",small,alloc,64\n";
+  Scenario scenario;
+  scenario.limits = {{"limited", 640}};
+  const CountedRun counted = run(csv + "0,large,free,2048\n", "freebsd-14", scenario);
+  std::vector<uint32_t> sizes;
+  for (const ZoneResult& one : counted.results[0].zones) sizes.push_back(one.policy.size);
+  cr_assert(sizes == (std::vector<uint32_t>{254, 8, 640 / (4 * 8), 254}));
 }
 
 Test(items, a_timeline_is_bounded_and_survives_a_spike_and_idle_years) {

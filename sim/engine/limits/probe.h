@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "sim/commands/size/tape.h"
+#include "sim/engine/limits/tape.h"
 #include "sim/scenario/policy_spec.h"
 
 namespace zonesim {
@@ -12,6 +12,7 @@ namespace zonesim {
 // What a run that failed nothing shows about other limits.
 struct Passed {
   uint64_t peak;  // the most items that were out of the depot at once
+  uint64_t trips;
   // Stands for the run up to the miss that first took the zone to its limit. If a run at a higher
   // limit has the same, the limit cut that miss's refill short.
   uint64_t history;

@@ -1,5 +1,5 @@
 // Joins like calls into runs, and moves old runs to disk.
-#include "sim/commands/size/tape.h"
+#include "sim/engine/limits/tape.h"
 
 #include <algorithm>
 
@@ -13,6 +13,7 @@ using Op = CallRun::Op;
 }  // namespace
 
 void Tape::add(Op op, uint32_t cpu, uint32_t count) {
+  objects_ += op == Op::adopt ? 0 : count;
   live_ = op == Op::frees || op == Op::free_bulk ? live_ - count : live_ + count;
   if (op == Op::allocs || op == Op::alloc_bulk) peak_live_ = std::max(peak_live_, live_);
   if (op == Op::alloc_bulk || op == Op::free_bulk) largest_bulk_ = std::max(largest_bulk_, count);

@@ -41,6 +41,7 @@ class Tape {
 
   uint32_t cpus() const { return cpus_.size(); }
   uint32_t largest_bulk() const { return largest_bulk_; }
+  uint64_t objects() const { return objects_; }  // allocated, plus freed
   uint64_t peak_live() const { return peak_live_; }
 
  private:
@@ -53,6 +54,7 @@ class Tape {
   std::vector<CallRun> runs_;  // the ones after those
   std::unordered_map<uint32_t, uint16_t> cpus_;
   uint32_t largest_bulk_ = 0;
+  uint64_t objects_ = 0;
   uint64_t live_ = 0;
   uint64_t peak_live_ = 0;
 };

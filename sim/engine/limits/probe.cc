@@ -1,5 +1,5 @@
 // Only how many items each cache holds matters here, so hits are taken many at a time.
-#include "sim/commands/size/probe.h"
+#include "sim/engine/limits/probe.h"
 
 #include <algorithm>
 #include <new>
@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "sim/base/random.h"
-#include "sim/engine/counted/counted_zone.h"
+#include "sim/engine/limits/blank_items.h"
 
 namespace zonesim {
 namespace {
@@ -39,7 +39,9 @@ class LastRefill {
     if (&cache == cache_) unneeded_ = std::min<uint64_t>(unneeded_, cache.front().stack.size());
   }
 
-  Passed result(uint64_t peak) const { return {peak, has_happened_ ? history_ : 0, unneeded_}; }
+  Passed result(uint64_t peak, uint64_t trips) const {
+    return {peak, trips, has_happened_ ? history_ : 0, unneeded_};
+  }
 
  private:
   uint64_t limit_;
@@ -61,7 +63,7 @@ class Probe {
         shape_(policy.geometry().shape),
         last_refill_(limit),
         cpus_(tape.cpus()),
-        items_(std::max({tape.largest_bulk(), policy.capacity, 1U}), ItemMarks::unused()) {
+        items_(std::max({tape.largest_bulk(), policy.capacity, 1U}), blank_item()) {
     for (Cpu& cpu : cpus_) cpu.cache = policy.info->make_cache(backend_);
   }
 
@@ -75,7 +77,10 @@ class Probe {
     return true;
   }
 
-  Passed result() const { return last_refill_.result(backend_.depot().counts().peak_outstanding); }
+  Passed result() const {
+    return last_refill_.result(backend_.depot().counts().peak_outstanding,
+                               backend_.depot().trips());
+  }
   bool ran_out_of_memory() const { return backend_.depot().import_failed(); }
 
  private:
@@ -121,7 +126,7 @@ class Probe {
     while (count != 0) {
       if (!alloc(cache)) return false;
       if (--count == 0 || front.slot.full()) continue;
-      const size_t hits = std::min(count, front.stack.size());
+      const size_t hits = std::min({count, front.stack.size(), longest_hits().alloc});
       alloc_bulk(cache, hits);
       count -= hits;
     }
@@ -133,7 +138,8 @@ class Probe {
     while (count != 0) {
       free(cache);
       if (--count == 0 || front.slot.empty()) continue;
-      const size_t hits = std::min(count, (shape_.splits ? front.other : front.stack).room());
+      const size_t hits = std::min(
+          {count, (shape_.splits ? front.other : front.stack).room(), longest_hits().free});
       free_bulk(cache, hits);
       count -= hits;
     }
@@ -183,6 +189,7 @@ class Probe {
     last_refill_.missed(cache, backend_.depot().outstanding());
   }
 
+  uzone::internal::LongestHits longest_hits() const { return backend_.geometry().longest_hits; }
   std::span<void*> items(size_t count) { return {items_.data(), count}; }
 
   // In this order: the caches empty into the backend, and the backend into the source.

@@ -1,0 +1,146 @@
+#include "sim/commands/size/demand.h"
+
+#include <algorithm>
+#include <deque>
+#include <numeric>
+#include <span>
+
+#include "sim/base/host.h"
+#include "sim/base/thread_pool.h"
+#include "sim/engine/counted/memory_watch.h"
+#include "sim/router/drivers.h"
+#include "sim/router/router.h"
+
+namespace zonesim {
+namespace {
+
+using Peaks = std::vector<uint64_t>;  // by zone
+
+// An allocator that only counts. A short input may leave TX rings part-used, but in service they
+// all come to hold what the driver keeps: so they count as holding that at least.
+class PeakMeter {
+ public:
+  explicit PeakMeter(const RouterOptions& options) {
+    for (const ZoneSpec& spec : zones_of(options)) {
+      const bool is_buffer = spec.role != ZoneRole::item;
+      zones_.push_back({.kept_by_tx = is_buffer ? tx_rings_hold(options, zones_.size()) : 0});
+    }
+  }
+
+  void watch(const RouterState& state) { state_ = &state; }
+
+  Peaks peaks() const {
+    Peaks peaks(zones_.size());
+    std::ranges::transform(zones_, peaks.begin(), &Zone::peak);
+    return peaks;
+  }
+
+  void* alloc(uint32_t /*cpu*/, uint32_t zone) {
+    add(zone, 1);
+    return this;
+  }
+  bool alloc_bulk(uint32_t /*cpu*/, uint32_t zone, std::span<void*> out) {
+    add(zone, out.size());
+    std::ranges::fill(out, this);
+    return true;
+  }
+  void free(uint32_t /*cpu*/, uint32_t zone, void* /*item*/) { --zones_[zone].live; }
+  void free_bulk(uint32_t /*cpu*/, uint32_t zone, std::span<void* const> items) {
+    zones_[zone].live -= items.size();
+  }
+  void rings_filled() {}
+  void warmed_up() {}
+
+ private:
+  struct Zone {
+    uint64_t kept_by_tx = 0;
+    uint64_t live = 0;
+    uint64_t peak = 0;
+  };
+
+  void add(uint32_t index, uint64_t count) {
+    Zone& zone = zones_[index];
+    zone.live += count;
+    if (zone.live + zone.kept_by_tx <= zone.peak) return;
+    const uint64_t in_tx = zone.kept_by_tx != 0 ? state_->placed(index).tx_rings : 0;
+    zone.peak = std::max(zone.peak, zone.live + zone.kept_by_tx - std::min(in_tx, zone.kept_by_tx));
+  }
+
+  std::vector<Zone> zones_;
+  const RouterState* state_ = nullptr;
+};
+
+struct MeteredRouter {
+  explicit MeteredRouter(const RouterOptions& options) : meter(options), router(options, meter) {
+    meter.watch(router.state());
+  }
+
+  PeakMeter meter;
+  Router<PeakMeter> router;
+};
+
+std::vector<Peaks> peaks_under(const Input& input, const Scenario& scenario,
+                               std::span<const RouterOptions> options) {
+  std::deque<MeteredRouter> routers(options.begin(), options.end());
+  MemoryWatch memory(scenario.max_memory);
+  const std::unique_ptr<Pass> pass = input.open(scenario.reading);
+  PacketStream& stream = *pass->packets();
+  for (auto packets = stream.next(); !packets.empty(); packets = stream.next()) {
+    for (MeteredRouter& one : routers) one.router.feed(packets);
+    memory.advance(packets.size());
+  }
+  std::vector<Peaks> peaks;
+  for (MeteredRouter& one : routers) {
+    one.router.finish();
+    peaks.push_back(one.meter.peaks());
+  }
+  return peaks;
+}
+
+// Which pool is the busiest is the luck of the hash, so each must do for any.
+Peaks highest(const RouterOptions& router, Peaks floor, std::span<const Peaks> runs) {
+  for (const Peaks& run : runs) std::ranges::transform(floor, run, floor.begin(), std::ranges::max);
+  if (pool_count(router) > 1) std::ranges::fill(floor, std::ranges::max(floor));
+  return floor;
+}
+
+}  // namespace
+
+std::vector<RouterOptions> possible_routers(const RouterOptions& router) {
+  std::vector<RouterOptions> routers = {router};
+  for (const DriverInfo& info : drivers()) {
+    if (router.driver != Driver::none || info.stack != router.stack) continue;
+    const RouterOptions driven = with_driver(router, info.driver);
+    const bool is_new = habit_of(driven) != habit_of(routers.back());
+    if (is_new && buffer_bytes(driven) == buffer_bytes(router)) routers.push_back(driven);
+  }
+  return routers;
+}
+
+Demand measure_demand(const Input& input, const Scenario& scenario, const Margins& margins) {
+  constexpr size_t kMostThreads = 8;  // each holds a router
+  const std::vector<RouterOptions> routers = possible_routers(scenario.router);
+  const std::vector<Peaks> by_driver = peaks_under(input, scenario, routers);
+  const auto worst = std::ranges::max_element(
+      by_driver, {}, [](const Peaks& peaks) { return std::reduce(peaks.begin(), peaks.end()); });
+  const RouterOptions& router = routers[worst - by_driver.begin()];
+
+  // The seeds at the input's load, and then at the higher one. The first has been run.
+  std::vector<Peaks> runs(size_t{margins.seeds} * (margins.headroom > 0 ? 2 : 1), *worst);
+  run_jobs(runs.size() - 1, std::min(kMostThreads, core_count()), [&](size_t job) {
+    const size_t number = job + 1;
+    Scenario varied = scenario;
+    varied.router = router;
+    varied.router.seed = varied.reading.seed += number % margins.seeds;
+    if (number >= margins.seeds)
+      varied.reading.speed = std::min(scenario.reading.speed * (1 + margins.headroom), kMaxSpeed);
+    runs[number] = peaks_under(input, varied, {&varied.router, 1}).front();
+  });
+
+  Demand demand{router.driver, highest(router, *worst, by_driver), {}, {}};
+  demand.with_seeds = highest(router, demand.with_driver, std::span(runs).first(margins.seeds));
+  demand.with_headroom = highest(router, demand.with_seeds, runs);
+  return demand;
+}
+
+}  // namespace zonesim

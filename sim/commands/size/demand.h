@@ -1,0 +1,33 @@
+// How many items a router has live under other drivers, seeds and loads than those given.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "sim/input/input.h"
+#include "sim/scenario/scenario.h"
+
+namespace zonesim {
+
+struct Margins {
+  uint32_t seeds = 5;
+  double headroom = 0.25;  // more load, as a share of the input's
+};
+
+// The most that are live at once, by zone. Each covers the one before.
+struct Demand {
+  Driver driver = Driver::none;  // the one given, or else the most demanding
+  std::vector<uint64_t> with_driver;
+  std::vector<uint64_t> with_seeds;
+  std::vector<uint64_t> with_headroom;
+};
+
+// The router as given. With no --driver, also under each driver that its stack and buffers can
+// have.
+std::vector<RouterOptions> possible_routers(const RouterOptions& router);
+
+// One pass for all the drivers, and two for each seed, on as many cores as there are.
+Demand measure_demand(const Input& input, const Scenario& scenario, const Margins& margins);
+
+}  // namespace zonesim

@@ -1,0 +1,112 @@
+#include "sim/commands/size/recommend.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "sim/base/units.h"
+#include "sim/commands/size/worst_case.h"
+#include "sim/router/drivers.h"
+#include "sim/scenario/zone_facts.h"
+
+namespace zonesim {
+namespace {
+
+class Sum {
+ public:
+  uint64_t total() const { return result.limit().value_or(0); }
+
+  void add(const char* key, std::string reason, uint64_t items) {
+    result.steps.push_back({key, std::move(reason), items, total() + items});
+  }
+  void raise_to(const char* key, std::string reason, uint64_t items) {
+    add(key, std::move(reason), std::max(items, total()) - total());
+  }
+
+  Recommendation result;
+};
+
+// Whose rules a result's figure must satisfy: the targets that use it.
+std::vector<const Target*> targets_of(const Sizing& sizing, size_t result) {
+  std::vector<const Target*> targets;
+  for (const Target& target : sizing.targets) {
+    if (target.result == result) targets.push_back(&target);
+  }
+  return targets;
+}
+
+// On a machine with several NUMA domains, FreeBSD's CPUs each have a third bucket.
+uint64_t most_cached(const Target& target) {
+  return target.stack == Stack::dpdk ? target.policy.capacity : 3 * uint64_t{target.policy.size};
+}
+
+std::string on_driver(const Sizing& sizing) {
+  if (sizing.run.scenario.router.driver != Driver::none) return "every TX ring in use";
+  if (sizing.driver == Driver::none) return "any driver, with every TX ring in use";
+  return fmt::format("the most demanding driver, {}, with every TX ring in use",
+                     name_of(sizing.driver));
+}
+
+// `caches` is what full caches hold: with that beyond the live items, no refill can be refused.
+void add_traffic(Sum& sum, const Sizing& sizing, const Demand& demand, const ZoneSize& size,
+                 size_t zone, uint64_t caches, const std::string& on_caches) {
+  const Margins& margins = sizing.margins;
+  const uint64_t live = size.with_recovery.value_or(0);
+  sum.add("min_limit", "the least that this run needs", size.min_limit.value_or(0));
+  sum.raise_to("caches", on_caches, live + caches);
+  if (sizing.run.input.kind == InputKind::trace) {
+    sum.add("headroom", fmt::format("{:g}% more live items", 100 * margins.headroom),
+            std::ceil(static_cast<double>(live) * margins.headroom));
+    return;
+  }
+  sum.raise_to("driver", on_driver(sizing), demand.with_driver[zone] + caches);
+  sum.raise_to("seeds", "the worst of " + plural(margins.seeds, "seed"),
+               demand.with_seeds[zone] + caches);
+  sum.raise_to("headroom", fmt::format("{:g}% more load", 100 * margins.headroom),
+               demand.with_headroom[zone] + caches);
+}
+
+}  // namespace
+
+Recommendation recommend(const Sizing& sizing, const Demand& demand, size_t result, size_t zone) {
+  constexpr uint64_t kFreeBsdStep = 1024;
+  const CountedRun& run = sizing.run;
+  const ZoneSize& size = sizing.sizes[result][zone];
+  if (sizing.has_input() && !size.min_limit) return {};
+
+  const bool has_router = run.results[result].router.has_value();
+  const ZoneSpec spec = has_router ? zones_of(run.scenario.router)[zone] : ZoneSpec();
+  uint64_t per_cpu = run.results[result].policy.capacity;
+  bool is_dpdk = has_router && run.scenario.router.stack == Stack::dpdk;
+  for (const Target* target : targets_of(sizing, result)) {
+    per_cpu = std::max(per_cpu, most_cached(*target));
+    is_dpdk = is_dpdk || target->stack == Stack::dpdk;
+  }
+  const uint64_t cpus = has_router ? spec.freeing.count : run.input.trace.cpus;
+  const std::string on_caches = fmt::format("no refused refill, even with {} cached on each of {}",
+                                            with_commas(per_cpu), plural(cpus, "CPU"));
+
+  Sum sum;
+  if (sizing.has_input()) {
+    add_traffic(sum, sizing, demand, size, zone, cpus * per_cpu, on_caches);
+  } else {
+    for (const WorstCase::Term& term : size.worst_case.terms) {
+      if (term.place != kCachedPlace) sum.add("place", "full " + term.place, term.items);
+    }
+    sum.add("caches", on_caches, cpus * per_cpu);
+  }
+  if (spec.role == ZoneRole::item)
+    sum.raise_to("default", "no less than FreeBSD's default", kStockNetgraphItems);
+  if (is_dpdk) {
+    sum.raise_to("rounding", "one less than a power of two, which fills the pool's ring",
+                 std::bit_ceil(sum.total() + 1) - 1);
+  } else {
+    sum.raise_to("rounding", "a multiple of 1,024",
+                 (sum.total() + kFreeBsdStep - 1) / kFreeBsdStep * kFreeBsdStep);
+  }
+  return sum.result;
+}
+
+}  // namespace zonesim

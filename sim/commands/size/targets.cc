@@ -1,0 +1,107 @@
+#include "sim/commands/size/targets.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "sim/base/text.h"
+#include "sim/engine/limits/probe.h"
+
+namespace zonesim {
+namespace {
+
+struct Platform {
+  const char* name;
+  Stack stack;
+  std::string_view policy;
+  std::string_view near_policy;  // asking for this names the platform too
+  bool is_current;
+};
+
+constexpr std::array kPlatforms = {
+    Platform{"FreeBSD", Stack::netgraph, "freebsd-14", "uma", true},
+    Platform{"DPDK before 22.11", Stack::dpdk, "dpdk-21.11", "", false},
+    Platform{"DPDK from 22.11, before 26.07", Stack::dpdk, "dpdk-22.11", "", true},
+    Platform{"DPDK 26.07", Stack::dpdk, "dpdk-26.07", "", true}};
+
+PolicySpec with_size(std::string_view policy, uint32_t size) {
+  return parse_policy(fmt::format("{}:size={}", policy, size), 0);
+}
+
+// The smallest usual size that is not clearly worse than the largest, under either current rule.
+uint32_t choose_cache_size(Sizing& sizing, const ZoneTapes& calls) {
+  constexpr std::array<uint32_t, 3> kSizes = {128, 256, 512};
+  const Scenario& scenario = sizing.run.scenario;
+  if (scenario.capacity != Scenario().capacity) {
+    sizing.cache_reason = "The cache is the largest that keeps to --capacity in every release.";
+    return parse_policy("dpdk-22.11", scenario.capacity).size;
+  }
+  const auto busiest = std::ranges::max_element(calls.tapes, {}, &Tape::objects);
+  if (!sizing.has_input() || busiest == calls.tapes.end() || busiest->objects() == 0) {
+    sizing.cache_reason = "With no traffic to go by, the cache has the size of DPDK's examples.";
+    return kSizes[1];
+  }
+
+  const auto trips_at = [&](uint32_t size) {
+    uint64_t trips = 0;
+    for (const char* policy : {"dpdk-22.11", "dpdk-26.07"})
+      trips = std::max(trips, probe(*busiest, with_size(policy, size), 0).value_or(Passed{}).trips);
+    return 1000.0 * static_cast<double>(trips) / static_cast<double>(busiest->objects());
+  };
+  std::array<double, kSizes.size()> trips{};
+  std::ranges::transform(kSizes, trips.begin(), trips_at);
+  // A refill of over half the size passes the cache by.
+  uint32_t refill = 0;
+  for (const RouterOptions& router : possible_routers(scenario.router))
+    refill = std::max(refill, sizing.run.results.front().router ? router.rx_refill : 0);
+  size_t chosen = 0;
+  while (chosen + 1 < kSizes.size() &&
+         (kSizes[chosen] < 2 * refill ||
+          trips[chosen] > std::max(1.1 * trips.back(), trips.back() + 1))) {
+    ++chosen;
+  }
+  sizing.cache_reason = fmt::format(
+      "Caches of {}, {} and {} make {:.1f}, {:.1f} and {:.1f} trips to the pool per 1000 objects. "
+      "{} is the smallest that holds two refills and comes within one trip, or a tenth, of the "
+      "last.",
+      kSizes[0], kSizes[1], kSizes[2], trips[0], trips[1], trips[2], kSizes[chosen]);
+  return kSizes[chosen];
+}
+
+}  // namespace
+
+void choose_targets(Sizing& sizing, const ZoneTapes& calls) {
+  const CountedRun& run = sizing.run;
+  const auto fits = [&](const Platform& platform) {
+    return !run.results.front().router || platform.stack == run.scenario.router.stack;
+  };
+  // The user may choose DPDK's cache size. Any other key would make it another platform's policy.
+  const auto add = [&](const Platform& platform, size_t result, uint32_t cache_size) {
+    const PolicySpec policy = platform.stack == Stack::dpdk ? with_size(platform.policy, cache_size)
+                                                            : parse_policy(platform.policy, 0);
+    sizing.targets.push_back({platform.name, platform.stack, policy, result});
+  };
+
+  for (const Platform& platform : kPlatforms) {
+    const auto asked = std::ranges::find_if(run.results, [&](const PolicyResult& result) {
+      return result.policy.info->rule == platform.policy ||
+             result.policy.info->rule == platform.near_policy;
+    });
+    if (!fits(platform) || asked == run.results.end()) continue;
+    add(platform, asked - run.results.begin(), asked->policy.size);
+    if (platform.stack == Stack::dpdk)
+      sizing.cache_reason = "The cache has the size that --policy gives it.";
+  }
+  std::ranges::stable_sort(sizing.targets, {}, &Target::result);
+  if (!sizing.targets.empty()) return;
+
+  std::optional<uint32_t> cache_size;
+  for (const Platform& platform : kPlatforms) {
+    if (!fits(platform) || !platform.is_current) continue;
+    if (platform.stack == Stack::dpdk && !cache_size) cache_size = choose_cache_size(sizing, calls);
+    add(platform, 0, cache_size.value_or(0));
+  }
+}
+
+}  // namespace zonesim

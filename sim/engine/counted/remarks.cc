@@ -1,0 +1,153 @@
+#include "sim/engine/counted/remarks.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "sim/base/text.h"
+#include "sim/base/units.h"
+#include "sim/router/drivers.h"
+#include "sim/scenario/options.h"
+#include "sim/scenario/zone_facts.h"
+
+namespace zonesim {
+namespace {
+
+using Names = std::vector<std::string>;
+
+void warn_of_unused_options(CountedRun& run) {
+  Names unused;
+  for (const ScenarioOption& option : scenario_options()) {
+    // The input stage has its own warning for --subscribers.
+    if (option.applies_to(run.input.kind) || option.name == "subscribers") continue;
+    if (option.name == "cpus" && any_policy_picks_size(run.scenario)) continue;
+    if (option.get(run.scenario) != option.get(Scenario())) unused.push_back("--" + option.name);
+  }
+  if (unused.empty()) return;
+  run.warnings.push_back(
+      fmt::format("an allocation trace needs no router model, so {} {} no effect",
+                  list_words(unused, "and"), unused.size() == 1 ? "has" : "have"));
+}
+
+// iflib picks the cluster's size from the MTU, before any frame arrives.
+void warn_of_jumbo_frames(CountedRun& run) {
+  const RouterOptions& options = run.scenario.router;
+  const std::optional<RouterStats>& router = run.results.front().router;
+  if (!router || router->chained == 0 || habit_of(options) != Habit::iflib) return;
+  if (buffer_bytes(options) != kBufferBytes) return;
+  run.warnings.push_back(fmt::format(
+      "{} over 2,048 bytes: with such an MTU iflib uses page-size clusters (nmbjumbop) for "
+      "every frame, so give --buffer-size 4096",
+      plural(router->chained, "frame")));
+}
+
+void add_warnings(CountedRun& run) {
+  run.warnings = run.input.warnings;
+  warn_of_unused_options(run);
+  warn_of_jumbo_frames(run);
+  if (run.warm_up_outlasted_input) {
+    const uint64_t warm_up_ns = run.scenario.router.warm_up_ns;
+    run.warnings.push_back(fmt::format(
+        "nothing was counted: the warm-up of {} outlasts the input's {}",
+        rounded_duration(warm_up_ns), rounded_duration(run.input.delivered_duration_ns)));
+  }
+  for (const PolicyResult& result : run.results) {
+    if (!result.cannot_start()) continue;
+    run.warnings.push_back(result.policy.text + ": " + cannot_start_text(run.scenario, result));
+  }
+}
+
+std::string on_picked_sizes(const CountedRun& run, const PolicyResult& result) {
+  constexpr size_t kMostListed = 6;
+  Names sizes;
+  for (const ZoneResult& zone : result.zones | std::views::take(kMostListed)) {
+    sizes.push_back(fmt::format("{} for {}", zone.policy.size, zone.name));
+  }
+  if (result.zones.size() > kMostListed) sizes.emplace_back("so on");
+  const uint64_t cpus = result.router ? run.scenario.router.cpus
+                                      : facts_of(run.scenario, {}, run.input.trace.cpus).cpus;
+  return fmt::format("{} ignores --capacity. On a machine with {} its buckets hold {}.",
+                     result.policy.text, plural(cpus, "CPU"), list_words(sizes, "and"));
+}
+
+void add_caveats(CountedRun& run) {
+  const auto add = [&](const std::string& caveat) {
+    if (std::count(run.caveats.begin(), run.caveats.end(), caveat) == 0)
+      run.caveats.push_back(caveat);
+  };
+  for (const PolicyResult& result : run.results) {
+    const PolicySpec& policy = result.policy;
+    const uzone::internal::PolicyTraits& traits = policy.info->traits;
+    if (policy.picks_size) add(on_picked_sizes(run, result));
+    if (traits.buckets == 2) {
+      add("Two-bucket policies have fixed buckets here: their growth under lock contention is not "
+          "modelled.");
+    }
+    for (const ZoneResult& zone : result.zones) {
+      if (zone.counts.shortages == 0 || !policy.has_buckets()) continue;
+      add(fmt::format(
+          "Under {}, {} ran short {}. With recover=on a zone then keeps its caches stopped until a "
+          "cacheful is free, and meanwhile every call is a trip.",
+          policy.text, zone.name, plural(zone.counts.shortages, "time")));
+    }
+    if (policy.has_buckets() && !policy.picks_size && policy.size == traits.max_size &&
+        policy.capacity < run.scenario.capacity) {
+      add(fmt::format("The size of {} stops at {}, so it holds less than --capacity.", traits.name,
+                      traits.max_size));
+    }
+  }
+}
+
+// Drops for want of a buffer are left out: they are what a run with --limit is there to find.
+void doubt_heavy_drops(CountedRun& run) {
+  constexpr double kMostPercent = 5;
+  const std::optional<RouterStats>& router = run.results.front().router;
+  if (!router || router->offered_packets == 0) return;
+  const auto percent = [&](uint64_t drops) {
+    return 100.0 * static_cast<double>(drops) / static_cast<double>(router->offered_packets);
+  };
+  const double dropped = percent(router->ring_drops + router->queue_drops);
+  if (dropped <= kMostPercent) return;
+
+  struct Place {
+    uint64_t drops;
+    const char* name;
+    const char* flags;
+  };
+  const Place places[] = {
+      {router->rx_ring_drops, "the RX rings, whose CPUs fall behind",
+       "--cpus, --steering and --service-rate"},
+      {router->tx_ring_drops, "the TX rings, whose ports fall behind", "--port-rate and --ports"},
+      {router->pipeline_ring_drops, "the pipeline's rings, whose workers fall behind",
+       "--cpus, --steering and --service-rate"},
+      {router->queue_drops, "the shapers' queues", "--shaper and --queue"}};
+  const Place& worst = *std::ranges::max_element(places, {}, &Place::drops);
+  run.doubts.push_back(fmt::format(
+      "The modelled router drops {:.1f}% of the packets, {:.1f}% at {}, so this result describes "
+      "an overloaded router. If yours is not, check {}.",
+      dropped, percent(worst.drops), worst.name, worst.flags));
+}
+
+}  // namespace
+
+void add_remarks(CountedRun& run) {
+  run.doubts = run.input.doubts;
+  doubt_heavy_drops(run);
+  add_warnings(run);
+  add_caveats(run);
+}
+
+std::string cannot_start_text(const Scenario& scenario, const PolicyResult& result) {
+  const uint64_t need = result.router->cannot_start_rings_need;
+  const ZoneResult* const zone = result.first_to_fail();
+  std::string text = fmt::format("cannot start: rings need {}", need);
+  if (zone == nullptr) return text;
+  text += " of " + zone->name;
+  const uint64_t held = rings_need(scenario.router, zone - result.zones.data());
+  if (need <= held) return text;
+  return fmt::format("{}, since filling them with {} leaves {} more in the CPUs' caches", text,
+                     held, need - held);
+}
+
+}  // namespace zonesim

@@ -1,0 +1,119 @@
+// A lower limit can shorten a refill and so strand fewer items: a limit may pass where a higher one
+// fails. So there is no bisecting; the search comes down from above, on four facts.
+//
+//   1. A run that passes with at most P items out of the depot is the same run at every limit from
+//      P up to its own. The unlimited run thus clears all from its P upwards.
+//   2. Every limit below the peak of live items fails.
+//   3. If a run passes and the limit cut a refill short, which still brought N items that were
+//   never
+//      needed, then the N limits below it give the same run but for those items.
+//   4. The answer is one more than the highest limit that fails.
+//
+// Where the cache's size follows from the limit, 1 and 3 hold only among limits that give one size.
+#include "sim/engine/limits/min_limit.h"
+
+#include <algorithm>
+#include <deque>
+#include <mutex>
+#include <vector>
+
+#include "sim/base/host.h"
+#include "sim/base/thread_pool.h"
+#include "sim/engine/limits/probe.h"
+#include "sim/engine/limits/tape_allocator.h"
+#include "sim/router/router.h"
+
+namespace zonesim {
+namespace {
+
+class Search {
+ public:
+  Search(const Tape& tape, const PolicySpec& policy, const ZoneFacts& zone)
+      : tape_(tape), policy_(policy), zone_(zone), answer_(tape.peak_live()) {
+    // Caches that are sized from the limit hold half of it, and a slot and two items each, at most.
+    claimed_from_ = policy.picks_size ? 2 * (tape.peak_live() + 3 * uint64_t{tape.cpus()})
+                                      : probe(tape, policy, 0).value_or(Passed{}).peak;
+  }
+
+  // Several threads may share the work.
+  void work(uint64_t most_probes) {
+    std::unique_lock lock(mutex_);
+    for (; claimed_from_ > answer_ && most_probes != 0; --most_probes) {
+      const uint64_t limit = --claimed_from_;
+      lock.unlock();
+      const std::optional<Passed> passed = probe(tape_, policy_at(limit), limit);
+      lock.lock();
+      if (!passed) {
+        answer_ = std::max(answer_, limit + 1);
+        continue;
+      }
+      const bool was_cut_short = limit < last_limit_ && passed->history == last_history_ &&
+                                 policy_at(limit).size == policy_at(last_limit_).size;
+      const uint64_t lowest = passed->peak - (was_cut_short ? passed->unneeded : 0);
+      claimed_from_ = std::min(claimed_from_, lowest_with_same_size(limit, lowest));
+      last_limit_ = limit;
+      last_history_ = passed->history;
+    }
+  }
+
+  // For when no thread is at work.
+  uint64_t limits_left() const { return std::max(claimed_from_, answer_) - answer_; }
+  uint64_t answer() const { return answer_; }
+
+ private:
+  PolicySpec policy_at(uint64_t limit) const {
+    return policy_.for_zone({zone_.item_size, limit, zone_.cpus});
+  }
+
+  // From `lowest` up to `limit`. A higher limit never gives a smaller size.
+  uint64_t lowest_with_same_size(uint64_t limit, uint64_t lowest) const {
+    if (!policy_.picks_size) return lowest;
+    const uint32_t size = policy_at(limit).size;
+    while (lowest < limit) {
+      const uint64_t middle = lowest + (limit - lowest) / 2;
+      if (policy_at(middle).size == size) {
+        limit = middle;
+      } else {
+        lowest = middle + 1;
+      }
+    }
+    return limit;
+  }
+
+  const Tape& tape_;
+  const PolicySpec& policy_;
+  ZoneFacts zone_;
+  std::mutex mutex_;
+  uint64_t claimed_from_ = 0;  // every limit from here up is settled, or in some thread's hands
+  uint64_t answer_;            // one less is known to fail
+  uint64_t last_limit_ = 0;    // that passed
+  uint64_t last_history_ = 0;
+};
+
+}  // namespace
+
+uint64_t min_limit_without_recovery(const Tape& tape, const PolicySpec& policy,
+                                    const ZoneFacts& zone) {
+  // Each thread holds a copy of the zone, and takes address space for a stack and a heap.
+  constexpr uint64_t kMostThreads = 8;
+  constexpr uint64_t kLimitsPerThread = 16;
+  constexpr uint64_t kProbesAlone = 4;  // which settle a short tape sooner than a thread starts
+  Search search(tape, policy, zone);
+  search.work(kProbesAlone);
+  const uint64_t threads =
+      std::clamp<uint64_t>(search.limits_left() / kLimitsPerThread, 1, kMostThreads);
+  run_jobs(threads, threads > 1 ? core_count() : 1, [&](size_t) { search.work(UINT64_MAX); });
+  return search.answer();
+}
+
+uint64_t limit_to_start(const Scenario& scenario, const PolicySpec& policy, uint32_t zone) {
+  const std::vector<ZoneSpec> zones = zones_of(scenario.router);
+  std::deque<Tape> tapes(zones.size());
+  TapeAllocator allocator(tapes);
+  Router(scenario.router, allocator).finish();
+  const Tape& fill = tapes.at(zone);
+  if (policy.recover || fill.peak_live() == 0) return min_limit_with_recovery(fill);
+  return min_limit_without_recovery(fill, policy, facts_of(scenario, zones[zone]));
+}
+
+}  // namespace zonesim

@@ -1,0 +1,19 @@
+// What a policy that picks its own size is told of a zone. With no --limit, FreeBSD's network zones
+// have the limits of a stock machine.
+#pragma once
+
+#include "sim/scenario/policy_spec.h"
+#include "sim/scenario/scenario.h"
+
+namespace zonesim {
+
+inline constexpr uint64_t kStockNetgraphItems = 4096;  // net.graph.maxdata
+
+ZoneFacts facts_of(const Scenario& scenario, const ZoneSpec& zone);
+// The machine has the trace's CPUs, or --cpus if that was changed to more.
+ZoneFacts facts_of(const Scenario& scenario, const TraceZone& zone, uint64_t trace_cpus);
+
+// Such a policy needs a look at the whole of a trace before it can play any.
+bool any_policy_picks_size(const Scenario& scenario);
+
+}  // namespace zonesim
