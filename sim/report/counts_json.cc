@@ -109,6 +109,10 @@ Json to_json(const Counts& counts) {
                {"times_bound", nullable(counts.times_bound())},
                {"calls_per_trip", nullable(counts.calls_per_trip())},
                {"objects_per_object_moved", nullable(counts.objects_per_object_moved())},
+               {"touched_lines_per_packet", nullable(counts.touched_lines_per_packet())},
+               {"cold_lines_per_packet", nullable(counts.cold_lines_per_packet())},
+               {"llc_lines_per_packet", nullable(counts.llc_lines_per_packet())},
+               {"remote_lines_per_packet", nullable(counts.remote_lines_per_packet())},
                {"reuse_distance", reuse_distances(counts)}});
   return json;
 }

@@ -12,6 +12,7 @@
 #include "sim/base/text.h"
 #include "sim/base/units.h"
 #include "sim/router/drivers.h"
+#include "sim/scenario/preallocation.h"
 
 namespace zonesim {
 namespace {
@@ -142,6 +143,21 @@ Binding limits() {
           }};
 }
 
+Binding touch() {
+  return {
+      "BYTES",
+      [](Scenario& s, std::string_view text) { s.touch_bytes = read<uint32_t>(text, Unit::bytes); },
+      [](const Scenario& s) { return format_quantity(s.touch_bytes, Unit::bytes); }};
+}
+
+Binding cache_size(std::optional<uint64_t> Scenario::* field) {
+  return {"BYTES", [=](Scenario& s, std::string_view text) { s.*field = read(text, Unit::bytes); },
+          [=](const Scenario& s) {
+            const std::optional<uint64_t> bytes = s.*field;
+            return bytes ? OptionValue(format_quantity(*bytes, Unit::bytes)) : OptionValue();
+          }};
+}
+
 Binding subscribers() {
   Binding binding = quantity(&Scenario::reading, &InputOptions::subscribers);
   binding.get = [](const Scenario& s) {
@@ -267,6 +283,13 @@ std::vector<ScenarioOption> make_table() {
   add("policy", policies(), "A cache policy; keys: size, slot, depot, recover");
   add("capacity", capacity(), "Items per CPU, slot included, for a policy with no size");
   add("limit", limits(), "The most items that a zone may have, cached ones included");
+  add("preallocate", {"[ZONE=]N", add_preallocation, preallocation_texts},
+      "Items that a zone starts with; N alone is for every zone of buffers");
+  add("touch", touch(), "Payload bytes that the stack reads and writes");
+  add("l2-size", cache_size(&Scenario::l2_size),
+      "Each CPU's L2 in the cache model; 1MiB if not given");
+  add("llc-size", cache_size(&Scenario::llc_size),
+      "The shared last-level cache in that model; 32MiB if not given");
   add("warm-up", router(&R::warm_up_ns, Unit::nanoseconds),
       "Simulated time before counting starts");
   add("max-memory", max_memory(), "Stop if the simulator itself needs more; 0 for no limit");

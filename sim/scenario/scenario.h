@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,6 +19,11 @@ struct ZoneLimit {
   uint64_t items;  // 0 for no limit
 };
 
+struct Preallocation {
+  std::string zone;  // empty for every zone of buffers, or every zone of a trace
+  uint64_t items;
+};
+
 struct Scenario {
   std::string input = kDefaultInput;
   InputOptions reading;
@@ -27,6 +33,20 @@ struct Scenario {
   std::vector<ZoneLimit> limits;        // at most one a zone
   uint64_t max_memory = 4'000'000'000;  // bytes that the process may have resident; 0 for any
   bool keeps_timeline = false;          // fills ZoneResult::timeline, and changes no count
+
+  std::vector<Preallocation> preallocations;  // at most one a name
+  uint32_t touch_bytes = 64;                  // of a payload, that the stack reads and writes
+  std::optional<uint64_t> l2_size;            // these two are empty unless given
+  std::optional<uint64_t> llc_size;
+  bool models_lines = false;  // runs the cache model, as giving a size does
+
+  uint64_t l2_bytes() const { return l2_size.value_or(uint64_t{1} << 20); }  // of each CPU
+  uint64_t llc_bytes() const { return llc_size.value_or(uint64_t{32} << 20); }
+  bool runs_cache_model() const { return models_lines || l2_size || llc_size; }
+
+  // The items that the zone's depot starts with, in address order.
+  uint64_t preallocated(const ZoneSpec& zone) const;
+  uint64_t preallocated(const TraceZone& zone) const;
 
   uint64_t limit_of(std::string_view zone) const {
     for (const ZoneLimit& limit : limits) {

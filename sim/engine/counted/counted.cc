@@ -7,11 +7,14 @@
 
 #include "sim/base/error.h"
 #include "sim/base/text.h"
+#include "sim/base/units.h"
 #include "sim/engine/counted/failure_causes.h"
 #include "sim/engine/counted/players.h"
 #include "sim/engine/counted/remarks.h"
 #include "sim/input/stream/packet_relay.h"
 #include "sim/router/zones.h"
+#include "sim/scenario/preallocation.h"
+#include "sim/scenario/touches.h"
 #include "sim/scenario/zone_facts.h"
 
 namespace zonesim {
@@ -59,6 +62,9 @@ std::vector<PolicyResult> play(Stream& stream, const Scenario& scenario, uint64_
     players.push_back(make_player(parse_policy(text, scenario.capacity), scenario));
   Scenario unlimited = scenario;
   unlimited.limits.clear();
+  unlimited.preallocations.clear();
+  unlimited.models_lines = false;
+  unlimited.l2_size = unlimited.llc_size = std::nullopt;
   unlimited.router.warm_up_ns = 0;
   unlimited.keeps_timeline = std::is_same_v<Stream, TraceStream>;  // the router model cannot leak
   const bool has_limits = !scenario.limits.empty();
@@ -78,14 +84,26 @@ std::vector<PolicyResult> play(Stream& stream, const Scenario& scenario, uint64_
 bool is_called(const TraceZone& zone, std::string_view name) { return zone.name == name; }
 
 template <class Zones>
-void check_limits(const Scenario& scenario, const Zones& zones) {
+void check_zone_names(const Scenario& scenario, const Zones& zones) {
   Names names;
   for (const auto& zone : zones) names.emplace_back(zone.name);
-  for (const ZoneLimit& limit : scenario.limits) {
-    const auto is_meant = [&](const auto& zone) { return is_called(zone, limit.zone); };
-    if (names.empty() || std::ranges::any_of(zones, is_meant)) continue;
-    throw OptionError("limit", unknown_word("zone", limit.zone, names));
+  const auto check = [&](const char* option, const std::string& name) {
+    const auto is_meant = [&](const auto& zone) { return is_called(zone, name); };
+    if (names.empty() || std::ranges::any_of(zones, is_meant)) return;
+    throw OptionError(option, unknown_word("zone", name, names));
+  };
+  for (const ZoneLimit& limit : scenario.limits) check("limit", limit.zone);
+  for (const Preallocation& given : scenario.preallocations) {
+    if (!given.zone.empty()) check("preallocate", given.zone);
   }
+}
+
+// "--l2-size 2" more likely lacks its unit than means two bytes.
+void check_cache_size(const char* option, uint64_t bytes) {
+  constexpr uint64_t kMostBytes = uint64_t{64} << 30;
+  if (bytes >= kCacheLineBytes && bytes <= kMostBytes) return;
+  throw OptionError(option, fmt::format("expected a size from 64B to 64GiB, such as 2MiB, got {}",
+                                        plural(bytes, "byte")));
 }
 
 bool warm_up_outlasted_input(const CountedRun& run) {
@@ -104,6 +122,8 @@ void validate(const Scenario& scenario) {
                       fmt::format("expected at most {} items, got {}",
                                   uzone::internal::kMaxCacheCapacity, scenario.capacity));
   }
+  check_cache_size("l2-size", scenario.l2_bytes());
+  check_cache_size("llc-size", scenario.llc_bytes());
   if (scenario.policies.empty()) throw OptionError("policy", "expected at least one");
   for (const std::string& text : scenario.policies) parse_policy(text, scenario.capacity);
 }
@@ -114,7 +134,7 @@ CountedRun run_counted(const Input& input, const Scenario& scenario, uint64_t ma
   run.scenario = scenario;
   const std::unique_ptr<Pass> pass = input.open(scenario.reading);
   if (PacketStream* const packets = pass->packets()) {
-    check_limits(scenario, zones_of(scenario.router));
+    check_zone_names(scenario, zones_of(scenario.router));
     run.results = play(*packets, scenario, max_objects, make_packet_player);
   } else {
     TraceStream& calls = *pass->calls();
@@ -129,7 +149,7 @@ CountedRun run_counted(const Input& input, const Scenario& scenario, uint64_t ma
           return make_trace_player(policy, own, calls, whole);
         });
     // Only the whole trace tells which zones there are.
-    if (max_objects == kWholeInput) check_limits(scenario, calls.zones());
+    if (max_objects == kWholeInput) check_zone_names(scenario, calls.zones());
   }
   run.input = pass->summary();
   run.warm_up_outlasted_input = warm_up_outlasted_input(run);

@@ -19,6 +19,16 @@ CountedZone::CountedZone(const PolicySpec& policy, uint64_t limit, PlayerContext
       holds_buffers_(holds_buffers),
       zone_(zone) {}
 
+void CountedZone::preallocate(uint64_t items) {
+  constexpr uint64_t kStep = 1 << 16;
+  for (uint64_t done = 0; done < items;) {
+    const uint64_t step = std::min(kStep, items - done);
+    done += step;
+    if (!backend_.depot().preallocate(done)) throw std::bad_alloc();
+    context_.memory.advance(step);
+  }
+}
+
 uint32_t CountedZone::add_cpu(uint32_t name) {
   constexpr uint64_t kStepsPerCache = 64;
   context_.memory.advance(kStepsPerCache + backend_.geometry().capacity());

@@ -34,6 +34,9 @@ class CountedZone final : private uzone::internal::Drainable {
   CountedZone(const PolicySpec& policy, uint64_t limit, PlayerContext& context, bool holds_buffers,
               uint32_t zone = 0);
 
+  // Puts that many items in the depot, at no cost in trips. Before any call.
+  void preallocate(uint64_t items);
+
   // Returns the number by which the calls below know the new CPU: 0, then 1, and so on.
   // Reports call it `name`.
   uint32_t add_cpu(uint32_t name);

@@ -1,14 +1,15 @@
 // Sums and ratios of counts.
 #include "sim/engine/counted/counts.h"
 
+#include <algorithm>
 #include <numeric>
 
 namespace zonesim {
 namespace {
 
-std::optional<double> ratio(uint64_t part, uint64_t whole) {
-  if (whole == 0) return std::nullopt;
-  return static_cast<double>(part) / static_cast<double>(whole);
+std::optional<double> ratio(std::optional<uint64_t> part, uint64_t whole) {
+  if (!part || whole == 0) return std::nullopt;
+  return static_cast<double>(*part) / static_cast<double>(whole);
 }
 
 void add(uint64_t& sum, uint64_t part) { sum += part; }
@@ -24,6 +25,7 @@ Counts& Counts::operator+=(const Counts& other) {
     std::visit([&](auto field) { add(this->*field, other.*field); }, counter.field);
   }
   for (size_t i = 0; i < kReuseClasses; ++i) reuses[i] += other.reuses[i];
+  modelled_events = std::max(modelled_events, other.modelled_events);
   return *this;
 }
 
@@ -57,6 +59,22 @@ std::optional<double> Counts::objects_per_object_moved() const {
   return ratio(allocs - fill_allocs + frees - fill_frees, objects_moved - fill_objects_moved);
 }
 
+std::optional<double> Counts::touched_lines_per_packet() const {
+  return ratio(touched_lines, modelled_events);
+}
+
+std::optional<double> Counts::cold_lines_per_packet() const {
+  return ratio(cold_lines, modelled_events);
+}
+
+std::optional<double> Counts::llc_lines_per_packet() const {
+  return ratio(llc_lines, modelled_events);
+}
+
+std::optional<double> Counts::remote_lines_per_packet() const {
+  return ratio(remote_lines, modelled_events);
+}
+
 std::optional<uint64_t> Counts::reuse_distance(uint64_t percent) const {
   const uint64_t all = std::reduce(reuses.begin(), reuses.end());
   uint64_t so_far = 0;
@@ -81,8 +99,9 @@ const ZoneResult* PolicyResult::first_to_fail() const {
 }
 
 Counts PolicyResult::total() const {
-  Counts sum;
-  for (const ZoneResult& zone : zones) sum += zone.counts;
+  if (zones.empty()) return {};
+  Counts sum = zones.front().counts;
+  for (size_t i = 1; i < zones.size(); ++i) sum += zones[i].counts;
   return sum;
 }
 

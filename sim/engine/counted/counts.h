@@ -43,6 +43,13 @@ struct Counts {
   uint64_t free = 0;  // in the caches and the depot at the end
   std::optional<uint64_t> bound_trips = 0;
   std::optional<uint64_t> bound_trips_after_fill = 0;
+  // From the cache model, and empty if it did not run. They leave out the rings' fill.
+  std::optional<uint64_t> touched_lines = {};  // the next three, and those found in the CPU's L2
+  std::optional<uint64_t> cold_lines = {};
+  std::optional<uint64_t> llc_lines = {};
+  std::optional<uint64_t> remote_lines = {};
+  std::optional<uint64_t> first_use_lines = {};  // of `touched_lines`, and in none of those three
+  uint64_t modelled_events = 0;  // the packets, or a trace's calls, that they cover; not summed
   // Allocations of an item freed before, by the bit width of its reuse distance: the number of the
   // zone's frees since its own. So the classes are 0, 1, 2 to 3, 4 to 7, and so on.
   std::array<uint64_t, kReuseClasses> reuses{};
@@ -58,6 +65,12 @@ struct Counts {
   // The N of "misses 1 in N".
   std::optional<double> calls_per_trip() const;
   std::optional<double> objects_per_object_moved() const;
+
+  // For a trace, these are per call.
+  std::optional<double> touched_lines_per_packet() const;
+  std::optional<double> cold_lines_per_packet() const;
+  std::optional<double> llc_lines_per_packet() const;
+  std::optional<double> remote_lines_per_packet() const;
 
   // The top of the class that this many percent of the reuses do not exceed.
   std::optional<uint64_t> reuse_distance(uint64_t percent) const;
@@ -96,6 +109,11 @@ inline constexpr Counter kCounters[] = {
     {"peak_cached", &Counts::peak_cached},
     {"used", &Counts::used},
     {"free", &Counts::free},
+    {"touched_lines", &Counts::touched_lines},
+    {"cold_lines", &Counts::cold_lines},
+    {"llc_lines", &Counts::llc_lines},
+    {"remote_lines", &Counts::remote_lines},
+    {"first_use_lines", &Counts::first_use_lines},
     {nullptr, &Counts::fill_allocs, false, &Counts::allocs},
     {nullptr, &Counts::fill_frees, false, &Counts::frees},
     {nullptr, &Counts::fill_calls, false, &Counts::calls},
@@ -150,6 +168,7 @@ struct PolicyResult {
   PolicySpec policy;
   std::vector<ZoneResult> zones;
   std::optional<RouterStats> router;  // empty for a trace
+  bool cache_model_stopped = false;   // before the input's end
 
   Counts total() const;
   const ZoneResult* first_to_fail() const;  // null if none did

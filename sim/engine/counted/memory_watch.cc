@@ -22,8 +22,8 @@ void MemoryWatch::check() {
   throw InputError(fmt::format(
       "the scenario outgrew --max-memory {}: {} are in use. Memory follows the items that are live "
       "or cached at once, and the sessions, for each policy. Raise --max-memory, give fewer "
-      "policies, or lower --subscribers, --queue, --cpus, --rx-ring or --capacity; in a trace, "
-      "look for frees that are missing",
+      "policies, or lower --subscribers, --queue, --cpus, --rx-ring, --preallocate or "
+      "--capacity; in a trace, look for frees that are missing",
       format_quantity(max_bytes_, Unit::bytes), rounded(static_cast<double>(resident), "B")));
 }
 

@@ -7,6 +7,7 @@
 #include "sim/engine/counted/counted_zone.h"
 #include "sim/engine/counted/players.h"
 #include "sim/router/router.h"
+#include "sim/scenario/preallocation.h"
 #include "sim/scenario/zone_facts.h"
 
 namespace zonesim {
@@ -22,6 +23,8 @@ class RouterZones {
               .emplace(policy.for_zone(facts_of(scenario, spec)), scenario.limit_of(spec), context,
                        spec.role != ZoneRole::item, index);
       all_.push_back(&zone);
+      check_preallocation(scenario, spec);
+      zone.preallocate(scenario.preallocated(spec));
       for (uint32_t cpu = 0; cpu < scenario.router.cpus; ++cpu) zone.add_cpu(cpu);
     }
   }

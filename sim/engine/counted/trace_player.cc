@@ -6,6 +6,7 @@
 #include "sim/engine/counted/counted_zone.h"
 #include "sim/engine/counted/players.h"
 #include "sim/engine/trace/trace_driver.h"
+#include "sim/scenario/preallocation.h"
 #include "sim/scenario/zone_facts.h"
 
 namespace zonesim {
@@ -60,6 +61,8 @@ class TracePlayer final : public Player<TraceCall> {
       const TraceZone& zone = (index < whole_.zones.size() ? whole_.zones : stream_.zones())[index];
       zones_.emplace_back(policy_.for_zone(facts_of(scenario_, zone, whole_.cpus)),
                           scenario_.limit_of(zone.name), context_, /*holds_buffers=*/false);
+      check_preallocation(scenario_, zone);
+      zones_.back().preallocate(scenario_.preallocated(zone));
       if (is_warm_) zones_.back().warmed_up();
     }
   }
