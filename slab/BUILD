@@ -6,6 +6,7 @@ uzone_layer(
     hdrs = glob(["*.h"]),
     visibility = [
         "//sim/commands/study:__pkg__",
+        "//sim/engine:__pkg__",
         "//tests:__subpackages__",
         "//zone/depot:__pkg__",
         "//zone/runtime:__pkg__",

@@ -5,11 +5,8 @@ package(default_visibility = layers_above())
 
 uzone_library(
     name = "command",
-    srcs = ["command.cc"],
-    hdrs = [
-        "command.h",
-        "commands.h",
-    ],
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
     deps = [
         "//sim/engine:counted",
         "//sim/engine:timed",

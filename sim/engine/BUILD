@@ -38,6 +38,7 @@ uzone_library(
         ":trace",
         "//percpu:backoff",
         "//sim/scenario",
+        "//slab",
         "//zone",
     ],
 )

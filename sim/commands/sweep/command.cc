@@ -6,6 +6,7 @@
 #include "sim/base/host.h"
 #include "sim/base/units.h"
 #include "sim/commands/commands.h"
+#include "sim/commands/progress_bar.h"
 #include "sim/commands/sweep/report.h"
 #include "sim/commands/sweep/terminal.h"
 #include "sim/scenario/policy_list.h"
@@ -39,8 +40,13 @@ Reply reply_to_sweep(const Request& request) {
   if (is_trace) grid = make_grid(base, lists, true);
 
   catch_interrupts();
-  const ProgressBar bar(grid.cells.size());
-  Sweep sweep = run_sweep(input, grid, {jobs, [&](size_t done) { bar.show(done); }});
+  const ProgressBar bar;
+  const auto show = [&](size_t done) {
+    bar.show(static_cast<double>(done) / static_cast<double>(grid.cells.size()),
+             std::to_string(done) + "/" + plural(grid.cells.size(), "cell"));
+  };
+  show(0);
+  Sweep sweep = run_sweep(input, grid, {jobs, show});
 
   std::vector<std::string>& warnings = sweep.about.warnings;
   for (size_t axis = kCpusAxis; is_trace && axis < kAxes.size(); ++axis) {

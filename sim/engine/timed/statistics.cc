@@ -7,7 +7,6 @@
 namespace zonesim {
 namespace {
 
-constexpr double kWantedConfidence = 0.95;
 constexpr double kLeastDifference = 0.03;
 
 // That exactly k of n samples lie below the true median. In logarithms, since 2^n may overflow.
@@ -18,7 +17,7 @@ double chance_below(double k, double n) {
 
 }  // namespace
 
-Estimate estimate_median(std::vector<double> samples) {
+Estimate estimate_median(std::vector<double> samples, double wanted) {
   std::sort(samples.begin(), samples.end());
   const size_t n = samples.size();
 
@@ -26,7 +25,7 @@ Estimate estimate_median(std::vector<double> samples) {
   double confidence = 1 - 2 * chance_below(0, n);
   while (dropped + 1 < n / 2) {
     const double narrower = confidence - 2 * chance_below(dropped + 1, n);
-    if (narrower < kWantedConfidence) break;
+    if (narrower < wanted) break;
     confidence = narrower;
     ++dropped;
   }

@@ -14,10 +14,10 @@ struct Estimate {
   double confidence = 0;
 };
 
-// The interval is the narrowest symmetric pair of samples with a confidence of 95% or more. Under
-// six samples there is none: it is then their range, with the lower confidence that this has.
+// The interval is the narrowest symmetric pair of samples with at least the given confidence. If
+// the samples are too few for that, it is their range, with the lower confidence that this has.
 // `samples` must not be empty.
-Estimate estimate_median(std::vector<double> samples);
+Estimate estimate_median(std::vector<double> samples, double confidence = 0.95);
 
 // The `~` of reports: the intervals overlap, or the medians differ by under 3% of the lower.
 bool ties(const Estimate& a, const Estimate& b);

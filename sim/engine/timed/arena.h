@@ -1,0 +1,33 @@
+// Memory that timed zones take their slabs from, so that no sample pays for page faults.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
+
+namespace zonesim {
+
+// One mapping on huge pages, handed out in order. Its pages are faulted in as they are first used.
+class Arena {
+ public:
+  // At least `bytes` can be taken after each rewind(). Throws CannotMeasure.
+  explicit Arena(size_t bytes);
+  Arena(const Arena&) = delete;
+  Arena& operator=(const Arena&) = delete;
+  ~Arena();
+
+  // Nothing that was taken is still in use. Each `placement` starts somewhere else, so samples with
+  // the same one share their luck in physical pages and cache sets, and others draw anew.
+  void rewind(uint64_t placement);
+
+  // Null when it has run out. Fit for ZoneOptions::map_pages, with the arena as the context.
+  static void* take(size_t bytes, size_t align, void* arena);
+
+ private:
+  size_t bytes_;
+  std::byte* base_;
+  std::mutex mutex_;  // zones grow on any thread
+  size_t taken_ = 0;
+};
+
+}  // namespace zonesim

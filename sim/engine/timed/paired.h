@@ -1,0 +1,97 @@
+// Comparing times on a noisy machine. docs/timing.md has the method and its reasons.
+//
+// Each round takes one short sample of every row, back to back. A row's ratio to another is the
+// median of their ratios within a round, so whatever slows a whole round cancels.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "sim/engine/timed/statistics.h"
+
+namespace zonesim {
+
+enum class Difference : uint8_t {
+  faster,        // surely, by over half the precision
+  slower,        // likewise
+  same,          // surely within the precision
+  inconclusive,  // the interval is too wide for any of those
+};
+
+std::string_view name_of(Difference difference);
+
+// One row's time over another's.
+struct TimeRatio {
+  double value = 1;
+  double low = 1;
+  double high = 1;
+  Difference outcome = Difference::same;
+  bool is_precise = true;  // the interval's half-width is within the precision
+
+  bool is_settled() const { return is_precise && outcome != Difference::inconclusive; }
+};
+
+struct SamplingProgress {
+  std::chrono::nanoseconds elapsed;
+  size_t settled;  // comparisons
+  size_t comparisons;
+};
+
+struct SamplingPlan {
+  double precision = 0.02;
+  std::chrono::nanoseconds max_time = std::chrono::seconds(10);
+  // A machine's moods last a while, so nothing is settled sooner than this.
+  std::chrono::nanoseconds least_time = std::chrono::seconds(2);
+  size_t least_rounds = 3;  // taken even if the time has run out
+  // Rows come in groups of this many, each compared with its group's first. 0 is one group.
+  size_t group = 0;
+  std::function<void(const SamplingProgress&)> progress = {};  // called after each round
+  std::function<std::chrono::nanoseconds()> clock = {};        // for tests
+};
+
+// That all of a run's intervals hold at once, wherever it stopped.
+inline constexpr double kPairedConfidence = 0.95;
+
+class PairedSamples {
+ public:
+  // A sample is a positive time. Whatever luck the intervals should cover, such as where memory and
+  // code lie, must be drawn anew for each round.
+  using TakeSample = std::function<double(size_t row, size_t round)>;
+
+  // Samples until every comparison is settled or the time has run out. A row
+  // that is alone in its group is settled once its own time is precise.
+  PairedSamples(size_t rows, const SamplingPlan& plan, const TakeSample& take);
+
+  size_t rounds(size_t row) const { return samples_[row].size(); }
+  std::chrono::nanoseconds elapsed() const { return elapsed_; }
+
+  // To the first of its group.
+  TimeRatio ratio(size_t row) const { return ratio(row, first_of(row)); }
+  // To any row of its group, over the rounds that have both.
+  TimeRatio ratio(size_t row, size_t other) const;
+  // The median of its group's first row times its ratio, with its own samples' 95% interval.
+  Estimate time(size_t row) const;
+
+  // A guess at the max_time that would settle every comparison. Empty if they are settled.
+  std::optional<std::chrono::nanoseconds> time_to_settle() const;
+
+ private:
+  size_t first_of(size_t row) const { return row - row % group_; }
+  bool is_compared(size_t row) const { return group_ == 1 || row % group_ != 0; }
+  // Drops the rows of a group that need no more samples. Returns how many are unsettled.
+  size_t look_at(std::vector<size_t>& open) const;
+  TimeRatio judge(std::vector<double> logarithms) const;
+  TimeRatio standing(size_t row) const;
+
+  double precision_;
+  size_t group_;
+  size_t comparisons_;
+  std::vector<std::vector<double>> samples_;  // by row, then round
+  std::chrono::nanoseconds elapsed_{};
+};
+
+}  // namespace zonesim
