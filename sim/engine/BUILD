@@ -17,6 +17,13 @@ uzone_library(
     deps = ["//sim/scenario"],
 )
 
+uzone_library(
+    name = "lines",
+    srcs = glob(["lines/*.cc"]),
+    hdrs = glob(["lines/*.h"]),
+    deps = ["//sim/scenario"],
+)
+
 # A vector load of two counters stalls on the scalar store that last changed one of them.
 uzone_library(
     name = "counted",
@@ -25,6 +32,7 @@ uzone_library(
     copts = ["-fno-tree-slp-vectorize"],
     deps = [
         ":limits",
+        ":lines",
         ":trace",
         "//sim/scenario",
     ],

@@ -91,6 +91,7 @@ Json to_json(const PolicyResult& result) {
           {"resolved_policy", resolved_text(policy)},
           {"zones", zones},
           {"total", zonesim::to_json(result.total())},
+          {"cache_model_stopped", result.cache_model_stopped},
           {"first_failure", first_failure(result)},
           {"router", result.router ? to_json(*result.router) : Json()}};
 }
@@ -104,6 +105,7 @@ Json to_json(const Counts& counts) {
     const auto value_of = [&](auto field) { return std::optional<uint64_t>(counts.*field); };
     json[counter.key] = nullable(std::visit(value_of, counter.field));
   }
+  json["modelled_events"] = counts.touched_lines ? Json(counts.modelled_events) : Json();
   json.update({{"slot_hit_rate", nullable(counts.slot_hit_rate())},
                {"trips_per_1000", nullable(counts.trips_per_1000())},
                {"times_bound", nullable(counts.times_bound())},
@@ -122,6 +124,11 @@ Json to_json(const CountedRun& run) {
   json["notes"] = run.caveats;
   json["input"] = to_json(run.input);
   json["assumptions"] = assumptions(run);
+  json["cache_model"] = nullptr;
+  if (run.scenario.runs_cache_model()) {
+    json["cache_model"] = {{"l2_bytes", run.scenario.l2_bytes()},
+                           {"llc_bytes", run.scenario.llc_bytes()}};
+  }
   json["results"] = Json::array();
   for (const PolicyResult& result : run.results) json["results"].push_back(to_json(result));
   return json;

@@ -7,6 +7,7 @@
 
 #include "sim/base/text.h"
 #include "sim/base/units.h"
+#include "sim/report/lines.h"
 #include "sim/scenario/options.h"
 
 namespace zonesim {
@@ -123,6 +124,7 @@ void add_notes(Document& document, const CountedRun& run) {
     note(fmt::format("The frees include {} allocated before the trace began.",
                      plural(earlier, "object")));
   }
+  if (run.scenario.runs_cache_model()) note(kLinesNote);
   for (const std::string& caveat : run.caveats) note(caveat);
   document.emplace_back(Paragraph{notes});
 }

@@ -67,6 +67,15 @@ uzone_test(
 )
 
 uzone_test(
+    name = "lines_test",
+    srcs = glob(["engine/lines/*"]),
+    deps = [
+        ":fixtures",
+        "//sim/report",
+    ],
+)
+
+uzone_test(
     name = "timed_test",
     srcs = glob(["engine/timed/*"]),
     deps = ["//sim/engine:timed"],

@@ -8,9 +8,13 @@
 namespace zonesim {
 namespace {
 
+constexpr CommandOption kOptions[] = {
+    {"cache-model", nullptr, "Count cold and other-CPU cache lines too, which takes longer"}};
+
 Reply run_replay(const Request& request) {
   Scenario scenario = checked_scenario(request, {kDefaultPolicy});
   scenario.keeps_timeline = request.wants_charts;
+  scenario.models_lines = request.options.contains("cache-model");
   const Passes passes = any_policy_picks_size(scenario) ? Passes::several : Passes::one;
   const CountedRun run = run_counted(Input(scenario.input, passes), scenario);
   const Json json = to_json(run);
@@ -19,7 +23,9 @@ Reply run_replay(const Request& request) {
 
 }  // namespace
 
-const Command kReplayCommand = {
-    .name = "replay", .help = "What happened under one policy?", .run = run_replay};
+const Command kReplayCommand = {.name = "replay",
+                                .help = "What happened under one policy?",
+                                .run = run_replay,
+                                .options = kOptions};
 
 }  // namespace zonesim

@@ -5,6 +5,7 @@
 #include "sim/base/units.h"
 #include "sim/engine/counted/remarks.h"
 #include "sim/report/failure.h"
+#include "sim/report/lines.h"
 #include "sim/report/occupancy.h"
 #include "sim/report/sections.h"
 
@@ -83,6 +84,7 @@ Document replay_document(const CountedRun& run) {
          cache_table(result),
          Heading{"Misses (1 in N) and reuse (frees between an item's free and its next use)"},
          item_table(result)});
+    add_lines(document, run, result);
     add_occupancy_charts(document, result);
     add_first_failure(document, result);
     if (result.cannot_start()) {

@@ -6,9 +6,12 @@
 #include <algorithm>
 
 #include "sim/base/error.h"
+#include "sim/base/host.h"
 #include "sim/base/text.h"
+#include "sim/base/thread_pool.h"
 #include "sim/base/units.h"
 #include "sim/engine/counted/failure_causes.h"
+#include "sim/engine/counted/line_players.h"
 #include "sim/engine/counted/players.h"
 #include "sim/engine/counted/remarks.h"
 #include "sim/input/stream/packet_relay.h"
@@ -53,30 +56,40 @@ void feed(PacketStream& stream, uint64_t max_objects, Receiver receiver) {
 }
 
 // With limits, one more player has none. What it finds explains the others' failures.
-template <class Stream, class MakePlayer>
+template <class Stream, class MakePlayer, class MakeLinePlayer>
 std::vector<PolicyResult> play(Stream& stream, const Scenario& scenario, uint64_t max_objects,
-                               MakePlayer make_player) {
+                               MakePlayer make_player, MakeLinePlayer make_line_player) {
   std::vector<std::invoke_result_t<MakePlayer, PolicySpec, Scenario>> players;
   players.reserve(scenario.policies.size() + 1);
   for (const std::string& text : scenario.policies)
     players.push_back(make_player(parse_policy(text, scenario.capacity), scenario));
+  std::vector<std::invoke_result_t<MakeLinePlayer, PolicySpec, Scenario>> line_players;
+  for (const std::string& text : scenario.policies) {
+    if (scenario.runs_cache_model())
+      line_players.push_back(make_line_player(parse_policy(text, scenario.capacity), scenario));
+  }
   Scenario unlimited = scenario;
   unlimited.limits.clear();
   unlimited.preallocations.clear();
-  unlimited.models_lines = false;
-  unlimited.l2_size = unlimited.llc_size = std::nullopt;
   unlimited.router.warm_up_ns = 0;
   unlimited.keeps_timeline = std::is_same_v<Stream, TraceStream>;  // the router model cannot leak
   const bool has_limits = !scenario.limits.empty();
   if (has_limits)
     players.push_back(make_player(parse_policy(kDefaultPolicy, Scenario().capacity), unlimited));
 
+  // Only the cache model is slow enough to be worth more threads, and only on a long batch.
+  const size_t threads = line_players.size() > 1 ? core_count() : 1;
   feed(stream, max_objects, [&](auto events) {
-    for (const auto& player : players) player->play(events);
+    run_jobs(line_players.size() + players.size(),
+             events.size() >= PacketRelay::kChunkPackets ? threads : 1, [&](size_t job) {
+               if (job < line_players.size()) return line_players[job]->play(events);
+               players[job - line_players.size()]->play(events);
+             });
   });
 
   std::vector<PolicyResult> results(scenario.policies.size());
   for (size_t i = 0; i < results.size(); ++i) results[i] = players[i]->finish();
+  for (size_t i = 0; i < line_players.size(); ++i) line_players[i]->finish(results[i]);
   if (has_limits) explain_failures(scenario, players.back()->finish(), results);
   return results;
 }
@@ -135,7 +148,8 @@ CountedRun run_counted(const Input& input, const Scenario& scenario, uint64_t ma
   const std::unique_ptr<Pass> pass = input.open(scenario.reading);
   if (PacketStream* const packets = pass->packets()) {
     check_zone_names(scenario, zones_of(scenario.router));
-    run.results = play(*packets, scenario, max_objects, make_packet_player);
+    run.results =
+        play(*packets, scenario, max_objects, make_packet_player, make_packet_line_player);
   } else {
     TraceStream& calls = *pass->calls();
     TraceSummary whole;
@@ -144,9 +158,13 @@ CountedRun run_counted(const Input& input, const Scenario& scenario, uint64_t ma
       once.loop = 1;
       whole = drain(*input.open(once)).trace;
     }
-    run.results =
-        play(calls, scenario, max_objects, [&](const PolicySpec& policy, const Scenario& own) {
+    run.results = play(
+        calls, scenario, max_objects,
+        [&](const PolicySpec& policy, const Scenario& own) {
           return make_trace_player(policy, own, calls, whole);
+        },
+        [&](const PolicySpec& policy, const Scenario& own) {
+          return make_trace_line_player(policy, own, calls, whole);
         });
     // Only the whole trace tells which zones there are.
     if (max_objects == kWholeInput) check_zone_names(scenario, calls.zones());

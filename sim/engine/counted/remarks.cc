@@ -91,6 +91,10 @@ void add_caveats(CountedRun& run) {
           "cacheful is free, and meanwhile every call is a trip.",
           policy.text, zone.name, plural(zone.counts.shortages, "time")));
     }
+    if (result.cache_model_stopped) {
+      add(fmt::format("To save time, cache lines were modelled for the first {} only.",
+                      plural(result.total().modelled_events, result.router ? "packet" : "call")));
+    }
     if (policy.has_buckets() && !policy.picks_size && policy.size == traits.max_size &&
         policy.capacity < run.scenario.capacity) {
       add(fmt::format("The size of {} stops at {}, so it holds less than --capacity.", traits.name,
