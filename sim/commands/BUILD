@@ -9,6 +9,7 @@ uzone_library(
     hdrs = glob(["*.h"]),
     deps = [
         "//sim/engine:counted",
+        "//sim/engine:measure",
         "//sim/engine:timed",
         "//sim/report",
     ],

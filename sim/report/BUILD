@@ -9,6 +9,7 @@ uzone_library(
     hdrs = glob(["*.h"]),
     deps = [
         "//sim/engine:counted",
+        "//sim/engine:estimate",
         "//sim/render",
     ],
 )

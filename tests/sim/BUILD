@@ -76,6 +76,15 @@ uzone_test(
 )
 
 uzone_test(
+    name = "estimate_test",
+    srcs = glob(["engine/estimate/*"]),
+    deps = [
+        "//sim/engine:measure",
+        "//sim/report",
+    ],
+)
+
+uzone_test(
     name = "timed_test",
     srcs = glob(["engine/timed/*"]),
     deps = ["//sim/engine:timed"],
