@@ -39,6 +39,7 @@ uzone_dist(
         "//sim/cli:zonesim": "bin/zonesim",
         "//zone/c:libuzone-checked.so.1": "lib/libuzone-checked.so.1",
         "//zone/c:libuzone.so.1": "lib/libuzone.so.1",
+        "//zone/c:policy.h": "include/uzone/policy.h",
         "//zone/c:uzone.h": "include/uzone/uzone.h",
     },
     public_headers = [

@@ -21,6 +21,7 @@ uzone_layer(
     deps = [
         ":types",
         "//percpu",
+        "//zone/cache",
         "//zone/runtime",
     ],
 )

@@ -82,6 +82,11 @@ struct ZoneOptions {
   // a grace period before a caller outside a read section waits for one (0 is 32 cachefuls).
   const rcu_flavor_struct* rcu_flavor = nullptr;
   size_t rcu_backlog = 0;
+
+  // What the caches do on a miss, as zonesim writes it: "name[:key=value,...]". Empty is
+  // "adaptive". A `size` key takes the place of cache_capacity. Only "adaptive" recovers without
+  // `recover=on`.
+  std::string_view policy = {};
 };
 
 inline constexpr std::chrono::nanoseconds kForever = std::chrono::nanoseconds::max();

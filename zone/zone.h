@@ -16,6 +16,8 @@
 #include <memory>
 #include <span>
 
+struct uzone_policy;  // in <uzone/policy.h>
+
 namespace uzone {
 
 // Whether hits run as restartable sequences. If not, each takes one atomic exchange and a call.
@@ -23,6 +25,11 @@ bool uses_rseq() noexcept;
 
 // Reclaims from every zone in the process, newest first.
 void reclaim_all(Reclaim how) noexcept;
+
+// Each lets ZoneOptions::policy name a policy of your own, until the process ends: one that is
+// linked in, or a plug-in's file. They throw std::invalid_argument, with the reason.
+void add_policy(const uzone_policy& policy);
+void load_policy(std::string_view file);
 
 namespace internal {
 

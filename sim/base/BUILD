@@ -24,5 +24,6 @@ uzone_library(
         ":host",
         "//tools/system:fmt",
         "//tools/system:utf8proc",
+        "//zone/text",
     ],
 )

@@ -1,16 +1,14 @@
-// Escaping and alignment on utf8proc, and edit distance for corrections.
+// Escaping and alignment on utf8proc.
 #include "sim/base/text.h"
 
 #include <fmt/core.h>
 #include <utf8proc.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cstdlib>
 #include <memory>
-#include <numeric>
-#include <utility>
-#include <vector>
+
+#include "zone/text/words.h"
 
 namespace zonesim {
 namespace {
@@ -43,20 +41,6 @@ Character first_character(std::string_view text) {
   const auto length = utf8proc_iterate(bytes_of(text), std::ssize(text), &code);
   if (length < 0) return {0, 1};
   return {static_cast<char32_t>(code), static_cast<size_t>(length)};
-}
-
-size_t edit_distance(std::string_view a, std::string_view b) {
-  const auto lower = [](char c) { return std::tolower(static_cast<unsigned char>(c)); };
-  std::vector<size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char c : a) {
-    size_t diagonal = row[0]++;
-    for (size_t j = 1; j <= b.size(); ++j) {
-      const size_t replace = diagonal + (lower(c) != lower(b[j - 1]));
-      diagonal = std::exchange(row[j], std::min({replace, row[j] + 1, row[j - 1] + 1}));
-    }
-  }
-  return row.back();
 }
 
 }  // namespace
@@ -116,25 +100,12 @@ std::string shell_word(std::string_view text) {
 }
 
 std::string list_words(std::span<const std::string> words, std::string_view conjunction) {
-  std::string result;
-  for (size_t i = 0; i < words.size(); ++i) {
-    if (i > 0) result += i + 1 < words.size() ? ", " : fmt::format(" {} ", conjunction);
-    result += words[i];
-  }
-  return result;
+  return uzone::internal::list_words(words, conjunction);
 }
 
 std::string unknown_word(std::string_view kind, std::string_view word,
                          std::span<const std::string> known) {
-  std::string hint;
-  size_t nearest = std::min<size_t>(3, (word.size() + 1) / 2 + 1);
-  for (const std::string& candidate : known) {
-    const size_t distance = edit_distance(word, candidate);
-    if (distance >= nearest) continue;
-    nearest = distance;
-    hint = fmt::format(" (did you mean {}?)", candidate);
-  }
-  return fmt::format("unknown {} '{}'{}: expected {}", kind, word, hint, list_words(known, "or"));
+  return uzone::internal::unknown_word(kind, word, known);
 }
 
 }  // namespace zonesim

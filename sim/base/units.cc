@@ -1,10 +1,12 @@
-// The suffixes of each unit, and exact decimal arithmetic on them.
+// The suffixes of each unit.
 #include "sim/base/units.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <span>
+
+#include "zone/text/words.h"
 
 namespace zonesim {
 namespace {
@@ -49,27 +51,6 @@ std::string_view without_rate_name(std::string_view suffix, Unit unit) {
   return suffix;
 }
 
-std::optional<uint64_t> scale_decimal(std::string_view number, uint64_t factor) {
-  // With at most this many digits, the product with any factor fits 128 bits.
-  constexpr size_t kMaxLength = 24;
-  if (number.empty() || number == "." || number.size() > kMaxLength) return std::nullopt;
-  __uint128_t digits = 0;
-  __uint128_t divisor = 1;
-  bool in_fraction = false;
-  for (const char c : number) {
-    if (c == '.') {
-      if (in_fraction) return std::nullopt;
-      in_fraction = true;
-      continue;
-    }
-    digits = digits * 10 + (c - '0');
-    if (in_fraction) divisor *= 10;
-  }
-  digits *= factor;
-  if (digits % divisor != 0 || digits / divisor > UINT64_MAX) return std::nullopt;
-  return static_cast<uint64_t>(digits / divisor);
-}
-
 std::string three_digits(double value) {
   if (value == static_cast<double>(static_cast<uint64_t>(value)))
     return fmt::format("{:.0f}", value);
@@ -80,10 +61,12 @@ std::string three_digits(double value) {
 }  // namespace
 
 std::optional<uint64_t> parse_quantity(std::string_view text, Unit unit) {
+  if (unit == Unit::count) return uzone::internal::parse_count(text);
   const size_t length = std::min(text.find_first_not_of("0123456789."), text.size());
   const std::string_view name = without_rate_name(text.substr(length), unit);
   for (const Suffix& suffix : suffixes(unit)) {
-    if (suffix.text == name) return scale_decimal(text.substr(0, length), suffix.factor);
+    if (suffix.text == name)
+      return uzone::internal::scale_decimal(text.substr(0, length), suffix.factor);
   }
   return std::nullopt;
 }

@@ -1,18 +1,19 @@
-// The policies that the simulator knows.
+// The policies that the simulator knows, which are the library's.
 #pragma once
 
-#include <uzone/zone/cache/policy_cache.h>
+#include <uzone/zone/cache/policy_list.h>
 
-#include <span>
 #include <string>
 #include <vector>
 
 namespace zonesim {
 
-std::span<const uzone::internal::PolicyInfo> known_policies();
-std::vector<std::string> policy_names();
+using uzone::internal::known_policies;
+using uzone::internal::policy_names;
 
 // What is compared when the user names no policy.
-std::vector<std::string> default_policies();
+inline std::vector<std::string> default_policies() {
+  return {"adaptive", "adaptive:slot=none", "uma", "uma:slot=global", "dpdk-22.11", "dpdk-26.07"};
+}
 
 }  // namespace zonesim

@@ -1,33 +1,41 @@
-// A policy as the user writes it, name[:key=value,...], resolved to what an engine needs.
+// A policy as the user writes it, resolved to what an engine needs. The library reads the text.
 #pragma once
 
-#include <uzone/zone/cache/policy_cache.h>
+#include <uzone/zone/cache/chosen_policy.h>
+#include <uzone/zone/cache/policy_list.h>
 
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace zonesim {
 
-using uzone::internal::ZoneFacts;
+using uzone::internal::kDefaultPolicy;
 
-struct PolicySpec {
-  std::string text;  // as given
-  const uzone::internal::PolicyInfo* info = nullptr;
-  uint32_t size = 0;  // the policy's own knob
-  uzone::internal::SlotKind slot = {};
-  uzone::internal::DepotOrder depot = {};
-  bool recover = false;
-  uint32_t capacity = 0;  // the most items that one CPU can hold, its slot included
-
-  bool picks_size = false;  // for each zone; until for_zone(), `size` is the largest it can pick
-
-  PolicySpec for_zone(const ZoneFacts& zone) const;
-  uzone::internal::CacheGeometry geometry() const { return info->geometry(size, slot); }
-  bool has_buckets() const { return geometry().bucket_items != 0; }
+struct ZoneFacts {
+  size_t item_size = 0;
+  size_t limit = 0;  // 0 for none
+  size_t cpus = 0;   // of the machine
+  // What the user may call the zone. An earlier name counts before a later one.
+  std::vector<std::string> names = {};
 };
 
-inline constexpr const char* kDefaultPolicy = "adaptive";  // the one that Zone has
+// Its own keys are those of the zones that have no exception. An engine runs for_zone().
+struct PolicySpec : uzone::internal::ChosenPolicy {
+  std::string text = {};  // as given
+  std::vector<uzone::internal::ZonePolicy> exceptions = {};
+
+  // It has no exceptions. For a search over limits, before_sizing() leaves a size unpicked.
+  PolicySpec for_zone(const ZoneFacts& zone) const;
+  PolicySpec before_sizing(const ZoneFacts& zone) const;
+
+  // Its own keys, then each exception's.
+  std::vector<ChosenPolicy> parts() const;
+
+  // Why Zone and Cache cannot run it, in some zone. Empty if they can.
+  std::string why_not_deployable() const;
+};
 
 // A policy without a `size` gets the largest that holds at most `capacity` items per CPU.
 // Throws UsageError.

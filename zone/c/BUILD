@@ -7,12 +7,24 @@ package(default_visibility = [
     "//tests:__subpackages__",
 ])
 
-exports_files(["uzone.h"])
+exports_files([
+    "policy.h",
+    "uzone.h",
+])
+
+# All that a plug-in needs.
+cc_library(
+    name = "policy_header",
+    hdrs = ["policy.h"],
+    include_prefix = "uzone",
+    visibility = ["//visibility:public"],
+)
 
 cc_library(
     name = "header",
     hdrs = ["uzone.h"],
     include_prefix = "uzone",
+    deps = [":policy_header"],
 )
 
 # The C interface of each build: as code to link in, and as the shared library.

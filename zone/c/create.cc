@@ -71,7 +71,22 @@ uzone::ZoneOptions converted(const uzone_options& options) {
           .unmap_pages = options.unmap_pages,
           .page_size = options.page_size,
           .rcu_flavor = options.rcu_flavor,
-          .rcu_backlog = options.rcu_backlog};
+          .rcu_backlog = options.rcu_backlog,
+          .policy = options.policy != nullptr ? options.policy : defaults.policy};
+}
+
+template <class Add>
+bool adds_policy(const void* argument, Add add) {
+  try {
+    if (argument == nullptr) throw std::invalid_argument("the policy is a null pointer");
+    add();
+    return true;
+  } catch (const std::invalid_argument& error) {
+    fail(EINVAL, error.what());
+  } catch (const std::bad_alloc&) {
+    fail(ENOMEM, "out of memory for the policy");
+  }
+  return false;
 }
 
 }  // namespace
@@ -100,3 +115,11 @@ uzone_cache* uzone_cache_create(uzone_zone* zone) {
 }
 
 void uzone_cache_destroy(uzone_cache* cache) { delete cache; }
+
+bool uzone_add_policy(const uzone_policy* policy) {
+  return adds_policy(policy, [&] { uzone::add_policy(*policy); });
+}
+
+bool uzone_load_policy(const char* file) {
+  return adds_policy(file, [&] { uzone::load_policy(file); });
+}

@@ -5,3 +5,9 @@ UZONE_1 {
   local:
     *;
 };
+
+UZONE_1.1 {
+  global:
+    uzone_add_policy;
+    uzone_load_policy;
+} UZONE_1;

@@ -22,6 +22,7 @@ extern "C" {
 #endif
 
 struct rcu_flavor_struct;
+struct uzone_policy;                    /* in <uzone/policy.h> */
 typedef struct uzone_zone uzone_zone;   /* any thread may use it */
 typedef struct uzone_cache uzone_cache; /* one thread at a time */
 
@@ -53,6 +54,8 @@ struct uzone_options {
 
   const struct rcu_flavor_struct* rcu_flavor;
   size_t rcu_backlog;
+
+  const char* policy; /* as zonesim writes it; null is "adaptive" */
 };
 
 enum {
@@ -91,7 +94,7 @@ uzone_zone* uzone_create_sized(const struct uzone_options* options, size_t optio
 static inline uzone_zone* uzone_create(const struct uzone_options* options) {
   return uzone_create_sized(options, sizeof *options);
 }
-/* Why this thread's last uzone_create or uzone_cache_create failed. */
+/* Why this thread's last call to make a zone or a cache, or to add or load a policy, failed. */
 const char* uzone_last_error(void);
 void uzone_destroy(uzone_zone* zone); /* null is ignored */
 
@@ -120,6 +123,11 @@ void uzone_reclaim_all(enum uzone_reclaim how);
 /* False, with ENOTSUP, but in the checked build. */
 bool uzone_inject_failures(uzone_zone* zone, size_t period, size_t skip);
 bool uzone_uses_rseq(void);
+
+/* Policies of your own. Once added, uzone_options.policy can name one until the process ends. */
+
+bool uzone_add_policy(const struct uzone_policy* policy);
+bool uzone_load_policy(const char* file);
 
 /* Caches. */
 

@@ -5,13 +5,17 @@ uzone_layer(
     name = "cache",
     srcs = glob(["*.cc"]),
     hdrs = glob(["**/*.h"]),
+    linkopts = ["-ldl"],
     visibility = [
         "//sim:__subpackages__",
         "//tests:__subpackages__",
+        "//zone:__pkg__",
         "//zone/runtime:__pkg__",
     ],
     deps = [
         "//percpu",
+        "//zone/c:policy_header",
         "//zone/depot",
+        "//zone/text",
     ],
 )

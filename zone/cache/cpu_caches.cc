@@ -4,10 +4,15 @@
 
 namespace uzone::internal {
 
+CpuCaches::CpuCaches(Backend* backend, const PolicyInfo& policy)
+    : backend_(backend), policies_(fronts_.all().size()) {
+  for (std::unique_ptr<AnyPolicy>& own : policies_) own = policy.make_policy();
+}
+
 bool CpuCaches::alloc(std::span<void*> out) {
   CpuFronts::Lease cpu = fronts_.check_out();
   if (!cpu) return backend_->alloc_uncached(out);
-  if (Miss(*backend_, cpu->front).alloc(policy_of(*cpu), out)) return true;
+  if (policy_of(*cpu).alloc(*backend_, cpu->front, out)) return true;
   cpu.reset();
   return backend_->recover_and_alloc(out);
 }
@@ -15,7 +20,11 @@ bool CpuCaches::alloc(std::span<void*> out) {
 void CpuCaches::free(std::span<void* const> items) {
   const CpuFronts::Lease cpu = fronts_.check_out();
   if (!cpu) return backend_->free_uncached(items);
-  Miss(*backend_, cpu->front).free(policy_of(*cpu), items);
+  policy_of(*cpu).free(*backend_, cpu->front, items);
+}
+
+void CpuCaches::flush() {
+  if (const CpuFronts::Lease cpu = fronts_.check_out()) Miss(*backend_, cpu->front).close();
 }
 
 void CpuCaches::stop_and_drain() {

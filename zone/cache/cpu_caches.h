@@ -1,10 +1,11 @@
-// A zone's per-CPU caches, from the first miss on: the default policy on checked-out fronts.
+// A zone's per-CPU caches, from the first miss on: its policy on checked-out fronts.
 #pragma once
 
 #include <uzone/percpu/cpu_fronts.h>
-#include <uzone/zone/cache/policies/adaptive.h>
+#include <uzone/zone/cache/policy_cache.h>
 #include <uzone/zone/depot/backend.h>
 
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -13,13 +14,15 @@ namespace uzone::internal {
 class CpuCaches final : public Drainable {
  public:
   // `backend` need not be constructed yet. Call stop_and_drain() before it is destroyed.
-  explicit CpuCaches(Backend* backend) : backend_(backend), policies_(fronts_.all().size()) {}
+  CpuCaches(Backend* backend, const PolicyInfo& policy);
 
   CpuFront* for_sequences() const { return fronts_.for_sequences(); }
 
   // Any call of at least one item.
   bool alloc(std::span<void*> out);
   void free(std::span<void* const> items);
+  // Empties this CPU's cache, unless another thread is using it.
+  void flush();
 
   CpuFronts::Lease check_out() { return fronts_.check_out(); }
 
@@ -29,13 +32,11 @@ class CpuCaches final : public Drainable {
   void restart() override { fronts_.restart(); }
 
  private:
-  struct alignas(64) CpuPolicy : Adaptive {};
-
-  Adaptive& policy_of(const CpuFront& cpu) { return policies_[fronts_.number_of(cpu)]; }
+  AnyPolicy& policy_of(const CpuFront& cpu) { return *policies_[fronts_.number_of(cpu)]; }
 
   Backend* const backend_;
   CpuFronts fronts_;
-  std::vector<CpuPolicy> policies_;
+  std::vector<std::unique_ptr<AnyPolicy>> policies_;  // each belongs to whoever has its front
 };
 
 }  // namespace uzone::internal

@@ -54,6 +54,7 @@ class Miss {
   // Sends everything to the depot, buckets included. Every later call on the front misses.
   void close();
 
+  const CacheGeometry& geometry() const { return backend_.geometry(); }
   // Of the whole call, whatever part of it the slot has served.
   size_t call_size() const { return call_size_; }
 

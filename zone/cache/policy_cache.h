@@ -1,6 +1,7 @@
 // An owned cache with a given policy, and a policy's description for choosing it by name.
 #pragma once
 
+#include <uzone/zone/cache/any_policy.h>
 #include <uzone/zone/cache/miss.h>
 #include <uzone/zone/cache/owned_cache.h>
 
@@ -9,7 +10,7 @@
 
 namespace uzone::internal {
 
-// The backend's geometry is geometry_of<Policy>(...).
+// The backend's geometry is that of a ChosenPolicy.
 template <class Policy>
 class PolicyCache final : public OwnedCache {
  public:
@@ -29,9 +30,11 @@ class PolicyCache final : public OwnedCache {
 struct PolicyInfo {
   PolicyTraits traits;
   std::string_view rule;  // the policy's own name, where traits.name is another for it
-  // `size` is within the traits' range.
+  // `size` is within the traits' range. A backend needs ChosenPolicy::geometry(), which adds to it.
   CacheGeometry (*geometry)(size_t size, SlotKind slot);
   std::unique_ptr<OwnedCache> (*make_cache)(Backend& backend);
+  std::unique_ptr<AnyPolicy> (*make_policy)();
+  const Plugin* plugin = nullptr;
 
   // The largest size whose real capacity is at most `capacity`, if there is one.
   constexpr std::optional<size_t> size_for(size_t capacity, SlotKind slot) const {
@@ -58,6 +61,9 @@ constexpr PolicyInfo info_of(std::string_view name = Policy::kTraits.name) {
           .geometry = geometry_of<Policy>,
           .make_cache = [](Backend& backend) -> std::unique_ptr<OwnedCache> {
             return std::make_unique<PolicyCache<Policy>>(backend);
+          },
+          .make_policy = []() -> std::unique_ptr<AnyPolicy> {
+            return std::make_unique<AnyPolicyOf<Policy>>();
           }};
 }
 

@@ -24,6 +24,7 @@ struct PolicyTraits {
   size_t max_size = kMaxCacheCapacity;
   bool size_counts_slot = false;  // the slot's item comes out of the bucket's share
   bool splits = false;            // frees hit in Front::other, not Front::stack
+  bool has_levels = false;        // it takes the keys `refill` and `flush`
   // Defaults.
   SlotKind slot = SlotKind::none;
   DepotOrder depot = DepotOrder::lifo;

@@ -6,6 +6,8 @@
 
 namespace uzone::internal {
 
+struct Plugin;
+
 enum class SlotKind : uint8_t {
   none,
   cpu,     // one in each cache
@@ -33,10 +35,18 @@ struct CacheGeometry {
   size_t bucket_items = 0;
   Shape shape;
   LongestHits longest_hits = {};
+  // For the policy alone: the keys of `levels`, or a plug-in's code.
+  size_t refill = 0;
+  size_t flush = 0;
+  const Plugin* plugin = nullptr;
 
   // The real capacity: the most items that one cache holds, slot included.
   constexpr size_t capacity() const {
     return buckets * bucket_items + (shape.slot == SlotKind::none ? 0 : 1);
+  }
+  // The same without a slot that all the caches share.
+  constexpr size_t own_capacity() const {
+    return capacity() - (shape.slot == SlotKind::global ? 1 : 0);
   }
 };
 

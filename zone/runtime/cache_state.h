@@ -1,10 +1,11 @@
 // All of a Cache that is out of line.
 #pragma once
 
+#include <uzone/zone/cache/any_policy.h>
 #include <uzone/zone/cache/miss.h>
-#include <uzone/zone/cache/policies/adaptive.h>
 #include <uzone/zone/runtime/zone_state.h>
 
+#include <memory>
 #include <span>
 
 namespace uzone::internal {
@@ -15,7 +16,8 @@ class alignas(64) CacheState {
   CacheState(ZoneState& zone, Front& inline_front)
       : zone_(zone),
         cache_{.backend = zone.backend(),
-               .front = zone.works_on_every_call() ? own_ : inline_front} {
+               .front = zone.works_on_every_call() ? own_ : inline_front,
+               .policy = zone.policy().make_policy()} {
     zone_.attach(cache_.front);
   }
   ~CacheState() {
@@ -27,16 +29,17 @@ class alignas(64) CacheState {
     return zone_.alloc_via(cache_, out, call);
   }
   void free(std::span<void* const> items, void* arg) { zone_.free_via(cache_, items, arg); }
-  void flush() { Miss(cache_.backend, cache_.front).close(); }
+  void flush() { cache_.flush(); }
 
  private:
   struct Owned {
-    bool alloc(std::span<void*> out) { return Miss(backend, front).alloc_owned(policy, out); }
-    void free(std::span<void* const> items) { Miss(backend, front).free_owned(policy, items); }
+    bool alloc(std::span<void*> out) { return policy->alloc_owned(backend, front, out); }
+    void free(std::span<void* const> items) { policy->free_owned(backend, front, items); }
+    void flush() { Miss(backend, front).close(); }
 
     Backend& backend;
     Front& front;
-    Adaptive policy = {};
+    std::unique_ptr<AnyPolicy> policy;
   };
 
   ZoneState& zone_;

@@ -1,7 +1,8 @@
 #include <uzone/zone/runtime/validate.h>
 
+#include <unistd.h>
 #include <uzone/slab/layout.h>
-#include <uzone/zone/cache/policy_traits.h>
+#include <uzone/zone/cache/policy_list.h>
 #include <uzone/zone/runtime/printable.h>
 
 #include <algorithm>
@@ -67,13 +68,34 @@ void check_source(const Rules& rules, const ZoneOptions& options) {
                 "page_size", options.page_size, "is not a power of two up to 1 GiB");
 }
 
+// Throws std::invalid_argument, with the cause alone.
+ChosenPolicy policy_of(const ZoneOptions& options) {
+  const PolicyChoices choices =
+      choose_policies(options.policy.empty() ? kDefaultPolicy : options.policy,
+                      options.cache_capacity, "cache_capacity");
+  ChosenPolicy policy = choices.usual;
+  for (const ZonePolicy& exception : choices.exceptions) {
+    if (exception.zone == options.name) policy = exception.policy;
+  }
+  if (const std::string reason = policy.why_not_deployable(); !reason.empty())
+    throw std::invalid_argument("runs only in zonesim: " + reason);
+  if (policy.picks_size) {
+    const auto cpus = static_cast<size_t>(std::max(sysconf(_SC_NPROCESSORS_ONLN), 1L));
+    policy.pick_size({options.size, options.limit, cpus});
+  }
+  if (!options.recover && policy.recover && policy.names_recover)
+    throw std::invalid_argument("recover=on contradicts the zone's options, which turn it off");
+  policy.recover = policy.recover && options.recover;
+  return policy;
+}
+
 }  // namespace
 
 void refuse(std::string_view zone, std::string_view reason) {
   throw std::invalid_argument("zone \"" + printable(zone) + "\": " + std::string(reason));
 }
 
-ZoneOptions validated(ZoneOptions options, const ZoneOptions* primary) {
+ZoneOptions validated(ZoneOptions options, const ZoneOptions* primary, ChosenPolicy& policy) {
   const Rules rules(options.name);
   check_source(rules, options);
   if (primary != nullptr) inherit_keg(rules, options, *primary);
@@ -97,8 +119,14 @@ ZoneOptions validated(ZoneOptions options, const ZoneOptions* primary) {
   if (options.cache_capacity == 0) {
     options.cache_capacity = std::clamp<size_t>(kDefaultCacheBytes / stride, 1, kDefaultCapacity);
   }
+  try {
+    policy = policy_of(options);
+  } catch (const std::invalid_argument& error) {
+    refuse(options.name, printable("policy " + std::string(options.policy) + ": " + error.what()));
+  }
   if (options.rcu_backlog == 0) {
-    options.rcu_backlog = kDefaultBacklogCachefuls * options.cache_capacity;
+    const size_t cacheful = policy.capacity != 0 ? policy.capacity : options.cache_capacity;
+    options.rcu_backlog = kDefaultBacklogCachefuls * cacheful;
   }
   return options;
 }

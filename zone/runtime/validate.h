@@ -1,12 +1,13 @@
 // Refuses impossible zone options, and fills in those left to the library.
 #pragma once
 
+#include <uzone/zone/cache/chosen_policy.h>
 #include <uzone/zone/options.h>
 
 namespace uzone::internal {
 
 // `primary` has the options of the zone that options.primary refers to, if any. Throws
-// std::invalid_argument, which names the zone, the option and the reason.
-ZoneOptions validated(ZoneOptions options, const ZoneOptions* primary);
+// std::invalid_argument, which names the zone, the option and the reason. Sets `policy`.
+ZoneOptions validated(ZoneOptions options, const ZoneOptions* primary, ChosenPolicy& policy);
 
 }  // namespace uzone::internal

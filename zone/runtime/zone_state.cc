@@ -15,9 +15,10 @@ ZoneState::ZoneState(const ZoneOptions& options, bool checked)
                                              : make_keg(options_, checked)),
       hooks_(options_, keg_.get(), checked),
       source_(options_, keg_.get(), hooks_),
-      cpus_(&backend_),
-      backend_({.geometry = geometry_of<Adaptive>(options_.cache_capacity, SlotKind::cpu),
-                .recover = options_.recover,
+      cpus_(&backend_, policy()),
+      backend_({.geometry = policy_.geometry(),
+                .depot = policy_.depot,
+                .recover = policy_.recover,
                 .limit = options_.limit,
                 .reserve = options_.reserve},
                source_, &cpus_),
@@ -27,13 +28,14 @@ ZoneState::ZoneState(const ZoneOptions& options, bool checked)
   registry::add(this);
 }
 
-ZoneOptions ZoneState::own_options(const ZoneOptions& options, bool checked) const {
+ZoneOptions ZoneState::own_options(const ZoneOptions& options, bool checked) {
   const ZoneState* primary = options.primary.state_;
   if (primary != nullptr && checked != (primary->hooks_.checks() != nullptr)) {
     refuse(name_, "its primary is of the other build");
   }
-  ZoneOptions own = validated(options, primary != nullptr ? &primary->options_ : nullptr);
+  ZoneOptions own = validated(options, primary != nullptr ? &primary->options_ : nullptr, policy_);
   own.name = name_;
+  own.policy = {};  // the text is the caller's
   return own;
 }
 
@@ -55,7 +57,7 @@ CpuFront* ZoneState::inline_deferred_fronts() const {
   return hooks_.on_every_call() ? CpuFronts::closed() : deferred_->for_sequences();
 }
 
-bool ZoneState::alloc_harder(std::span<void*> out, const AllocOptions& call) {
+bool ZoneState::alloc_from_depot(std::span<void*> out, const AllocOptions& call) {
   if (call.use_reserve && backend_.alloc_uncached(out, true)) return true;
   if (call.wait > std::chrono::nanoseconds::zero()) {
     sleeps_.fetch_add(1, std::memory_order_relaxed);

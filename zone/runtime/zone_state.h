@@ -1,6 +1,7 @@
 // All of a Zone that is out of line.
 #pragma once
 
+#include <uzone/zone/cache/chosen_policy.h>
 #include <uzone/zone/cache/cpu_caches.h>
 #include <uzone/zone/depot/backend.h>
 #include <uzone/zone/options.h>
@@ -31,7 +32,7 @@ class ZoneState {
   bool alloc(std::span<void*> out, const AllocOptions& call) { return alloc_via(cpus_, out, call); }
   void free(std::span<void* const> items, void* arg) { free_via(cpus_, items, arg); }
 
-  // The same through any cache with alloc(span) and free(span).
+  // The same through any cache with alloc(span), free(span) and flush().
   template <class Cache>
   bool alloc_via(Cache& cache, std::span<void*> out, const AllocOptions& call);
   template <class Cache>
@@ -53,17 +54,22 @@ class ZoneState {
   void detach(const Front& front);
 
   Backend& backend() { return backend_; }
+  const PolicyInfo& policy() const { return *policy_.info; }
   bool works_on_every_call() const { return hooks_.on_every_call(); }
   Checks* checks() { return hooks_.checks(); }
 
  private:
-  ZoneOptions own_options(const ZoneOptions& options, bool checked) const;
+  // Sets policy_ too.
+  ZoneOptions own_options(const ZoneOptions& options, bool checked);
   // After the cache and the depot have refused: tries the reserve and sleep, or counts a failure.
-  bool alloc_harder(std::span<void*> out, const AllocOptions& call);
+  template <class Cache>
+  [[gnu::noinline]] bool alloc_harder(Cache& cache, std::span<void*> out, const AllocOptions& call);
+  bool alloc_from_depot(std::span<void*> out, const AllocOptions& call);
   bool fail(size_t items);
   bool at_limit(size_t items) const;
 
   const std::string name_;
+  ChosenPolicy policy_;
   const ZoneOptions options_;
   const std::shared_ptr<Keg> keg_;
   Hooks hooks_;
@@ -82,13 +88,21 @@ template <class Cache>
 bool ZoneState::alloc_via(Cache& cache, std::span<void*> out, const AllocOptions& call) {
   if (out.empty()) return true;
   if (!hooks_.on_every_call() && !call.zero) [[likely]] {
-    return cache.alloc(out) || alloc_harder(out, call);
+    return cache.alloc(out) || alloc_harder(cache, out, call);
   }
   if (checks() != nullptr && checks()->next_call_fails()) return fail(out.size());
-  if (!cache.alloc(out) && !alloc_harder(out, call)) return false;
+  if (!cache.alloc(out) && !alloc_harder(cache, out, call)) return false;
   if (hooks_.hand_out(out, call)) return true;
   cache.free(out);
   return fail(out.size());
+}
+
+// Without recovery nothing else would fetch what this caller's own cache holds. Under a policy with
+// two buckets, that includes all that the failed bulk itself has gathered.
+template <class Cache>
+bool ZoneState::alloc_harder(Cache& cache, std::span<void*> out, const AllocOptions& call) {
+  if (!backend_.recovers() && (call.use_reserve || call.wait.count() > 0)) cache.flush();
+  return alloc_from_depot(out, call);
 }
 
 template <class Cache>

@@ -96,9 +96,7 @@ struct PolicyZone {
 template <SlotKind kSlot>
 double sample_with_slot(const Experiment& experiment, const PolicySpec& policy) {
   const uzone::internal::BackendOptions options = {
-      .geometry = policy.info->geometry(policy.size, policy.slot),
-      .depot = policy.depot,
-      .recover = policy.recover};
+      .geometry = policy.geometry(), .depot = policy.depot, .recover = policy.recover};
   std::deque<PolicyZone> zones;
   for (const TimedZone& zone : experiment.zones) zones.emplace_back(zone, options);
   const auto new_cache = [&](size_t zone) {

@@ -1,16 +1,17 @@
 // A new policy needs its header and one line here.
-#include "sim/scenario/policy_list.h"
+#include <uzone/zone/cache/policy_list.h>
 
+#include <uzone/zone/cache/plugin.h>
 #include <uzone/zone/cache/policies/adaptive.h>
 #include <uzone/zone/cache/policies/dpdk.h>
+#include <uzone/zone/cache/policies/levels.h>
 #include <uzone/zone/cache/policies/magazine.h>
 #include <uzone/zone/cache/policies/none.h>
 #include <uzone/zone/cache/policies/uma.h>
 
-namespace zonesim {
+namespace uzone::internal {
 
-std::span<const uzone::internal::PolicyInfo> known_policies() {
-  using namespace uzone::internal;
+std::span<const PolicyInfo> known_policies() {
   // clang-format off
   static constexpr PolicyInfo kPolicies[] = {
       info_of<Adaptive>(),
@@ -29,20 +30,28 @@ std::span<const uzone::internal::PolicyInfo> known_policies() {
       info_of<Dpdk2211>("dpdk-25.11"),
       info_of<Dpdk2607>(),
       info_of<Magazine>(),
+      info_of<Levels>(),
       info_of<None>(),
   };
   // clang-format on
   return kPolicies;
 }
 
+const PolicyInfo* find_policy(std::string_view name) {
+  for (const PolicyInfo& policy : known_policies()) {
+    if (policy.traits.name == name) return &policy;
+  }
+  for (const Plugin* plugin : plugins()) {
+    if (plugin->name == name) return &plugin->info;
+  }
+  return nullptr;
+}
+
 std::vector<std::string> policy_names() {
   std::vector<std::string> names;
   for (const auto& policy : known_policies()) names.emplace_back(policy.traits.name);
+  for (const Plugin* plugin : plugins()) names.push_back(plugin->name);
   return names;
 }
 
-std::vector<std::string> default_policies() {
-  return {"adaptive", "adaptive:slot=none", "uma", "uma:slot=global", "dpdk-22.11", "dpdk-26.07"};
-}
-
-}  // namespace zonesim
+}  // namespace uzone::internal

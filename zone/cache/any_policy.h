@@ -1,0 +1,41 @@
+// One cache's policy and its state, chosen at run time. A miss reaches it by one indirect call.
+#pragma once
+
+#include <uzone/zone/cache/miss.h>
+
+#include <span>
+
+namespace uzone::internal {
+
+// Each call is that of Miss with the same name. No two caches' states share a cache line.
+class alignas(64) AnyPolicy {
+ public:
+  virtual ~AnyPolicy() = default;
+
+  virtual bool alloc(Backend& backend, Front& front, std::span<void*> out) = 0;
+  virtual void free(Backend& backend, Front& front, std::span<void* const> items) = 0;
+  virtual bool alloc_owned(Backend& backend, Front& front, std::span<void*> out) = 0;
+  virtual void free_owned(Backend& backend, Front& front, std::span<void* const> items) = 0;
+};
+
+template <class Policy>
+class AnyPolicyOf final : public AnyPolicy {
+ public:
+  bool alloc(Backend& backend, Front& front, std::span<void*> out) override {
+    return Miss(backend, front).alloc(policy_, out);
+  }
+  void free(Backend& backend, Front& front, std::span<void* const> items) override {
+    Miss(backend, front).free(policy_, items);
+  }
+  bool alloc_owned(Backend& backend, Front& front, std::span<void*> out) override {
+    return Miss(backend, front).alloc_owned(policy_, out);
+  }
+  void free_owned(Backend& backend, Front& front, std::span<void* const> items) override {
+    Miss(backend, front).free_owned(policy_, items);
+  }
+
+ private:
+  Policy policy_;
+};
+
+}  // namespace uzone::internal

@@ -1,0 +1,42 @@
+// A rule with no code: a miss leaves the cache at one level if it was empty, and at another if it
+// was full.
+#pragma once
+
+#include <uzone/zone/cache/miss.h>
+
+namespace uzone::internal {
+
+// Each serves the call in one trip, and leaves `level` items: at most CacheGeometry::own_capacity.
+
+inline bool refill_to(Miss& miss, std::span<void*> out, size_t level) {
+  if (!miss.refill(out, 0, level)) return false;
+  Front& front = miss.front;
+  // A bucket has room for the slot's item beyond the stack's limit.
+  if (front.stack.top > front.stack.limit) front.slot.push(*--front.stack.top);
+  return true;
+}
+
+inline void flush_to(Miss& miss, std::span<void* const> items, size_t level) {
+  Front& front = miss.front;
+  if (level > front.stack.capacity()) {
+    --level;  // the slot keeps its item
+  } else if (front.slot.pop(*front.stack.top)) {
+    ++front.stack.top;
+  }
+  miss.flush(front.stack, items, level);
+}
+
+struct Levels {
+  static constexpr PolicyTraits kTraits{
+      .name = "levels", .size_counts_slot = true, .has_levels = true};
+  static constexpr size_t bucket_items(size_t size) { return size; }
+
+  bool alloc(Miss& miss, std::span<void*> out) {
+    return refill_to(miss, out, miss.geometry().refill);
+  }
+  void free(Miss& miss, std::span<void* const> items) {
+    flush_to(miss, items, miss.geometry().flush);
+  }
+};
+
+}  // namespace uzone::internal
