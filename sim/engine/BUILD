@@ -17,10 +17,12 @@ uzone_library(
     deps = ["//sim/scenario"],
 )
 
+# A vector load of two links stalls on the scalar store that last changed one of them.
 uzone_library(
     name = "lines",
     srcs = glob(["lines/*.cc"]),
     hdrs = glob(["lines/*.h"]),
+    copts = ["-fno-tree-slp-vectorize"],
     deps = ["//sim/scenario"],
 )
 

@@ -13,7 +13,7 @@
 namespace zonesim {
 
 // The model stops once it has counted about this many touches of items' lines.
-inline constexpr uint64_t kMostModelledTouches = 32'000'000;
+inline constexpr uint64_t kMostModelledTouches = 16'000'000;
 
 template <class Event>
 class LinePlayer {

@@ -64,9 +64,10 @@ class LineCaches {
   };
 
   [[gnu::always_inline]] void unlink(uint32_t entry) {
-    const Entry gone = entries_[entry];
-    entries_[gone.older].newer = gone.newer;
-    entries_[gone.newer].older = gone.older;
+    const uint32_t older = entries_[entry].older;
+    const uint32_t newer = entries_[entry].newer;
+    entries_[older].newer = newer;
+    entries_[newer].older = older;
   }
 
   [[gnu::always_inline]] void link(uint32_t entry, uint32_t cache) {

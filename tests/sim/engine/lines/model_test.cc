@@ -125,11 +125,11 @@ Test(cache_model, changes_no_other_count_and_is_null_unless_asked_for) {
 // A call touches 1000 items of 16 lines.
 Test(cache_model, stops_on_a_long_input_and_says_so) {
   std::string csv = "op,count,size\n";
-  for (int i = 0; i < 1001; ++i) csv += "alloc,1000,1024\nfree,1000,1024\n";
+  for (int i = 0; i < 501; ++i) csv += "alloc,1000,1024\nfree,1000,1024\n";
   const CountedRun long_run = run(csv, {{"policy", "none"}, {"touch", "1KiB"}});
   cr_assert(long_run.results[0].cache_model_stopped);
   cr_assert(long_run.results[0].total().modelled_events == kMostModelledTouches / 16'000);
-  cr_assert(long_run.caveats.back().find("first 2,000 calls") != std::string::npos);
+  cr_assert(long_run.caveats.back().find("first 1,000 calls") != std::string::npos);
 }
 
 Test(cache_model, refuses_what_cannot_be) {
