@@ -33,8 +33,9 @@ CostKind kind_called(std::string_view key) {
 std::optional<double> parse_ns(std::string_view text) {
   constexpr double kMostNs = 1e9;
   double value = 0;
-  const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  const char* const begin = text.data();
+  const char* const end = begin + text.size();
+  const auto [stop, error] = std::from_chars(begin, end, value);
   if (error != std::errc() || text.starts_with('-')) return std::nullopt;
   const std::string_view unit = trimmed({stop, end});
   if (unit == "us" || unit == "µs") {
