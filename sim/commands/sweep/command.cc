@@ -43,7 +43,7 @@ Reply reply_to_sweep(const Request& request) {
   const ProgressBar bar;
   const auto show = [&](size_t done) {
     bar.show(static_cast<double>(done) / static_cast<double>(grid.cells.size()),
-             std::to_string(done) + "/" + plural(grid.cells.size(), "cell"));
+             std::to_string(done) + "/" + std::to_string(grid.cells.size()) + " cells");
   };
   show(0);
   Sweep sweep = run_sweep(input, grid, {jobs, show});
