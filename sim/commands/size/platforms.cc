@@ -22,7 +22,7 @@ class Identifiers {
 
   std::string of(std::string name) {
     std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
-    if (name.empty() || std::isdigit(name.front()) != 0) name.insert(0, "_");
+    if (name.empty() || std::isdigit(name.front()) != 0) name.insert(name.begin(), '_');
     std::string distinct = name.substr(0, longest_);
     for (size_t& number = repeats_[distinct]; !taken_.insert(distinct).second;) {
       const std::string ending = fmt::format("_{}", ++number + 1);
