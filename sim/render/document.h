@@ -84,7 +84,22 @@ struct BarChart {
   std::vector<Bar> bars;
 };
 
-using Block = std::variant<Heading, Paragraph, Facts, Words, Table, LineChart, BarChart>;
+// Ratios around 1, each with its interval.
+struct RatioChart {
+  struct Ratio {
+    std::string label;
+    double value;
+    double low;
+    double high;
+  };
+  std::string title;
+  std::string x_title;
+  double margin;  // either side of 1, shaded: what counts as no difference
+  std::vector<Ratio> ratios;
+};
+
+using Block =
+    std::variant<Heading, Paragraph, Facts, Words, Table, LineChart, BarChart, RatioChart>;
 using Document = std::vector<Block>;
 
 }  // namespace zonesim

@@ -94,6 +94,7 @@ std::string markdown_of(const Table& table) {
 
 std::string markdown_of(const LineChart&) { return ""; }
 std::string markdown_of(const BarChart&) { return ""; }
+std::string markdown_of(const RatioChart&) { return ""; }
 
 }  // namespace
 

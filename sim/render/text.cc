@@ -104,6 +104,7 @@ std::string render(const Table& table) {
 
 std::string render(const LineChart&) { return ""; }
 std::string render(const BarChart&) { return ""; }
+std::string render(const RatioChart&) { return ""; }
 
 }  // namespace
 

@@ -8,7 +8,10 @@ namespace uzone::internal {
 
 class KegSource final : public ItemSource {
  public:
-  KegSource(size_t size, size_t align) : keg_(Layout(size, align, 0, Spacing::coloured)) {}
+  // As in a Zone, slabs on the user's pages are not coloured.
+  KegSource(size_t size, size_t align, const UserPages& pages = {})
+      : keg_(Layout(size, align, 0, pages.map != nullptr ? Spacing::packed : Spacing::coloured),
+             {.user_pages = pages}) {}
 
   size_t import(std::span<void*> out) override { return keg_.take(out); }
   void release(std::span<void* const> items) override { keg_.put(items); }

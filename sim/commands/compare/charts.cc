@@ -10,7 +10,7 @@
 namespace zonesim {
 namespace {
 
-// Trips per 1000 objects, by real capacity. A policy with a `size` has only one capacity.
+// Trips per 1000 objects, by real capacity.
 using Curve = std::map<uint32_t, double>;
 
 LineChart::Series series_of(const std::string& name, const Curve& curve, bool dashed) {
@@ -71,18 +71,20 @@ LineChart capacity_chart(const Comparison& comparison) {
   return chart;
 }
 
-BarChart timing_chart(const Comparison& comparison) {
+RatioChart ratio_chart(const Comparison& comparison) {
   const Timing& timing = *comparison.timing;
-  BarChart chart{fmt::format("Median time, with its {:.0f}% interval", 100 * timing.confidence),
-                 timing.per_packet ? "ns per packet" : "ns per call",
-                 {}};
-  const auto add = [&](const std::string& label, const TimedRow& row) {
-    chart.bars.push_back({label, row.median_ns, row.low_ns, row.high_ns});
+  const std::vector<PolicyResult>& results = comparison.run.results;
+  RatioChart chart{fmt::format("Time over that of {}, with {:g}% intervals",
+                               results.front().policy.text, 100 * kPairedConfidence),
+                   "less is faster",
+                   timing.precision,
+                   {}};
+  const auto add = [&](const std::string& label, const TimeRatio& ratio) {
+    chart.ratios.push_back({label, ratio.value, ratio.low, ratio.high});
   };
-  for (size_t i = 0; i < timing.policies.size(); ++i) {
-    add(comparison.run.results[i].policy.text, timing.policies[i]);
-  }
-  add(std::string(kDefaultPolicy) + ", in Zone", timing.zone);
+  for (size_t i = 0; i < timing.policies.size(); ++i)
+    add(results[i].policy.text, timing.policies[i].ratio);
+  add(std::string(kDefaultPolicy) + ", in Zone", timing.zone.ratio);
   return chart;
 }
 

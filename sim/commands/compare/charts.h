@@ -8,6 +8,6 @@ namespace zonesim {
 
 // Each needs its part of the comparison: the curves, or the timing.
 LineChart capacity_chart(const Comparison& comparison);
-BarChart timing_chart(const Comparison& comparison);
+RatioChart ratio_chart(const Comparison& comparison);
 
 }  // namespace zonesim

@@ -1,6 +1,7 @@
 // The work of `compare`.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,8 +13,14 @@
 
 namespace zonesim {
 
-// The input must allow several passes. Without `timing`, nothing is timed.
-Comparison compare(const Input& input, const Scenario& scenario,
-                   std::optional<TimingOptions> timing);
+struct CompareOptions {
+  // Asked for only when timing starts, after all the counting. Without it, nothing is timed.
+  std::function<TimingOptions()> timing;
+  // With these there is always an estimate; else only for more CPUs than were timed.
+  std::optional<UnitCosts> costs;
+};
+
+// The input must allow several passes.
+Comparison compare(const Input& input, const Scenario& scenario, const CompareOptions& options);
 
 }  // namespace zonesim

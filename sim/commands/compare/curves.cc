@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "sim/base/error.h"
 #include "sim/base/host.h"
 #include "sim/base/thread_pool.h"
 #include "sim/engine/counted/counted.h"
@@ -19,7 +20,34 @@ std::vector<uint32_t> capacities_around(uint32_t chosen) {
   return {capacities.begin(), capacities.end()};
 }
 
+std::string without_size(std::string policy) {
+  for (const char* key : {",size=", ":size="}) {
+    for (size_t at = policy.find(key); at != policy.npos; at = policy.find(key, at)) {
+      const size_t end = std::min(policy.find_first_of(",/", at + 1), policy.size());
+      const size_t has_more = end < policy.size() && policy[end] == ',' ? 1 : 0;
+      policy.erase(at + has_more, end - at);
+    }
+  }
+  return policy;
+}
+
+// A policy that cannot be that small stays as it was run.
+std::string at_capacity(const PolicySpec& policy, uint32_t capacity) {
+  try {
+    return parse_policy(without_size(policy.text), capacity).text;
+  } catch (const UsageError&) {
+    return resolved_text(policy);
+  }
+}
+
 }  // namespace
+
+Scenario for_trips_alone(Scenario scenario) {
+  scenario.limits.clear();
+  scenario.keeps_timeline = scenario.models_lines = false;
+  scenario.l2_size = scenario.llc_size = std::nullopt;
+  return scenario;
+}
 
 CapacityCurves capacity_curves(const Input& input, const CountedRun& run) {
   const std::vector<uint32_t> capacities = capacities_around(run.scenario.capacity);
@@ -30,18 +58,20 @@ CapacityCurves capacity_curves(const Input& input, const CountedRun& run) {
   if (run.input.delivered > most_events && run.scenario.router.warm_up_ns == 0) {
     curves.first_events = most_events;
   }
+  const bool is_as_run = run.scenario.limits.empty() && !curves.first_events;
   const auto count = [&](uint32_t capacity) {
-    if (capacity == run.scenario.capacity && run.scenario.limits.empty() && !curves.first_events) {
-      return run.results;
-    }
-    Scenario scenario = run.scenario;
+    Scenario scenario = for_trips_alone(run.scenario);
     scenario.capacity = capacity;
-    scenario.limits.clear();
-    scenario.keeps_timeline = false;
+    for (size_t i = 0; i < run.results.size(); ++i)
+      scenario.policies[i] = at_capacity(run.results[i].policy, capacity);
+    if (capacity == run.scenario.capacity && scenario.policies == run.scenario.policies &&
+        is_as_run)
+      return run.results;
     return run_counted(input, scenario, curves.first_events ? kMostObjects : kWholeInput).results;
   };
   run_jobs(capacities.size(), std::min(kMostThreads, core_count()),
            [&](size_t i) { curves.results[i] = count(capacities[i]); });
+  if (is_as_run) curves.results.push_back(run.results);  // where the given sizes lie
   return curves;
 }
 

@@ -7,7 +7,11 @@
 
 namespace zonesim {
 
-// One more pass for each capacity, on as many cores as there are. Limits are lifted, since
+// The same with no limits, timeline or cache model.
+Scenario for_trips_alone(Scenario scenario);
+
+// One more pass for each capacity, on as many cores as there are. A policy's `size` gives way
+// to the capacity. Limits are lifted, since
 // policies that fail differently carry different loads.
 CapacityCurves capacity_curves(const Input& input, const CountedRun& run);
 

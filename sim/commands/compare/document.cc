@@ -5,7 +5,12 @@
 
 #include "sim/base/units.h"
 #include "sim/commands/compare/charts.h"
+#include "sim/commands/compare/cost.h"
+#include "sim/commands/compare/releases.h"
 #include "sim/commands/compare/report.h"
+#include "sim/commands/compare/suggest.h"
+#include "sim/commands/compare/time_verdict.h"
+#include "sim/report/lines.h"
 #include "sim/report/occupancy.h"
 #include "sim/report/sections.h"
 
@@ -21,19 +26,33 @@ Table counts_table(const Results& results) {
                {"slot\nhits"},
                {"trips"},
                {"per 1000\nobjects"},
+               {"objects\nmoved"},
                {"bound"},
                {"times\nbound"},
                {"peak\ncached"}}};
   if (has_rings) table.columns.push_back({"fill\ntrips"});
   for (const PolicyResult& result : results) {
     const Counts total = result.total();
-    const bool has_slot = result.policy.slot != uzone::internal::SlotKind::none;
+    const bool has_slot = std::ranges::any_of(result.zones, [](const ZoneResult& zone) {
+      return zone.policy.slot != uzone::internal::SlotKind::none;
+    });
     table.rows.push_back({result.policy.text, cell(result.policy.capacity),
                           has_slot ? percent(total.slot_hit_rate()) : "-",
                           cell(total.trips_after_fill()), cell(total.trips_per_1000(), 2),
+                          cell(total.objects_moved - total.fill_objects_moved),
                           cell(total.bound_trips_after_fill), cell(total.times_bound(), 2),
                           cell(total.peak_cached)});
     if (has_rings) table.rows.back().push_back(cell(total.fill_trips));
+  }
+  return table;
+}
+
+Table lines_table(const Results& results) {
+  Table table{line_columns()};
+  table.columns.insert(table.columns.begin(), {"policy", true});
+  for (const PolicyResult& result : results) {
+    std::vector<std::string>& row = table.rows.emplace_back(line_cells(result.total()));
+    row.insert(row.begin(), result.policy.text);
   }
   return table;
 }
@@ -56,33 +75,32 @@ Table failures_table(const Results& results) {
   return table;
 }
 
-std::string against_fastest(const TimedRow& row, double fastest_ns) {
-  if (row.ties_with_fastest) return "~";
-  if (row.fastest) return "fastest";
-  return fmt::format("+{:.0f}%", 100 * (row.median_ns / fastest_ns - 1));
-}
-
-bool ranks_times(const Comparison& comparison) {
-  return !comparison.too_light && comparison.timing->policies.size() > 1;
-}
-
 Table timing_table(const Comparison& comparison) {
   const Timing& timing = *comparison.timing;
-  const bool ranked = ranks_times(comparison);
+  const std::string unit = timing.per_packet ? "packet" : "call";
   Table table{{{"policy", true},
                {"through", true},
-               {timing.per_packet ? "ns per\npacket" : "ns per\ncall"},
-               {fmt::format("{:.0f}%\ninterval", 100 * timing.confidence)}}};
-  if (ranked) table.columns.push_back({"against\nthe fastest"});
+               {"time over\nthe first"},
+               {"interval"},
+               {"outcome", true},
+               {"ns per\n" + unit},
+               {"cycles"},
+               {"of a\ncore"},
+               {timing.per_packet ? "Mpps\nceiling" : "M calls/s\nceiling"}}};
   const auto add = [&](const std::string& policy, const char* through, const TimedRow& row) {
-    table.rows.push_back({policy, through, cell(row.median_ns, 1),
-                          fmt::format("{:.1f} - {:.1f}", row.low_ns, row.high_ns)});
+    const PacketCost cost = cost_of(row.cpu_ns, timing, comparison.run);
+    const int decimals = row.ratio.value < 3 ? 2 : 1;
+    const bool is_first = table.rows.empty();
+    table.rows.push_back(
+        {policy, through, is_first ? "1" : cell(row.ratio.value, decimals),
+         is_first ? "" : cell(row.ratio.low, decimals) + " - " + cell(row.ratio.high, decimals),
+         is_first ? "" : std::string(name_of(row.ratio.outcome)), cell(cost.ns, 1),
+         cell(cost.cycles, 0), percent(cost.core_share), cell(cost.mpps(), 1)});
   };
-  double fastest_ns = timing.policies.front().median_ns;
-  for (const TimedRow& row : timing.policies) fastest_ns = std::min(fastest_ns, row.median_ns);
   for (size_t i = 0; i < timing.policies.size(); ++i) {
-    add(comparison.run.results[i].policy.text, "Cache", timing.policies[i]);
-    if (ranked) table.rows.back().push_back(against_fastest(timing.policies[i], fastest_ns));
+    const TimedRow& row = timing.policies[i];
+    add(comparison.run.results[i].policy.text, row.why_not_deployable.empty() ? "Cache" : "model",
+        row);
   }
   add(kDefaultPolicy, timing.zone_uses_rseq ? "Zone (rseq)" : "Zone (no rseq)", timing.zone);
   return table;
@@ -91,31 +109,67 @@ Table timing_table(const Comparison& comparison) {
 Paragraph timing_method(const Comparison& comparison) {
   const Timing& timing = *comparison.timing;
   std::string text = fmt::format(
-      "Medians of {} interleaved samples of at least {} ms, looping a window of {} on {}.",
-      timing.samples, timing.sample_ms, plural(timing.window_calls, "call"),
-      plural(timing.cores.size(), "pinned core"));
+      "Costs are for allocating, touching and freeing a {}'s items, and the ceiling is what one "
+      "core could do with no other work. \"same\" is surely within {:g}%. The intervals hold "
+      "together with {:g}% confidence, from {} in {} on {} at {:.1f} GHz, looping a window of {}.",
+      timing.per_packet ? "packet" : "call", 100 * timing.precision, 100 * kPairedConfidence,
+      plural(timing.policies.front().rounds, "round"), rounded_duration(timing.elapsed.count()),
+      plural(timing.cores.size(), "pinned core"), timing.cycles_per_ns,
+      plural(timing.window_calls, "call"));
   if (timing.modelled_cpus != timing.input_cpus) {
     text += fmt::format(" The window was modelled again for {}, not {}.",
                         plural(timing.modelled_cpus, "CPU"), timing.input_cpus);
   }
-  if (ranks_times(comparison) &&
-      std::ranges::any_of(timing.policies, &TimedRow::ties_with_fastest)) {
-    text += " ~ marks a tie: the intervals overlap, or the medians differ by under 3%.";
-  }
   for (const std::string& note : timing.notes) text += " " + note;
+  for (size_t i = 0; i < timing.policies.size(); ++i) {
+    const std::string& reason = timing.policies[i].why_not_deployable;
+    if (reason.empty()) continue;
+    text += fmt::format(" Zone and Cache cannot run {}: {}.", comparison.run.results[i].policy.text,
+                        reason);
+  }
+  if (timing.time_to_settle)
+    text += " The time ran out before every ratio was that sure. " + how_to_settle(timing);
   return {text};
 }
 
-void add_suggestion(Document& document, const std::vector<std::string>& options) {
-  if (options.empty()) {
-    document.emplace_back(Paragraph{"No scaling that was tried makes these policies work harder."});
-    return;
+void add_releases(Document& document, const ReleaseComparison& releases) {
+  Table table{{{"equal", true},
+               {"policy", true},
+               {"real\ncapacity"},
+               {"trips"},
+               {"per 1000\nobjects"},
+               {"objects\nmoved"}}};
+  for (const auto& [equal, results] :
+       {std::pair("size", &releases.equal_size), {"capacity", &releases.equal_capacity}}) {
+    for (const PolicyResult& result : *results) {
+      const Counts total = result.total();
+      table.rows.push_back({equal, result.policy.text, cell(result.policy.capacity),
+                            cell(total.trips_after_fill()), cell(total.trips_per_1000(), 2),
+                            cell(total.objects_moved - total.fill_objects_moved)});
+    }
   }
+  document.insert(document.end(),
+                  {Heading{"DPDK releases, counted at equal size and at equal capacity"}, table,
+                   Paragraph{on_releases(releases)}});
+}
+
+void add_suggestion(Document& document, const Suggestion& suggestion) {
+  document.emplace_back(Paragraph{on_suggestion(suggestion)});
+  if (suggestion.words.empty()) return;
   std::string line;
-  for (const std::string& word : options) line += (line.empty() ? "" : " ") + word;
-  document.insert(
-      document.end(),
-      {Heading{"For enough load, add these options (checked by a trial run):"}, Words{{line}}});
+  for (const std::string& word : suggestion.words) line += (line.empty() ? "" : " ") + word;
+  document.insert(document.end(), {Heading{"Suggested options"}, Words{{line}}});
+}
+
+// A pool that grows only as needed never has cold buffers for a FIFO depot to walk through.
+void add_pool_note(Document& document, const CountedRun& run) {
+  const auto is_fifo = [](const PolicyResult& result) {
+    return result.policy.depot == uzone::internal::DepotOrder::fifo;
+  };
+  if (!run.scenario.preallocations.empty() || std::ranges::none_of(run.results, is_fifo)) return;
+  document.emplace_back(Paragraph{
+      "Pools grow only as needed here. A real DPDK pool is made whole, and its ring hands out the "
+      "coldest buffer: give --preallocate with your pool's size to see what that costs."});
 }
 
 }  // namespace
@@ -127,22 +181,29 @@ Document compare_document(const Comparison& comparison) {
   const bool limited = !run.scenario.limits.empty();
 
   Document document;
-  add_assumptions(document, run);
-  add_load(document, first, limited ? "Load under " + first.policy.text : "Load");
+  if (comparison.verdict) document.emplace_back(Facts{{{kVerdictLabel, *comparison.verdict}}});
+  if (limited)
+    document.insert(document.end(), {Heading{"At the limits"}, failures_table(run.results)});
+  if (comparison.timing) {
+    document.insert(document.end(), {Heading{"Measured on this machine"}, timing_table(comparison),
+                                     ratio_chart(comparison), timing_method(comparison)});
+  }
   const std::string zones =
       first.zones.size() > 1 ? fmt::format(", over {} zones", first.zones.size()) : "";
   document.insert(document.end(), {Heading{"Counted" + zones}, counts_table(run.results)});
-  if (limited)
-    document.insert(document.end(), {Heading{"At the limits"}, failures_table(run.results)});
   add_notes(document, run);
+  if (comparison.suggestion) add_suggestion(document, *comparison.suggestion);
   if (comparison.curves) document.emplace_back(capacity_chart(comparison));
-  add_occupancy_charts(document, first);
-  if (comparison.timing) {
-    document.insert(document.end(), {Heading{"Measured on this machine"}, timing_table(comparison),
-                                     timing_method(comparison), timing_chart(comparison)});
+  if (first.total().cold_lines) {
+    document.insert(document.end(), {Heading{lines_heading(run)}, lines_table(run.results)});
   }
-  if (comparison.verdict) document.emplace_back(Facts{{{kVerdictLabel, *comparison.verdict}}});
-  if (comparison.too_light) add_suggestion(document, comparison.suggested_options);
+  add_pool_note(document, run);
+  if (comparison.estimate) add_estimate(document, *comparison.estimate);
+  if (comparison.releases) add_releases(document, *comparison.releases);
+
+  add_assumptions(document, run);
+  add_load(document, first, limited ? "Load under " + first.policy.text : "Load");
+  add_occupancy_charts(document, first);
   return document;
 }
 

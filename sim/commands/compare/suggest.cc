@@ -17,6 +17,7 @@
 #include <utility>
 
 #include "sim/base/error.h"
+#include "sim/base/text.h"
 #include "sim/engine/counted/counted.h"
 #include "sim/engine/counted/lightness.h"
 #include "sim/input/workload/workload.h"
@@ -172,13 +173,15 @@ bool is_overrun(const CountedRun& run) {
   return router && router->drops() > router->offered_packets / 4;
 }
 
-std::vector<std::string> words_of(const Candidate& candidate) {
-  std::vector<std::string> words;
+Suggestion suggestion_of(const Candidate& candidate) {
+  Suggestion suggestion;
   for (const auto& [option, value] : candidate) {
-    words.push_back(fmt::format("--{}", option));
-    words.push_back(value);
+    suggestion.words.insert(suggestion.words.end(), {fmt::format("--{}", option), value});
+    const std::string name = option;
+    if (name == "topology" || name == "capacity" || name == "cpus")
+      suggestion.changes.push_back(name == "cpus" ? "CPUs" : name);
   }
-  return words;
+  return suggestion;
 }
 
 // Empty if the input is still too light, or cannot be scaled so far.
@@ -186,6 +189,8 @@ std::optional<CountedRun> try_out(const Input& input, Scenario scenario,
                                   const Candidate& candidate) {
   try {
     for (const auto& [option, value] : candidate) set_option(scenario, option, value);
+    scenario.keeps_timeline = scenario.models_lines = false;
+    scenario.l2_size = scenario.llc_size = std::nullopt;
     CountedRun trial = run_counted(input, scenario, kTrialObjects);
     if (is_too_light(trial.results)) return std::nullopt;
     return trial;
@@ -196,20 +201,34 @@ std::optional<CountedRun> try_out(const Input& input, Scenario scenario,
 
 }  // namespace
 
-std::vector<std::string> suggest_options(const Input& input, const CountedRun& light) {
+Suggestion suggest_options(const Input& input, const CountedRun& light) {
   // On the user's own traffic, even a tie is the answer.
   if (const auto repeated = repetition(light)) {
-    if (try_out(input, light.scenario, *repeated)) return words_of(*repeated);
+    if (try_out(input, light.scenario, *repeated)) return suggestion_of(*repeated);
   }
-  std::vector<std::string> second_best;
+  std::optional<Suggestion> second_best;
   for (const Candidate& candidate : candidates_for(light)) {
+    Suggestion suggestion = suggestion_of(candidate);
+    if (second_best && second_best->changes.size() < suggestion.changes.size()) break;
     const std::optional<CountedRun> trial = try_out(input, light.scenario, candidate);
     if (!trial) continue;
     const bool separates = trial->results.size() == 1 || separates_policies(trial->results);
-    if (separates && !is_overrun(*trial)) return words_of(candidate);
-    if (second_best.empty()) second_best = words_of(candidate);
+    if (separates && !is_overrun(*trial)) return suggestion;
+    if (!second_best) second_best = suggestion;
   }
-  return second_best;
+  return second_best.value_or(Suggestion());
+}
+
+std::string on_suggestion(const Suggestion& suggestion) {
+  const std::string light = "This input makes too few trips to compare policies by them. ";
+  if (suggestion.words.empty()) return light + "No scaling that was tried makes enough.";
+  if (suggestion.changes.empty())
+    return light +
+           "The suggested options give the same router more load, and made enough in a trial run.";
+  return fmt::format(
+      "{}No load that was tried makes enough on this router. The suggested options do, but they "
+      "change its {}, and so answer another question.",
+      light, list_words(suggestion.changes, "and"));
 }
 
 }  // namespace zonesim

@@ -4,13 +4,16 @@
 #include <string>
 #include <vector>
 
+#include "sim/commands/compare/comparison.h"
 #include "sim/engine/counted/counts.h"
 #include "sim/input/input.h"
 
 namespace zonesim {
 
-// Words to append to the command line that produced `light`. They have passed a trial run; if none
-// of the candidates does, the list is empty.
-std::vector<std::string> suggest_options(const Input& input, const CountedRun& light);
+// The words have passed a trial run. Those that leave the router as it is are preferred.
+Suggestion suggest_options(const Input& input, const CountedRun& light);
+
+// Why there is a suggestion, and whether it answers the same question.
+std::string on_suggestion(const Suggestion& suggestion);
 
 }  // namespace zonesim

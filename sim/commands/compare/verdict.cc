@@ -8,6 +8,7 @@
 
 #include "sim/base/text.h"
 #include "sim/base/units.h"
+#include "sim/commands/compare/time_verdict.h"
 #include "sim/engine/counted/lightness.h"
 
 namespace zonesim {
@@ -16,9 +17,16 @@ namespace {
 struct Entry {
   std::string name;
   Counts counts;
+  bool locks;
 
   uint64_t trips() const { return counts.trips_after_fill(); }
 };
+
+bool has_global_slot(const PolicyResult& result) {
+  return std::ranges::any_of(result.zones, [](const ZoneResult& zone) {
+    return zone.policy.slot == uzone::internal::SlotKind::global;
+  });
+}
 
 std::string names_of(std::span<const Entry> entries) {
   std::vector<std::string> names;
@@ -67,33 +75,25 @@ std::string on_failures(std::span<const Entry> entries) {
                      entries[tied].name);
 }
 
-std::string on_time(std::span<const PolicyResult> results, const Timing& timing) {
-  std::vector<std::string> names;
-  double fastest_ns = 0;
-  for (size_t i = 0; i < results.size(); ++i) {
-    const TimedRow& row = timing.policies[i];
-    if (row.fastest) fastest_ns = row.median_ns;
-    if (row.fastest || row.ties_with_fastest) names.push_back(results[i].policy.text);
-  }
-  const std::string cost =
-      fmt::format("{:.1f} ns per {}", fastest_ns, timing.per_packet ? "packet" : "call");
-  if (results.size() == 1) return "it takes " + cost;
-  if (names.size() == results.size()) return fmt::format("in measured time all tie ({})", cost);
-  return fmt::format("{} {} fastest ({})", list_words(names, "and"),
-                     names.size() == 1 ? "is" : "tie for", cost);
+// Fewest trips is not fastest. `locking` is the policies that were left out for their global slot.
+std::string on_worth(std::span<const Entry> entries, std::span<const Entry> locking) {
+  constexpr double kFewPer1000 = 5;
+  std::string text;
+  if (entries.size() > 1 && entries.back().counts.trips_per_1000().value_or(0) < kFewPer1000)
+    text = " So few trips cost next to nothing: only timing can say which is faster.";
+  if (locking.empty()) return text;
+  return fmt::format("{} Trips do not show the lock in {}, which is left out.", text,
+                     names_of(locking));
 }
 
 }  // namespace
 
-std::string verdict(std::span<const PolicyResult> results, const std::optional<Timing>& timing) {
-  if (is_too_light(results)) {
-    return fmt::format(
-        "The input is too light to name a winner: every caching policy makes under {} trips{}.",
-        with_commas(kEnoughTrips), results.front().router ? " once the rings are full" : "");
-  }
+std::string verdict(const CountedRun& run, const std::optional<Timing>& timing) {
+  const std::span<const PolicyResult> results = run.results;
   std::vector<Entry> entries;
   for (const PolicyResult& result : results) {
-    if (!result.cannot_start()) entries.push_back({result.policy.text, result.total()});
+    if (!result.cannot_start())
+      entries.push_back({result.policy.text, result.total(), has_global_slot(result)});
   }
   if (entries.empty()) {
     return fmt::format("No policy wins, because the router cannot start: rings need {}.",
@@ -111,7 +111,17 @@ std::string verdict(std::span<const PolicyResult> results, const std::optional<T
         "At these limits {}{}.", on_failures(entries),
         entries.size() < results.size() ? "; with the rest the router cannot start" : "");
   }
-  return on_trips(entries) + (timing ? "; " + on_time(results, *timing) : "") + ".";
+  if (timing) return time_verdict(run, *timing);
+  if (is_too_light(results)) {
+    return fmt::format(
+        "The input is too light to name a winner: every caching policy makes under {} trips{}.",
+        with_commas(kEnoughTrips), results.front().router ? " once the rings are full" : "");
+  }
+  const auto locking = std::stable_partition(entries.begin(), entries.end(),
+                                             [](const Entry& entry) { return !entry.locks; });
+  const auto end = locking == entries.begin() ? entries.end() : locking;
+  const std::span<const Entry> ranked(entries.begin(), end);
+  return on_trips(ranked) + "." + on_worth(ranked, {end, entries.end()});
 }
 
 }  // namespace zonesim

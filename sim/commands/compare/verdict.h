@@ -10,7 +10,8 @@
 
 namespace zonesim {
 
-// One sentence on one or more results. Failures decide before trips, and trips within 1% are a tie.
-std::string verdict(std::span<const PolicyResult> results, const std::optional<Timing>& timing);
+// A sentence or two on one or more results. Failures decide first, then time. Without a timing it
+// is trips, and those within 1% are a tie.
+std::string verdict(const CountedRun& run, const std::optional<Timing>& timing);
 
 }  // namespace zonesim

@@ -20,6 +20,10 @@ bool shrink_to_fit(std::span<TimedZone> zones, uint64_t bytes) {
     TimedZone& largest = *std::ranges::max_element(zones, {}, shrinkable_bytes);
     if (shrinkable_bytes(largest) == 0) break;
     largest.size = std::max(largest.size / 2, kLeastShrunkSize);
+    for (auto* lines : {&largest.touches.written_at_alloc, &largest.touches.read_at_free,
+                        &largest.touches.written_at_free}) {
+      std::erase_if(*lines, [&](uint32_t offset) { return offset >= largest.size; });
+    }
     shrank = true;
   }
   return shrank;

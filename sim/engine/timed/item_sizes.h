@@ -3,6 +3,9 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
+
+#include "sim/scenario/touches.h"
 
 namespace zonesim {
 
@@ -11,9 +14,13 @@ struct TimedZone {
   uint32_t align;
   bool zeroed;
   uint64_t items;  // the most that may be live or cached at once
+  std::string name = {};
+  ItemTouches touches = {};
+  uint64_t preallocated = 0;
 };
 
-// A replay touches one cache line of an item, so a smaller item changes only where those lie.
+// A replay touches only some cache lines of an item, so a smaller one mostly changes where they
+// lie.
 inline constexpr uint32_t kLeastShrunkSize = 64;
 inline constexpr uint64_t kTimedBytes = uint64_t{256} << 20;
 

@@ -98,7 +98,11 @@ TimeRatio PairedSamples::judge(std::vector<double> logarithms) const {
                              : found.high < -margin / 2                     ? Difference::faster
                              : found.low > margin / 2                       ? Difference::slower
                                                       : Difference::inconclusive;
-  return {std::exp(found.median), std::exp(found.low), std::exp(found.high), outcome,
+  return {std::exp(found.median),
+          std::exp(found.low),
+          std::exp(found.high),
+          outcome,
+          is_sure,
           is_sure && found.high - found.low <= 2 * margin};
 }
 

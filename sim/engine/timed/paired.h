@@ -30,6 +30,7 @@ struct TimeRatio {
   double low = 1;
   double high = 1;
   Difference outcome = Difference::same;
+  bool is_sure = true;     // there were enough rounds for the interval to have its confidence
   bool is_precise = true;  // the interval's half-width is within the precision
 
   bool is_settled() const { return is_precise && outcome != Difference::inconclusive; }

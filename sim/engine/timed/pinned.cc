@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
+#include <ctime>
 #include <string>
 #include <system_error>
 #include <thread>
@@ -64,6 +65,35 @@ std::chrono::nanoseconds run_pinned(std::span<const int> cores,
                         std::generic_category().message(error));
   }
   return std::ranges::max(ends) - std::ranges::min(starts);
+}
+
+ThreadTime ThreadTime::now() {
+  timespec busy{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &busy);
+  return {Clock::now().time_since_epoch(),
+          std::chrono::seconds(busy.tv_sec) + std::chrono::nanoseconds(busy.tv_nsec)};
+}
+
+double cycles_per_ns(int core) {
+  constexpr int kTries = 9;
+  constexpr uint64_t kAdditions = uint64_t{1} << 21;
+  auto least = std::chrono::nanoseconds::max();
+  run_pinned({&core, 1}, [&](size_t /*thread*/) {
+    // The step is hidden, since some processors add a constant in no time.
+    uint64_t step = 1;
+    uint64_t sum = 0;
+    asm volatile("" : "+r"(step));
+    for (int tries = 0; tries < kTries; ++tries) {
+      const Clock::time_point start = Clock::now();
+#pragma GCC unroll 16
+      for (uint64_t i = 0; i < kAdditions; ++i) {
+        sum += step;
+        asm volatile("" : "+r"(sum));
+      }
+      least = std::min<std::chrono::nanoseconds>(least, Clock::now() - start);
+    }
+  });
+  return static_cast<double>(kAdditions) / static_cast<double>(least.count());
 }
 
 void back_off(uint64_t turn) {

@@ -27,6 +27,22 @@ std::chrono::nanoseconds run_pinned(std::span<const int> cores,
                                     const std::function<void(size_t thread)>& work,
                                     void (*prepare)() = nullptr);
 
+// The calling thread's two clocks, or the time between two readings of them.
+struct ThreadTime {
+  static ThreadTime now();
+
+  ThreadTime operator-(const ThreadTime& earlier) const {
+    return {elapsed - earlier.elapsed, busy - earlier.busy};
+  }
+  bool lost_its_core() const { return elapsed - busy > elapsed / 20; }
+
+  std::chrono::nanoseconds elapsed;
+  std::chrono::nanoseconds busy;  // on a processor
+};
+
+// Of one core under load, from a chain of additions that each take a cycle. Throws CannotMeasure.
+double cycles_per_ns(int core);
+
 // A `prepare` for an allocator's Port, which may want to hear of each thread that will use it.
 template <class Port>
 void enter_thread() {

@@ -1,10 +1,12 @@
 // Runs a window's programs on pinned threads, against any allocator.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <span>
 #include <stdexcept>
 #include <vector>
@@ -31,6 +33,32 @@ class Replayer {
   std::chrono::nanoseconds run_laps(uint64_t laps) { return run(window_.lap, laps); }
   void tear_down() { run(window_.teardown, 1); }
 
+  // All of those on one set of threads, with untimed laps before the timed ones. Returns the
+  // processor time of a lap, summed over the threads. The laps are timed again, a few times at
+  // most, if a thread lost its core during them: the others would have had no rival meanwhile.
+  double sample(uint64_t warm_laps, uint64_t laps) {
+    constexpr int kMostTries = 4;
+    std::vector<ThreadTime> times(cores_.size());
+    run_threads([&](size_t thread) {
+      uint64_t meetings = 0;
+      run_thread(thread, window_.setup[thread], 1);
+      if (!meet(meetings)) return;
+      run_thread(thread, window_.lap[thread], warm_laps);
+      for (int tries = 0; tries < kMostTries; ++tries) {
+        if (!meet(meetings)) return;
+        const ThreadTime start = ThreadTime::now();
+        run_thread(thread, window_.lap[thread], laps);
+        times[thread] = ThreadTime::now() - start;
+        if (!meet(meetings)) return;
+        if (std::ranges::none_of(times, &ThreadTime::lost_its_core)) break;
+      }
+      run_thread(thread, window_.teardown[thread], 1);
+    });
+    double busy_ns = 0;
+    for (const ThreadTime& time : times) busy_ns += static_cast<double>(time.busy.count());
+    return busy_ns / static_cast<double>(laps);
+  }
+
  private:
   using Cell = std::atomic<void*>;
   struct alignas(kCellsPerBlock * sizeof(Cell)) Block {
@@ -39,16 +67,28 @@ class Replayer {
   enum class Failure : uint8_t { none, out_of_memory, item_overwritten };
 
   std::chrono::nanoseconds run(const std::vector<Program>& programs, uint64_t laps) {
-    const auto elapsed = run_pinned(
-        cores_, [&](size_t thread) { run_thread(thread, programs[thread], laps); },
-        enter_thread<Port>);
+    return run_threads([&](size_t thread) { run_thread(thread, programs[thread], laps); });
+  }
+
+  std::chrono::nanoseconds run_threads(const std::function<void(size_t thread)>& work) {
+    arrivals_ = 0;
+    const auto elapsed = run_pinned(cores_, work, enter_thread<Port>);
     if (failure_ == Failure::out_of_memory) throw CannotMeasure("a zone ran out of memory");
     if (failure_ == Failure::item_overwritten) throw std::logic_error("an item had two owners");
     return elapsed;
   }
 
+  // Waits until every thread has come as far. False after a failure on any.
+  bool meet(uint64_t& meetings) {
+    const uint64_t all = ++meetings * cores_.size();
+    ++arrivals_;
+    for (uint64_t turn = 0; arrivals_ < all && failure_ == Failure::none; ++turn) back_off(turn);
+    return failure_ == Failure::none;
+  }
+
   // All that the clock sees. Members are copied to locals, since any item might alias them.
   [[gnu::noinline]] void run_thread(size_t thread, std::span<const Step> program, uint64_t laps) {
+    if constexpr (requires { Port::shift_code(); }) Port::shift_code();
     Port* const ports = ports_.data() + thread * window_.peak_live.size();
     Cell* const cells = reinterpret_cast<Cell*>(blocks_.data());
     void** const bulk = bulks_[thread].data();
@@ -127,6 +167,7 @@ class Replayer {
   std::span<Port> ports_;
   std::vector<Block> blocks_;
   std::vector<std::vector<void*>> bulks_;  // by thread; padded, so as to share no cache line
+  std::atomic<uint64_t> arrivals_ = 0;
   std::atomic<Failure> failure_ = Failure::none;
 };
 

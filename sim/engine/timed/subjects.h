@@ -1,13 +1,10 @@
 // One timing sample of the library: a window replayed on zones made for that sample alone.
-//
-// Zones that lasted would keep their luck in physical pages and cache sets through every sample,
-// and a policy would then differ from itself by more than its interval.
 #pragma once
 
-#include <chrono>
-#include <cstdint>
+#include <span>
 #include <vector>
 
+#include "sim/engine/timed/arena.h"
 #include "sim/engine/timed/item_sizes.h"
 #include "sim/engine/timed/window.h"
 #include "sim/scenario/policy_spec.h"
@@ -18,11 +15,21 @@ struct Experiment {
   Window window;
   std::vector<TimedZone> zones;
   std::vector<int> cores;  // by thread
-  std::chrono::nanoseconds least_sample;
+  uint64_t warm_laps = 1;
+  uint64_t laps = 1;  // that are timed
 };
 
-// Both return nanoseconds per lap, or throw CannotMeasure.
-double sample_cache(const Experiment& experiment, const PolicySpec& policy);
-double sample_zone(const Experiment& experiment, uint32_t capacity);
+// What the timed loop calls.
+enum class Through : uint8_t {
+  cache,  // uzone::Cache
+  zone,   // uzone::Zone
+  model,  // the simulator's own caches, for a policy that those two cannot run
+};
+
+// `policies` are by zone. Samples of one round share their luck in where the items and the loop's
+// code lie, and each round draws that anew. Returns the processor time of a lap, in nanoseconds
+// over all the threads, or throws CannotMeasure.
+double sample_lap(const Experiment& experiment, std::span<const PolicySpec> policies,
+                  Through through, Arena& arena, size_t round);
 
 }  // namespace zonesim

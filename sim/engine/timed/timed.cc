@@ -5,12 +5,12 @@
 #include <uzone/zone/zone.h>
 
 #include <algorithm>
+#include <functional>
 #include <new>
 
+#include "sim/base/host.h"
 #include "sim/engine/timed/pinned.h"
 #include "sim/engine/timed/recorder.h"
-#include "sim/engine/timed/sampling.h"
-#include "sim/engine/timed/statistics.h"
 #include "sim/engine/timed/subjects.h"
 #include "sim/engine/trace/trace_driver.h"
 #include "sim/router/router.h"
@@ -45,21 +45,20 @@ void note_share(Timing& timing, uint64_t part, uint64_t whole, std::string_view 
 
 // `zones` are the input's, and lack their `items`.
 Experiment prepare(const Recorder& recorder, std::span<const TimedZone> zones,
-                   uint32_t most_capacity, const TimingOptions& options, Timing& timing) {
+                   const std::function<uint32_t(const TimedZone&)>& most_capacity, Timing& timing) {
   const Recording& recording = recorder.recording();
   if (recording.calls.empty()) {
     throw CannotMeasure(recorder.full() ? "the first call is too large for the timed window"
                                         : "the input leaves no allocator calls to time");
   }
-  Experiment experiment{.window = close_window(recording),
-                        .zones = {},
-                        .cores = cores_to_time_on(),
-                        .least_sample = std::chrono::milliseconds(options.sample_ms)};
+  Experiment experiment{
+      .window = close_window(recording), .zones = {}, .cores = cores_to_time_on()};
   experiment.cores.resize(recording.threads);
   for (size_t zone = 0; zone < recording.input_zones.size(); ++zone) {
-    experiment.zones.push_back(zones[recording.input_zones[zone]]);
-    experiment.zones.back().items =
-        experiment.window.peak_live[zone] + uint64_t{most_capacity} * recording.threads;
+    TimedZone& timed = experiment.zones.emplace_back(zones[recording.input_zones[zone]]);
+    timed.items =
+        std::max(timed.preallocated, experiment.window.peak_live[zone] +
+                                         uint64_t{most_capacity(timed)} * recording.threads);
   }
 
   if (shrink_to_fit(experiment.zones, kTimedBytes)) {
@@ -80,48 +79,112 @@ Experiment prepare(const Recorder& recorder, std::span<const TimedZone> zones,
   return experiment;
 }
 
-// `estimates` has the policies' and then Zone's.
-void fill_rows(std::span<const Estimate> estimates, Timing& timing) {
-  const auto policies = estimates.first(estimates.size() - 1);
-  const size_t fastest = lowest_median(policies.empty() ? estimates : policies);
-  std::vector<TimedRow> rows;
-  for (size_t row = 0; row < estimates.size(); ++row) {
-    const Estimate& estimate = estimates[row];
-    rows.push_back({.median_ns = estimate.median,
-                    .low_ns = estimate.low,
-                    .high_ns = estimate.high,
-                    .fastest = row == fastest && !policies.empty(),
-                    .ties_with_fastest = row != fastest && ties(estimate, estimates[fastest])});
+// Slabs double as a zone grows, and items are padded to their alignment.
+size_t arena_bytes(std::span<const TimedZone> zones) {
+  constexpr size_t kSlack = size_t{6} << 20;  // for a zone's last slab, and its alignment
+  size_t bytes = 0;
+  for (const TimedZone& zone : zones) {
+    const size_t items = zone.items * (zone.size + zone.align - 1 - (zone.size - 1) % zone.align);
+    bytes += items + items / 2 + std::min(kSlack, 4 * (items + zone.size) + (size_t{256} << 10));
   }
-  timing.zone = rows.back();
-  rows.pop_back();
-  if (std::ranges::any_of(rows, &TimedRow::ties_with_fastest)) {
-    rows[fastest].ties_with_fastest = true;
-  }
-  timing.policies = std::move(rows);
-  timing.confidence = estimates[0].confidence;
+  return bytes;
 }
 
-void measure(const Recorder& recorder, std::span<const TimedZone> zones,
-             std::span<const PolicySpec> policies, const TimingOptions& options, Timing& timing) {
-  uint32_t most_capacity = options.zone_capacity;
-  for (const PolicySpec& policy : policies)
-    most_capacity = std::max(most_capacity, policy.capacity);
-  const Experiment experiment = prepare(recorder, zones, most_capacity, options, timing);
+// Enough laps for a sample to be timed well, and before them enough to go round a preallocated
+// pool.
+void choose_laps(Experiment& experiment, std::chrono::nanoseconds sample_time,
+                 const std::function<double()>& lap_ns) {
+  constexpr int kPilots = 3;
+  constexpr uint64_t kMostWarmCalls = 4'000'000;
+  for (int pilot = 0; pilot < kPilots; ++pilot) {
+    const double elapsed_ns =
+        std::max(lap_ns() / static_cast<double>(experiment.cores.size()), 1.0);
+    experiment.warm_laps = experiment.laps =
+        static_cast<uint64_t>(static_cast<double>(sample_time.count()) / elapsed_ns) + 1;
+  }
+  std::vector<uint64_t> allocs(experiment.zones.size());
+  for (const Program& lap : experiment.window.lap) {
+    for (const Step step : lap) allocs[step.zone] += step.kind == Step::alloc ? 1 : 0;
+  }
+  for (size_t zone = 0; zone < allocs.size(); ++zone) {
+    const uint64_t round_the_pool =
+        experiment.zones[zone].preallocated / std::max<uint64_t>(allocs[zone], 1) + 1;
+    experiment.warm_laps = std::max(
+        experiment.warm_laps, std::min(round_the_pool, kMostWarmCalls / experiment.window.calls));
+  }
+}
+
+struct Subject {
+  std::vector<PolicySpec> policies;  // by zone
+  Through through = Through::cache;
+  std::string why_not_deployable = {};
+};
+
+// The scenario's policies, and last the default one through Zone.
+std::vector<Subject> subjects_of(const Scenario& scenario, const PolicyOfZone& policies,
+                                 std::span<const TimedZone> zones) {
+  std::vector<Subject> subjects(scenario.policies.size());
+  for (size_t row = 0; row < subjects.size(); ++row) {
+    Subject& subject = subjects[row];
+    for (const TimedZone& zone : zones) {
+      const std::string reason =
+          subject.policies.emplace_back(policies(row, zone.name)).why_not_deployable();
+      if (reason.empty()) continue;
+      subject.through = Through::model;
+      subject.why_not_deployable = reason;
+    }
+  }
+  const PolicySpec usual = parse_policy(kDefaultPolicy, std::max(scenario.capacity, 1U));
+  subjects.push_back({std::vector(zones.size(), usual), Through::zone});
+  return subjects;
+}
+
+void fill_rows(const PairedSamples& samples, std::span<const Subject> subjects, Timing& timing) {
+  for (size_t row = 0; row + 1 < subjects.size(); ++row) {
+    if (samples.ratio(row).value < samples.ratio(timing.fastest).value) timing.fastest = row;
+  }
+  for (size_t row = 0; row < subjects.size(); ++row) {
+    const Estimate elapsed = samples.time(row);
+    (row + 1 < subjects.size() ? timing.policies.emplace_back() : timing.zone) = {
+        .cpu_ns = elapsed.median * static_cast<double>(timing.cores.size()),
+        .elapsed = elapsed,
+        .ratio = samples.ratio(row),
+        .to_fastest = samples.ratio(row, timing.fastest),
+        .rounds = samples.rounds(row),
+        .why_not_deployable = subjects[row].why_not_deployable};
+  }
+  timing.elapsed = samples.elapsed();
+  timing.time_to_settle = samples.time_to_settle();
+}
+
+void measure(const Recorder& recorder, std::span<const TimedZone> zones, const Scenario& scenario,
+             const PolicyOfZone& policies, const TimingOptions& options, Timing& timing) {
+  const auto most_capacity = [&](const TimedZone& zone) {
+    uint32_t most = scenario.capacity;
+    for (size_t row = 0; row < scenario.policies.size(); ++row)
+      most = std::max<uint32_t>(most, policies(row, zone.name).capacity);
+    return most;
+  };
+  Experiment experiment = prepare(recorder, zones, most_capacity, timing);
+  const std::vector<Subject> subjects = subjects_of(scenario, policies, experiment.zones);
   timing.cores = experiment.cores;
   timing.window_calls = experiment.window.calls;
   timing.closing_calls = experiment.window.closing_calls;
-  timing.samples = std::max(options.samples, 1U);
-  timing.sample_ms = options.sample_ms;
+  timing.precision = options.plan.precision;
+  timing.sample_time = options.sample_time;
   timing.zone_uses_rseq = uzone::uses_rseq();
+  timing.cycles_per_ns = cycles_per_ns(experiment.cores.front());
 
-  const uint64_t units = timing.per_packet ? timing.window_packets : timing.window_calls;
-  const auto sample = [&](size_t row) {
-    const double lap_ns = row < policies.size() ? sample_cache(experiment, policies[row])
-                                                : sample_zone(experiment, options.zone_capacity);
-    return lap_ns / static_cast<double>(units);
+  Arena arena(arena_bytes(experiment.zones));
+  const auto lap_ns = [&](size_t row, size_t round) {
+    return sample_lap(experiment, subjects[row].policies, subjects[row].through, arena, round);
   };
-  fill_rows(interleave(policies.size() + 1, timing.samples, sample), timing);
+  choose_laps(experiment, options.sample_time, [&] { return lap_ns(0, 0); });
+  const uint64_t units = timing.per_packet ? timing.window_packets : timing.window_calls;
+  const PairedSamples samples(subjects.size(), options.plan, [&](size_t row, size_t round) {
+    return std::max(lap_ns(row, round), 1.0) / static_cast<double>(units * experiment.cores.size());
+  });
+  fill_rows(samples, subjects, timing);
 }
 
 // A machine that cannot take the measurement must not cost the user the counted results.
@@ -165,11 +228,25 @@ void record(TraceStream& input, uint64_t warm_up_ns, Recorder& recorder) {
 
 }  // namespace
 
-Timing time_packets(PacketStream& input, const RouterOptions& router,
-                    std::span<const PolicySpec> policies, const TimingOptions& options) {
+RouterOptions router_to_time(const RouterOptions& router) {
+  constexpr uint64_t kHighestRate = 10'000'000'000;
+  RouterOptions modelled = router;
+  modelled.cpus = std::min<size_t>(router.cpus, core_count());
+  const auto workers = [](const RouterOptions& one) {
+    return one.cpus - (is_pipelined(one) ? 1 : 0);
+  };
+  if (router.steering != Steering::queue0) {
+    modelled.service_rate_pps =
+        std::min(router.service_rate_pps * workers(router) / workers(modelled), kHighestRate);
+  }
+  return modelled;
+}
+
+Timing time_packets(PacketStream& input, const Scenario& scenario, const PolicyOfZone& policies,
+                    const TimingOptions& options) {
   return time_or_skip(/*per_packet=*/true, [&](Timing& timing) {
-    RouterOptions modelled = router;
-    modelled.cpus = std::min(router.cpus, usable_cores());
+    const RouterOptions& router = scenario.router;
+    const RouterOptions modelled = router_to_time(router);
     timing.input_cpus = router.cpus;
     timing.modelled_cpus = modelled.cpus;
     if (is_pipelined(router) && !is_pipelined(modelled)) {
@@ -185,17 +262,23 @@ Timing time_packets(PacketStream& input, const RouterOptions& router,
 
     std::vector<TimedZone> zones;
     for (const ZoneSpec& zone : zones_of(modelled)) {
-      zones.push_back({.size = zone.size, .align = zone.align, .zeroed = zone.zeroed, .items = 0});
+      zones.push_back({.size = zone.size,
+                       .align = zone.align,
+                       .zeroed = zone.zeroed,
+                       .items = 0,
+                       .name = zone.name,
+                       .touches = touches_of(scenario, zone),
+                       .preallocated = scenario.preallocated(zone)});
     }
-    measure(recorder, zones, policies, options, timing);
+    measure(recorder, zones, scenario, policies, options, timing);
   });
 }
 
-Timing time_trace(TraceStream& input, std::span<const PolicySpec> policies,
+Timing time_trace(TraceStream& input, const Scenario& scenario, const PolicyOfZone& policies,
                   const TimingOptions& options) {
   return time_or_skip(/*per_packet=*/false, [&](Timing& timing) {
     Recorder recorder(usable_cores(), options.max_calls);
-    record(input, options.trace_warm_up_ns, recorder);
+    record(input, scenario.router.warm_up_ns, recorder);
     timing.input_cpus = recorder.recording().input_cpus;
     timing.modelled_cpus = recorder.recording().threads;
 
@@ -204,9 +287,12 @@ Timing time_trace(TraceStream& input, std::span<const PolicySpec> policies,
       zones.push_back({.size = std::clamp<uint32_t>(zone.item_size, sizeof(ItemHeader), 1 << 20),
                        .align = alignof(ItemHeader),
                        .zeroed = false,
-                       .items = 0});
+                       .items = 0,
+                       .name = zone.name,
+                       .touches = touches_of(scenario, zone),
+                       .preallocated = scenario.preallocated(zone)});
     }
-    measure(recorder, zones, policies, options, timing);
+    measure(recorder, zones, scenario, policies, options, timing);
   });
 }
 

@@ -1,19 +1,24 @@
 // What the timed engine measured, and how.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "sim/engine/timed/paired.h"
+
 namespace zonesim {
 
-// Nanoseconds per packet, or per call for a trace: elapsed time, with all the cores at work.
+// Times are in nanoseconds per packet, or per call for a trace.
 struct TimedRow {
-  double median_ns = 0;
-  double low_ns = 0;  // the interval of the median, at Timing::confidence
-  double high_ns = 0;
-  bool fastest = false;            // the lowest median among the policies; never the `Zone` row
-  bool ties_with_fastest = false;  // shown as `~`; true of the fastest itself only if a policy ties
+  double cpu_ns = 0;          // of one core, over all that a packet visits
+  Estimate elapsed = {};      // with all the cores at work
+  TimeRatio ratio = {};       // to the first policy
+  TimeRatio to_fastest = {};  // to the policy with the lowest median
+  size_t rounds = 0;
+  std::string why_not_deployable = {};  // so it ran on the simulator's own caches; or empty
 };
 
 struct Timing {
@@ -22,12 +27,15 @@ struct Timing {
 
   std::vector<TimedRow> policies;  // through Cache, in the order given; empty if skipped
   TimedRow zone;                   // the default policy through Zone
+  size_t fastest = 0;              // of the policies
   bool zone_uses_rseq = false;
 
   bool per_packet = true;  // false for a trace: per call
-  double confidence = 0;   // of the intervals, such as 0.961
-  uint32_t samples = 0;    // per row
-  uint32_t sample_ms = 0;  // the least that one lasted
+  double cycles_per_ns = 0;
+  double precision = 0;
+  std::chrono::nanoseconds sample_time{};  // that the first row's samples were meant to last
+  std::chrono::nanoseconds elapsed{};      // in sampling
+  std::optional<std::chrono::nanoseconds> time_to_settle;  // empty if every ratio is settled
 
   uint32_t input_cpus = 0;      // CPUs in the options or the trace
   uint32_t modelled_cpus = 0;   // CPUs that the window was modelled for, or folded onto

@@ -46,6 +46,8 @@ const std::string_view kChartStyle = R"(
 .chart .dashed{stroke-width:1.5;stroke-dasharray:6 4}
 .chart .dotted{stroke-width:1.5;stroke-dasharray:2 3}
 .chart .mark{fill:transparent;stroke:currentColor;stroke-width:1.5}
+.chart .band{fill:var(--rule);fill-opacity:.6}
+.chart .dot{fill:currentColor}
 .chart .area{fill:currentColor;fill-opacity:.75}
 .c0{color:var(--c0)}.c1{color:var(--c1)}.c2{color:var(--c2)}.c3{color:var(--c3)}
 .c4{color:var(--c4)}.c5{color:var(--c5)}.c6{color:var(--c6)}.c7{color:var(--c7)}

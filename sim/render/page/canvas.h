@@ -43,5 +43,6 @@ struct Canvas {
 
 Canvas draw(const LineChart& chart, double width);
 Canvas draw(const BarChart& chart, double width);
+Canvas draw(const RatioChart& chart, double width);
 
 }  // namespace zonesim

@@ -104,6 +104,7 @@ std::string figure(const Chart& chart) {
 
 std::string render(const LineChart& chart) { return figure(chart); }
 std::string render(const BarChart& chart) { return figure(chart); }
+std::string render(const RatioChart& chart) { return figure(chart); }
 
 }  // namespace
 

@@ -89,9 +89,12 @@ void expect_working_suggestion(const std::vector<uint32_t>& seconds, const std::
   const Json light = json_of(command);
   cr_assert(has(light.at("verdict"), "too light") && !has(light.at("verdict"), "uma"));
   for (const std::string word : light.at("suggested_options")) command += " " + word;
+  const std::string words = light.at("suggested_options").dump();
+  const bool changes_router = has(words, "--topology") || has(words, "--capacity");
+  cr_assert_eq(has(light.at("notes").back(), "answer another question"), changes_router);
   const Json loaded = json_of(command);
-  cr_assert(!loaded.contains("suggested_options") && has(loaded.at("verdict"), "fewest trips"),
-            "%s", command.c_str());
+  cr_assert(!loaded.contains("suggested_options") && !has(loaded.at("verdict"), "too light"), "%s",
+            command.c_str());
 }
 
 }  // namespace
@@ -111,14 +114,44 @@ Test(cli, the_default_scenario_separates_the_policies_and_repeats_exactly) {
 
 Test(cli, a_timed_report_fits_the_page_and_has_a_zone_row) {
   write_file("small.pcap", capture({1, 2, 3}));
-  const Outcome outcome =
-      zonesim("compare small.pcap --subscribers 100 --loop 100 --topology pipeline --capacity 64");
+  const Outcome outcome = zonesim(
+      "compare small.pcap --subscribers 100 --loop 100 --topology pipeline --capacity 64 "
+      "--max-time 200ms");
   cr_assert_eq(outcome.status, 0, "%s", outcome.err.c_str());
+  cr_assert(outcome.out.find("Verdict") < outcome.out.find("Measured"));
   for (const char* part : {"--cpus 4", "Offered", "Drops", "rseq)", "Verdict"})
     cr_assert(has(outcome.out, part), "%s", part);
   std::istringstream lines(outcome.out);
   for (std::string line; std::getline(lines, line);)
     cr_assert_leq(line.size(), 100, "%s", line.c_str());
+}
+
+Test(cli, time_is_judged_on_an_input_too_light_for_trips) {
+  write_file("small.pcap", capture({1, 2, 3}));
+  const Json json = json_of("compare small.pcap --policy uma --policy uma-2008 --max-time 100ms");
+  cr_assert(json.contains("suggested_options") && has(json.at("verdict"), "cycles a packet"));
+  const Json& rows = json.at("timing").at("rows");
+  cr_assert(rows[0].at("ratio") == 1 && rows[0].at("through") == "Cache" &&
+            rows[1].at("through") == "model");
+  for (const Json& row : rows) {
+    cr_assert(row.at("ratio_low") <= row.at("ratio") && row.at("ratio") <= row.at("ratio_high"));
+    cr_assert(row.at("outcome").is_string());
+    cr_assert_float_eq(row.at("mpps_ceiling").get<double>() * row.at("cpu_ns").get<double>(), 1000,
+                       1e-6);
+  }
+}
+
+Test(cli, dpdk_releases_are_shown_at_equal_size_and_at_equal_capacity) {
+  std::string csv = "op,count\n";
+  for (int i = 0; i < 1000; ++i) csv += "alloc,40\nfree,40\n";
+  write_file("forty.csv", csv);
+  const Json both =
+      json_of(
+          "compare forty.csv --counts-only --policy dpdk-22.11:size=64 --policy dpdk-26.07:size=64")
+          .at("dpdk_releases");
+  cr_assert(both["equal_size"][0]["capacity"] == 96 && both["equal_size"][1]["capacity"] == 64);
+  cr_assert(both["equal_capacity"][0]["capacity"] == 96 &&
+            both["equal_capacity"][1]["policy"] == "dpdk-26.07:size=96");
 }
 
 Test(cli, suggests_a_load_for_one_packet) { expect_working_suggestion({1}, "--loop 2 --cpus 1"); }

@@ -161,9 +161,10 @@ def main(zonesim: str, keep: str | None = None) -> int:
         cases: dict[str, tuple[list[str], list[str], list[str]]] = {
             "compare": (["compare", "--counts-only"], ["Verdict", "Assumptions"], counted),
             "hostile": (
-                ["compare", str(trace), "--policy", "uma", "--policy", "dpdk-22.11:size=64"],
+                ["compare", str(trace), "--policy", "uma", "--policy", "dpdk-22.11:size=64"]
+                + ["--max-time", "1s"],
                 ["Verdict", "<i>.csv"],
-                [*counted, HOSTILE, "Median time"],
+                [*counted, HOSTILE, "Time over that of"],
             ),
             "replay": (["replay", str(trace)], [HOSTILE], []),
             "inspect": (["inspect", str(trace)], [HOSTILE], []),

@@ -5,15 +5,19 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <type_traits>
 #include <utility>
 
 #include "sim/engine/timed/item_sizes.h"
 #include "sim/engine/timed/pinned.h"
+#include "sim/scenario/options.h"
 
 namespace zonesim {
 namespace {
 
-constexpr TimingOptions kBrief = {.samples = 2, .sample_ms = 1, .max_calls = 20'000};
+const TimingOptions kBrief = {.plan = {.max_time = {}, .least_rounds = 2},
+                              .sample_time = std::chrono::microseconds(100),
+                              .max_calls = 20'000};
 
 // One packet a microsecond, from 16 subscribers.
 class SteadyPackets : public PacketStream {
@@ -48,10 +52,20 @@ struct FixedTrace : TraceStream {
   bool read = false;
 };
 
-std::vector<PolicySpec> policies(std::initializer_list<const char*> texts) {
-  std::vector<PolicySpec> specs;
-  for (const char* text : texts) specs.push_back(parse_policy(text, 512));
-  return specs;
+template <class Stream>
+Timing time_with(Stream& input, const std::vector<std::string>& policies,
+                 const RouterOptions& router = {}, const TimingOptions& options = kBrief,
+                 Scenario scenario = {}) {
+  scenario.policies = policies;
+  scenario.router = router;
+  const auto policy_of = [&](size_t policy, const std::string& zone) {
+    return parse_policy(policies[policy], 512).for_zone({64, 0, 2, {zone}});
+  };
+  if constexpr (std::is_base_of_v<PacketStream, Stream>) {
+    return time_packets(input, scenario, policy_of, options);
+  } else {
+    return time_trace(input, scenario, policy_of, options);
+  }
 }
 
 bool has_note(const Timing& timing, const char* words) {
@@ -62,38 +76,47 @@ bool has_note(const Timing& timing, const char* words) {
 void expect_rows(const Timing& timing, size_t count) {
   cr_assert(timing.skipped.empty(), "%s", timing.skipped.c_str());
   cr_assert_eq(timing.policies.size(), count);
-  cr_assert_eq(std::ranges::count_if(timing.policies, &TimedRow::fastest), 1);
-  cr_assert(std::ranges::min(timing.policies, {}, &TimedRow::median_ns).fastest);
-  cr_assert_not(timing.zone.fastest);
+  cr_assert_eq(timing.policies.at(timing.fastest).cpu_ns,
+               std::ranges::min(timing.policies, {}, &TimedRow::cpu_ns).cpu_ns);
   std::vector<TimedRow> rows = timing.policies;
   rows.push_back(timing.zone);
   for (const TimedRow& row : rows) {
-    cr_assert(0 < row.low_ns && row.low_ns <= row.median_ns && row.median_ns <= row.high_ns);
+    const Estimate& ns = row.elapsed;
+    cr_assert(0 < ns.low && ns.low <= ns.median && ns.median <= ns.high);
+    cr_assert(row.ratio.low <= row.ratio.value && row.ratio.value <= row.ratio.high);
+    cr_assert_float_eq(row.ratio.value, ns.median / rows[0].elapsed.median, 1e-9);
   }
 }
 
 TestSuite(timed, .timeout = 50);
 
 Test(timed, every_shape_of_cache_replays_both_stacks_and_topologies) {
-  const auto specs = policies({"adaptive", "adaptive:slot=none", "adaptive:slot=global", "uma",
-                               "uma-2008", "uma-2008:slot=cpu", "uma-2008:slot=global",
-                               "dpdk-22.11", "dpdk-26.07", "magazine", "none"});
+  const std::vector<std::string> deployable = {"adaptive",   "adaptive:slot=none", "uma",
+                                               "dpdk-22.11", "dpdk-26.07",         "magazine",
+                                               "none",       "uma:slot=cpu@mbuf"};
+  std::vector<std::string> specs = {"adaptive:slot=global", "uma-2008",   "uma-2008:slot=cpu",
+                                    "uma-2008:slot=global", "dpdk-21.11", "uma:slot=global@mbuf"};
+  const size_t models = specs.size();
+  specs.insert(specs.end(), deployable.begin(), deployable.end());
   TimingOptions options = kBrief;
-  options.samples = 1;
+  options.plan.least_rounds = 4;  // one for each shift of the code
   for (const Stack stack : {Stack::netgraph, Stack::dpdk}) {
     for (const Topology topology : {Topology::run_to_completion, Topology::pipeline}) {
       SteadyPackets input(2000);
       const RouterOptions router = {.stack = stack, .cpus = 2, .topology = topology};
-      const Timing timing = time_packets(input, router, specs, options);
+      const Timing timing = time_with(input, specs, router, options);
       expect_rows(timing, specs.size());
       cr_assert_eq(timing.window_packets, 2000);
+      for (size_t row = 0; row < specs.size(); ++row)
+        cr_assert_eq(timing.policies[row].why_not_deployable.empty(), row >= models, "%s",
+                     specs[row].c_str());
     }
   }
 }
 
 Test(timed, an_endless_input_is_read_only_as_far_as_the_window) {
   SteadyPackets input(UINT64_MAX);
-  const Timing timing = time_packets(input, {.warm_up_ns = 5'000'000}, policies({"uma"}), kBrief);
+  const Timing timing = time_with(input, {"uma"}, {.warm_up_ns = 5'000'000});
   expect_rows(timing, 1);
   cr_assert_leq(timing.window_calls, kBrief.max_calls);
   cr_assert_eq(timing.window_packets, input.sent - 5000);
@@ -108,8 +131,7 @@ Test(timed, one_core_that_need_not_be_the_first) {
   cr_assert_eq(sched_setaffinity(0, sizeof mask, &mask), 0);
 
   SteadyPackets input(1000);
-  const Timing timing =
-      time_packets(input, {.topology = Topology::pipeline}, policies({"uma"}), kBrief);
+  const Timing timing = time_with(input, {"uma"}, {.topology = Topology::pipeline});
   expect_rows(timing, 1);
   cr_assert(timing.cores == std::vector{core});
   cr_assert_eq(timing.input_cpus, 4);
@@ -118,16 +140,15 @@ Test(timed, one_core_that_need_not_be_the_first) {
 }
 
 Test(timed, nothing_to_time_is_said) {
-  const auto specs = policies({"uma"});
+  const std::vector<std::string> specs = {"uma"};
   SteadyPackets no_packets(0);
   SteadyPackets few_packets(10);
   FixedTrace no_calls;
   FixedTrace one_huge_call;
   one_huge_call.add(false, 0, 0, kBrief.max_calls);
-  for (const Timing& timing :
-       {time_packets(no_packets, {}, specs, kBrief),
-        time_packets(few_packets, {.warm_up_ns = kNsPerSecond}, specs, kBrief),
-        time_trace(no_calls, specs, kBrief), time_trace(one_huge_call, specs, kBrief)}) {
+  for (const Timing& timing : {time_with(no_packets, specs, {}),
+                               time_with(few_packets, specs, {.warm_up_ns = kNsPerSecond}),
+                               time_with(no_calls, specs), time_with(one_huge_call, specs)}) {
     cr_assert_not(timing.skipped.empty());
     cr_assert(timing.policies.empty());
   }
@@ -136,9 +157,7 @@ Test(timed, nothing_to_time_is_said) {
 Test(timed, a_traces_cpus_are_folded_and_its_warm_up_is_left_out) {
   FixedTrace trace;
   for (uint16_t i = 0; i < 600; ++i) trace.add(i % 2 == 1, i % 3 * 100, 0);
-  TimingOptions options = kBrief;
-  options.trace_warm_up_ns = 100;
-  const Timing timing = time_trace(trace, policies({"adaptive", "dpdk-22.11"}), options);
+  const Timing timing = time_with(trace, {"adaptive", "dpdk-22.11"}, {.warm_up_ns = 100});
   expect_rows(timing, 2);
   cr_assert_not(timing.per_packet);
   cr_assert_eq(timing.window_calls, 500);
@@ -151,12 +170,29 @@ Test(timed, many_zones_of_huge_items_that_are_never_freed) {
   FixedTrace trace;
   trace.zone_list.assign(300, {"z", UINT32_MAX});
   for (uint16_t zone = 0; zone < 300; ++zone) trace.add(false, 0, zone, 10);
-  const Timing timing = time_trace(trace, policies({"uma"}), kBrief);
+  const Timing timing = time_with(trace, {"uma"});
   expect_rows(timing, 1);
   cr_assert_eq(timing.window_calls, 2 * 256);
   cr_assert(has_note(timing, "leaves out 44 calls"));
   cr_assert(has_note(timing, "items are smaller"));
   cr_assert(has_note(timing, "50% of the timed calls were added"));
+}
+
+Test(timed, a_preallocated_pool_is_touched_to_its_last_line) {
+  Scenario scenario;
+  set_option(scenario, "preallocate", "9000");
+  set_option(scenario, "touch", "2048");
+  for (const Stack stack : {Stack::netgraph, Stack::dpdk}) {
+    SteadyPackets input(2000);
+    expect_rows(time_with(input, {"dpdk-22.11", "dpdk-21.11"}, {.stack = stack, .cpus = 1}, kBrief,
+                          scenario),
+                2);
+  }
+}
+
+Test(timed, fewer_cpus_carry_the_same_load) {
+  const RouterOptions timed = router_to_time({.cpus = 256, .service_rate_pps = 3'000'000});
+  cr_assert_float_eq(1.0 * timed.cpus * timed.service_rate_pps, 256 * 3e6, timed.cpus);
 }
 
 Test(item_sizes, the_zone_that_takes_most_shrinks_first_and_only_to_a_cache_line) {
