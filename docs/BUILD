@@ -1,6 +1,6 @@
 # The pages whose code must match docs/examples.
 filegroup(
     name = "library",
-    srcs = glob(["library*.md"]),
+    srcs = glob(["library*.md"]) + ["plugins.md"],
     visibility = ["//docs/examples:__pkg__"],
 )

@@ -63,3 +63,14 @@ def uzone_example(name, **kwargs):
         size = "small",
         **kwargs
     )
+
+def uzone_plugin(name, **kwargs):
+    """A policy in C11, as a shared object that needs no library."""
+    native.cc_binary(
+        name = name,
+        copts = ["-std=c11", "-Wall", "-Wextra", "-fPIC"],
+        deps = ["//zone/c:policy_header"],
+        features = _FEATURES,
+        linkshared = True,
+        **kwargs
+    )

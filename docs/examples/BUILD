@@ -1,4 +1,4 @@
-load("//tools:rules.bzl", "uzone_c_test", "uzone_example")
+load("//tools:rules.bzl", "uzone_c_test", "uzone_example", "uzone_plugin")
 
 [
     uzone_example(
@@ -16,6 +16,12 @@ uzone_c_test(
     name = "quick_c_test",
     srcs = ["quick.c"],
     library = "//zone/c:libuzone.so.1",
+)
+
+uzone_plugin(
+    name = "streak.so",
+    srcs = ["streak.c"],
+    visibility = ["//tests:__subpackages__"],
 )
 
 QUOTED = glob([

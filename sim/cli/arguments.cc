@@ -13,6 +13,7 @@
 #include "sim/input/workload/workload.h"
 #include "sim/scenario/options.h"
 #include "sim/scenario/policy_list.h"
+#include "sim/scenario/policy_plugins.h"
 
 namespace zonesim {
 namespace {
@@ -236,6 +237,12 @@ Invocation parse_arguments(int argc, const char* const* argv) {
   refuse_extras(sub);
   load_scenario(parser_of(app, sub), *invocation.command, invocation.request, invocation.scenario);
   invocation.files_read = invocation.request.scenario.reading.later_files;
+  const auto& own = invocation.request.options;
+  for (const std::string& file :
+       own.contains("plugin") ? own.at("plugin") : invocation.request.scenario.plugins) {
+    load_policy_plugin(file);
+    invocation.files_read.push_back(file);
+  }
   invocation.files_read.push_back(invocation.request.scenario.input);
   if (const auto& file = invocation.scenario.load_from) invocation.files_read.push_back(*file);
   return invocation;

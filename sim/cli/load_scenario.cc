@@ -46,6 +46,20 @@ bool is_overridden(const OptionParser& parser, const std::string& name) {
   });
 }
 
+// A scenario or a result may come from anyone, so it cannot make zonesim run code.
+void refuse_plugins(const std::vector<OptionUse>& settings) {
+  std::string place;
+  std::string flags;
+  for (const OptionUse& setting : settings) {
+    if (setting.name != "plugin") continue;
+    if (flags.empty()) place = setting.place;
+    flags += " --plugin " + shell_word(setting.text);
+  }
+  if (flags.empty()) return;
+  throw UsageError(place + ": a plug-in is code, so only a flag loads one. If you trust it, add" +
+                   flags);
+}
+
 void give_settings(const OptionParser& parser, const std::string& path, ScenarioUse& use) {
   constexpr size_t kMaxSettings = 8192;
   use.loaded = parse_scenario(read_text(path), path);
@@ -68,6 +82,7 @@ void give_settings(const OptionParser& parser, const std::string& path, Scenario
   std::erase_if(settings, [&](const OptionUse& setting) {
     return has(left_out, setting.name) || is_overridden(parser, setting.name);
   });
+  refuse_plugins(settings);
   for (const OptionUse& setting : settings) {
     try {
       parser.give(setting.name, setting.text);

@@ -11,6 +11,7 @@
 #include "sim/cli/version.h"
 #include "sim/input/workload/workload.h"
 #include "sim/scenario/options.h"
+#include "sim/scenario/policy_plugins.h"
 
 namespace zonesim {
 namespace {
@@ -107,6 +108,7 @@ Reply run_recorded(const Command& command, const Request& request, const Scenari
       throw OptionError("save-scenario", "expected a file; standard output has the result");
   }
   Reply reply = run_naming_places(command, request, use.loaded.settings);
+  require_sound_plugins();
   if (file) {
     file->write(fmt::format("# For zonesim {} --scenario; saved by version {}.\n", command.name,
                             version()));

@@ -112,6 +112,11 @@ Binding policies() {
           [](const Scenario& s) { return s.policies; }};
 }
 
+Binding plugins() {
+  return {"FILE.so", [](Scenario& s, std::string_view text) { s.plugins.emplace_back(text); },
+          [](const Scenario& s) { return s.plugins; }};
+}
+
 Binding capacity() {
   return {
       "N",
@@ -280,7 +285,10 @@ std::vector<ScenarioOption> make_table() {
     return quantity(&Scenario::router, field, unit);
   };
 
-  add("policy", policies(), "A cache policy; keys: size, slot, depot, recover");
+  add("policy", policies(),
+      "A cache policy; keys: size, slot, depot, recover. For one zone: KEY=VALUE@ZONE, or "
+      "/ZONE=POLICY");
+  add("plugin", plugins(), "Load a policy written in C; --policy then takes its name");
   add("capacity", capacity(), "Items per CPU, slot included, for a policy with no size");
   add("limit", limits(), "The most items that a zone may have, cached ones included");
   add("preallocate", {"[ZONE=]N", add_preallocation, preallocation_texts},

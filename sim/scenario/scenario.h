@@ -29,6 +29,7 @@ struct Scenario {
   InputOptions reading;
   RouterOptions router;                 // its warm-up applies to a trace too
   std::vector<std::string> policies;    // as parse_policy takes them
+  std::vector<std::string> plugins;     // files, which the command line has loaded
   uint32_t capacity = 512;              // per CPU, for the policies that have no `size`
   std::vector<ZoneLimit> limits;        // at most one a zone
   uint64_t max_memory = 4'000'000'000;  // bytes that the process may have resident; 0 for any

@@ -1,4 +1,4 @@
-// Usage: stress [--seconds=N]
+// Usage: stress [--seconds=N] [--policy=P]
 // Runs 64 threads on every feature at once, and aborts at the first broken promise.
 #include <array>
 #include <charconv>
@@ -55,10 +55,10 @@ void run_threads(World& world, std::chrono::seconds duration) {
   mmap_fails = false;
 }
 
-void run(std::chrono::seconds duration) {
+void run(std::chrono::seconds duration, std::string_view policy) {
   const test::RcuThread registered;
   Interrupts::install();
-  World world;
+  World world(policy);
   run_threads(world, duration);
   const std::vector<ZoneStats> stats = all_zone_stats();
   uint64_t recoveries = 0;
@@ -89,12 +89,17 @@ bool parse(std::string_view argument, unsigned& seconds) {
 }  // namespace uzone::stress
 
 int main(int argc, char** argv) {
+  constexpr std::string_view kPolicyFlag = "--policy=";
   unsigned seconds = 3;
+  std::string_view policy;
   for (const char* argument : std::span(argv, argc).subspan(1)) {
-    if (!uzone::stress::parse(argument, seconds)) {
-      std::fputs("usage: stress [--seconds=N], where N is a whole number above 0\n", stderr);
+    if (std::string_view(argument).starts_with(kPolicyFlag)) {
+      policy = argument + kPolicyFlag.size();
+    } else if (!uzone::stress::parse(argument, seconds)) {
+      std::fputs("usage: stress [--seconds=N] [--policy=P], where N is a whole number above 0\n",
+                 stderr);
       return 2;
     }
   }
-  uzone::stress::run(std::chrono::seconds(seconds));
+  uzone::stress::run(std::chrono::seconds(seconds), policy);
 }

@@ -25,6 +25,8 @@ namespace {
 
 constexpr size_t kPoolItems = 1000;
 
+std::string_view usual_policy;
+
 Subject& subject_of(void* context) { return *static_cast<Subject*>(context); }
 
 // Counts one more in `count`, but for the one call in 500 that it fails.
@@ -48,6 +50,7 @@ ZoneOptions with_hooks(ZoneOptions options, Subject& subject) {
 }
 
 Subject& start(Subject& subject, ZoneOptions options) {
+  if (options.policy.empty()) options.policy = usual_policy;
   options.rcu_flavor = &test::watched_flavor();
   subject.most_live = options.limit;
   subject.zone.emplace(options);
@@ -76,7 +79,8 @@ void settle(Subject& subject) {
 
 }  // namespace
 
-World::World() : pool_items_(kPoolItems) {
+World::World(std::string_view policy) : pool_items_(kPoolItems) {
+  usual_policy = policy;
   plain = &start(general.emplace_back(), {.name = "plain", .size = 2048, .spread = true});
   limited = &start(general.emplace_back(),
                    {.name = "limited",
@@ -92,6 +96,8 @@ World::World() : pool_items_(kPoolItems) {
   Subject& secondary = general.emplace_back();
   start(secondary, with_hooks({.name = "secondary", .primary = *plain->zone}, secondary));
   add_cache_zone();
+  start(general.emplace_back(),
+        {.name = "unrecovered", .size = 64, .policy = "uma:size=6,recover=off"});
   // Its pages are there from the start and stay, so a failing mmap is no excuse.
   start(exact, {.name = "exact",
                 .size = 64,

@@ -42,7 +42,8 @@ struct Subject {
 
 class World {
  public:
-  World();
+  // `policy` has recover=on, since some zones must give exactly their limit.
+  explicit World(std::string_view policy);
   // Once the threads are gone: checks that nothing was lost, and destroys the zones.
   void audit();
 

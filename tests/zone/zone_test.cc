@@ -57,7 +57,7 @@ void play(Caller& caller, const Call& call, LiveItems& live, Check check) {
 }
 
 // Caller 0 is the zone itself, and the others are Caches.
-void play_all(size_t knob, std::span<const Call> calls) {
+void play_under(const char* policy, size_t knob, std::span<const Call> calls) {
   constexpr size_t kShapes[][3] = {{1, 1, 0}, {72, 64, 0}, {100, 64, 4}, {2176, 4096, 128}};
   constexpr size_t kCapacities[] = {1, 2, 16, 0};
   const size_t* shape = kShapes[knob % 4];
@@ -66,7 +66,8 @@ void play_all(size_t knob, std::span<const Call> calls) {
     Zone zone(on(ledger, {.size = shape[0],
                           .align = shape[1],
                           .align_offset = shape[2],
-                          .cache_capacity = kCapacities[knob / 4]}));
+                          .cache_capacity = kCapacities[knob / 4],
+                          .policy = policy}));
     Cache caches[] = {Cache(zone), Cache(zone)};
     LiveItems live(shape[0], shape[1], shape[2]);
     const auto check = [&] {
@@ -87,6 +88,8 @@ void play_all(size_t knob, std::span<const Call> calls) {
   }
   require(ledger.slabs.empty(), "a slab outlived its zone");
 }
+
+void play_all(size_t knob, std::span<const Call> calls) { play_under("", knob, calls); }
 
 std::string refusal(const ZoneOptions& options) {
   try {
@@ -265,5 +268,15 @@ Test(zone, survives_the_kernel_refusing_pages) {
       cr_assert(std::ranges::adjacent_find(items) == items.end());
       cr_assert_eq(zone.stats().used, 0);
     });
+  }
+}
+
+Test(zone, conserves_items_under_other_policies) {
+  for (const char* policy :
+       {"uma:size=5", "magazine:size=3,slot=cpu", "freebsd-14", "dpdk-22.11", "dpdk-26.07:slot=cpu",
+        "levels:refill=100%,flush=0,slot=cpu", "none"}) {
+    cr_expect(holds(policy, 15, [&](size_t knob, std::span<const Call> calls) {
+      play_under(policy, knob, calls);
+    }));
   }
 }

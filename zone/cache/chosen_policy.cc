@@ -131,6 +131,7 @@ std::string text_of(const ChosenPolicy& policy) {
 
 void ChosenPolicy::pick_size(const ZoneFacts& zone) {
   if (!std::exchange(picks_size, false)) return;
+  picked_size = true;
   size = info->traits.pick_size(zone);
   capacity = geometry().capacity();
 }

@@ -22,7 +22,8 @@ struct ChosenPolicy {
   uint32_t capacity = 0;       // the most items that one CPU can hold, its slot included
   uint32_t refill = 0;         // in items, for a policy that has levels
   uint32_t flush = 0;
-  bool picks_size = false;  // for each zone; until pick_size(), `size` is the largest it can pick
+  bool picks_size = false;   // for each zone; until pick_size(), `size` is the largest it can pick
+  bool picked_size = false;  // pick_size() has done so
 
   void pick_size(const ZoneFacts& zone);
   CacheGeometry geometry() const;

@@ -11,7 +11,7 @@ using namespace counters;
 
 // Beside the router's. A user may repeat the flags of a run, whether or not each bears on the
 // rings.
-constexpr std::string_view kOtherOptions[] = {"policy", "capacity", "port-rate"};
+constexpr std::string_view kOtherOptions[] = {"policy", "plugin", "capacity", "port-rate"};
 
 Reply run_diagnose(const Request& request) {
   GivenFlags flags = request.options;

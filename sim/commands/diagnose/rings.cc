@@ -11,6 +11,7 @@
 #include "sim/router/zones.h"
 #include "sim/scenario/options.h"
 #include "sim/scenario/policy_spec.h"
+#include "sim/scenario/zone_facts.h"
 
 namespace zonesim::counters {
 namespace {
@@ -32,6 +33,14 @@ void apply_flags(const GivenFlags& flags, Scenario& scenario) {
   }
 }
 
+// It answers to the snapshot's name for it, and to the router's if it is one of those.
+ZoneSpec spec_of(const Counters& zone, const Scenario& scenario) {
+  for (const ZoneSpec& spec : zones_of(scenario.router)) {
+    if (is_called(spec, zone.name)) return spec;
+  }
+  return {.name = zone.name, .one_of_several = true};  // so its own name counts first
+}
+
 // The snapshot tells the stack.
 Scenario scenario_of(const GivenFlags& flags, const Diagnosis& diagnosis) {
   Scenario scenario;
@@ -41,7 +50,10 @@ Scenario scenario_of(const GivenFlags& flags, const Diagnosis& diagnosis) {
   }
   apply_flags(flags, scenario);
   validate(scenario.router);
+  std::vector<ZoneSpec> zones;
+  for (const Finding& zone : diagnosis.zones) zones.push_back(spec_of(zone.now, scenario));
   for (const std::string& policy : scenario.policies) parse_policy(policy, scenario.capacity);
+  check_policy_zones(scenario, zones);
   return scenario;
 }
 
@@ -50,8 +62,11 @@ uint64_t cache_capacity(const Counters& zone, const Scenario& scenario) {
   constexpr uint64_t kLargestBucket = 254;
   constexpr uint64_t kVppCache = 512;
   if (zone.cache_size) return *zone.cache_size * 3 / 2;
-  if (!scenario.policies.empty())
-    return parse_policy(scenario.policies.back(), scenario.capacity).capacity;
+  if (!scenario.policies.empty()) {
+    return parse_policy(scenario.policies.back(), scenario.capacity)
+        .before_sizing(facts_of(scenario, spec_of(zone, scenario)))
+        .capacity;
+  }
   if (zone.source == Source::vpp) return kVppCache;
   if (!is_freebsd(zone.source)) return scenario.capacity;
   const uint64_t limit = zone.limit.value_or(0);

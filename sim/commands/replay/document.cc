@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "sim/base/units.h"
 #include "sim/engine/counted/remarks.h"
 #include "sim/report/failure.h"
@@ -75,12 +77,14 @@ Document replay_document(const CountedRun& run) {
   add_assumptions(document, run);
   for (const PolicyResult& result : run.results) {
     const PolicySpec& policy = result.policy;
+    const bool varies = policy.picks_size || !policy.exceptions.empty();
+    const uint32_t most = std::ranges::max(policy.parts(), {}, &PolicySpec::capacity).capacity;
     add_load(document, result, "Load under " + policy.text);
     document.insert(
         document.end(),
         {Heading{"Zones at the end, under " + policy.text}, vmstat_table(result),
-         Heading{fmt::format("Caches of {}{} per CPU", policy.picks_size ? "at most " : "",
-                             plural(policy.capacity, "item"))},
+         Heading{
+             fmt::format("Caches of {}{} per CPU", varies ? "at most " : "", plural(most, "item"))},
          cache_table(result),
          Heading{"Misses (1 in N) and reuse (frees between an item's free and its next use)"},
          item_table(result)});

@@ -192,12 +192,16 @@ Document size_document(const Sizing& sizing) {
   add_load(document, run.results.front(), "Load");
   for (size_t i = 0; i < run.results.size(); ++i) {
     const PolicyResult& result = run.results[i];
-    document.insert(
-        document.end(),
-        {Heading{fmt::format("Items needed under {}, {} recovery from other CPUs",
-                             result.policy.text, result.policy.recover ? "with" : "without")},
-         limit_table(result, sizing.sizes[i]), Heading{"Where they sit, with no limit"},
-         peak_table(result)});
+    const auto parts = result.policy.parts();
+    const auto recovering = std::ranges::count(parts, true, &PolicySpec::recover);
+    const char* const with = recovering == 0                   ? "without"
+                             : recovering == std::ssize(parts) ? "with"
+                                                               : "with some zones'";
+    document.insert(document.end(),
+                    {Heading{fmt::format("Items needed under {}, {} recovery from other CPUs",
+                                         result.policy.text, with)},
+                     limit_table(result, sizing.sizes[i]), Heading{"Where they sit, with no limit"},
+                     peak_table(result)});
     add_occupancy_charts(document, result);
     document.insert(document.end(), {Heading{"The worst case: every place full at once"},
                                      formula_table(result, sizing.sizes[i])});

@@ -45,6 +45,15 @@ void for_each_limit(const Sizing& sizing, const Target& target, const Visit& vis
   }
 }
 
+// A pool that --policy gives a size of its own keeps it.
+uint32_t cache_of(const Sizing& sizing, const Target& target, size_t zone) {
+  const PolicyResult& result = sizing.run.results[target.result];
+  const PolicySpec& own = result.zones[zone].policy;
+  const bool has_own =
+      !result.policy.exceptions.empty() && own.info->rule == target.policy.info->rule;
+  return has_own ? own.size : target.policy.size;
+}
+
 Settings for_traced_zones(const Sizing& sizing, const Target& target) {
   constexpr size_t kLongestPoolName = 25;  // RTE_MEMPOOL_NAMESIZE, less its terminator
   const bool is_dpdk = target.stack == Stack::dpdk;
@@ -60,7 +69,8 @@ Settings for_traced_zones(const Sizing& sizing, const Target& target) {
     setting.lines.push_back(
         is_dpdk ? fmt::format("rte_mempool_create(\"{}\", {}, {}, {}, 0, NULL, NULL, NULL, NULL, "
                               "rte_socket_id(), 0);",
-                              names.of(zone.name), limit, zone.item_size, target.policy.size)
+                              names.of(zone.name), limit, zone.item_size,
+                              cache_of(sizing, target, index))
                 : fmt::format("uma_zone_set_max({}_zone, {});", names.of(zone.name), limit));
   });
   return {setting};
@@ -78,7 +88,7 @@ Settings for_dpdk_router(const Sizing& sizing, const Target& target) {
   for_each_limit(sizing, target, [&](size_t zone, uint64_t limit) {
     setting.lines.push_back(
         fmt::format("rte_pktmbuf_pool_create(\"{}\", {}, {}, 0, {}, rte_socket_id());",
-                    zones[zone].name, limit, target.policy.size, room));
+                    zones[zone].name, limit, cache_of(sizing, target, zone), room));
     if (zones.size() > 1) return;
     setting.note = fmt::format("For testpmd: --total-num-mbufs={} --mbcache={}",
                                std::max(limit, kFewestInTestpmd), target.policy.size);

@@ -78,7 +78,7 @@ Recommendation recommend(const Sizing& sizing, const Demand& demand, size_t resu
 
   const bool has_router = run.results[result].router.has_value();
   const ZoneSpec spec = has_router ? zones_of(run.scenario.router)[zone] : ZoneSpec();
-  uint64_t per_cpu = run.results[result].policy.capacity;
+  uint64_t per_cpu = run.results[result].most_cached(zone);
   bool is_dpdk = has_router && run.scenario.router.stack == Stack::dpdk;
   for (const Target* target : targets_of(sizing, result)) {
     per_cpu = std::max(per_cpu, most_cached(*target));

@@ -34,8 +34,6 @@ void find_exact_limits(Sizing& sizing, const ZoneTapes& calls) {
   // Policies that differ only in recovery, or in their spelling, share a search.
   std::map<std::pair<std::string, size_t>, uint64_t> found;
   for (const PolicyResult& result : run.results) {
-    PolicySpec policy = result.policy;
-    policy.recover = false;
     std::vector<ZoneSize>& sizes = sizing.sizes.emplace_back(result.zones.size());
     for (size_t zone = 0; zone < sizes.size(); ++zone) {
       ZoneSize& size = sizes[zone];
@@ -45,11 +43,13 @@ void find_exact_limits(Sizing& sizing, const ZoneTapes& calls) {
       const ZoneFacts facts =
           result.router ? facts_of(run.scenario, specs[zone])
                         : facts_of(run.scenario, run.input.trace.zones[zone], run.input.trace.cpus);
+      PolicySpec policy = result.policy.before_sizing(facts);
+      const bool recovers = std::exchange(policy.recover, false);
       const auto [entry, is_new] = found.try_emplace({resolved_text(policy), zone});
       if (is_new) entry->second = min_limit_without_recovery(tape, policy, facts);
       size.without_recovery = entry->second;
       size.with_recovery = min_limit_with_recovery(tape);
-      size.min_limit = result.policy.recover ? size.with_recovery : size.without_recovery;
+      size.min_limit = recovers ? size.with_recovery : size.without_recovery;
     }
   }
 }

@@ -29,6 +29,11 @@ PolicySpec with_size(std::string_view policy, uint32_t size) {
   return parse_policy(fmt::format("{}:size={}", policy, size), 0);
 }
 
+// That of the router's mbufs, or of a trace's only zone.
+const PolicySpec& leading_policy(const PolicyResult& result) {
+  return result.router || result.zones.size() == 1 ? result.zones.front().policy : result.policy;
+}
+
 // The smallest usual size that is not clearly worse than the largest, under either current rule.
 uint32_t choose_cache_size(Sizing& sizing, const ZoneTapes& calls) {
   constexpr std::array<uint32_t, 3> kSizes = {128, 256, 512};
@@ -85,11 +90,11 @@ void choose_targets(Sizing& sizing, const ZoneTapes& calls) {
 
   for (const Platform& platform : kPlatforms) {
     const auto asked = std::ranges::find_if(run.results, [&](const PolicyResult& result) {
-      return result.policy.info->rule == platform.policy ||
-             result.policy.info->rule == platform.near_policy;
+      const std::string_view rule = leading_policy(result).info->rule;
+      return rule == platform.policy || rule == platform.near_policy;
     });
     if (!fits(platform) || asked == run.results.end()) continue;
-    add(platform, asked - run.results.begin(), asked->policy.size);
+    add(platform, asked - run.results.begin(), leading_policy(*asked).size);
     if (platform.stack == Stack::dpdk)
       sizing.cache_reason = "The cache has the size that --policy gives it.";
   }

@@ -75,7 +75,7 @@ WorstCase worst_case(const RouterOptions& router, const PolicyResult& result,
     add(sum, "live, as traced", {{tape.peak_live(), "item"}});
   }
   add(sum, kCachedPlace,
-      {{result.router ? router.cpus : tape.cpus(), "CPU"}, {result.policy.capacity, "item"}});
+      {{result.router ? router.cpus : tape.cpus(), "CPU"}, {result.most_cached(zone), "item"}});
   return sum;
 }
 

@@ -16,6 +16,7 @@
 #include "sim/engine/counted/remarks.h"
 #include "sim/input/stream/packet_relay.h"
 #include "sim/router/zones.h"
+#include "sim/scenario/policy_plugins.h"
 #include "sim/scenario/preallocation.h"
 #include "sim/scenario/touches.h"
 #include "sim/scenario/zone_facts.h"
@@ -85,6 +86,7 @@ std::vector<PolicyResult> play(Stream& stream, const Scenario& scenario, uint64_
                if (job < line_players.size()) return line_players[job]->play(events);
                players[job - line_players.size()]->play(events);
              });
+    require_sound_plugins();
   });
 
   std::vector<PolicyResult> results(scenario.policies.size());
@@ -98,6 +100,7 @@ bool is_called(const TraceZone& zone, std::string_view name) { return zone.name 
 
 template <class Zones>
 void check_zone_names(const Scenario& scenario, const Zones& zones) {
+  check_policy_zones(scenario, zones);
   Names names;
   for (const auto& zone : zones) names.emplace_back(zone.name);
   const auto check = [&](const char* option, const std::string& name) {

@@ -98,6 +98,12 @@ const ZoneResult* PolicyResult::first_to_fail() const {
   return nullptr;
 }
 
+uint32_t PolicyResult::most_cached(size_t zone) const {
+  const PolicySpec& own = zones[zone].policy;
+  return own.picked_size ? own.info->geometry(own.info->traits.max_size, own.slot).capacity()
+                         : own.capacity;
+}
+
 Counts PolicyResult::total() const {
   if (zones.empty()) return {};
   Counts sum = zones.front().counts;

@@ -170,6 +170,8 @@ struct PolicyResult {
   std::optional<RouterStats> router;  // empty for a trace
   bool cache_model_stopped = false;   // before the input's end
 
+  // By one CPU in that zone, at any limit: a size that is picked may grow with the limit.
+  uint32_t most_cached(size_t zone) const;
   Counts total() const;
   const ZoneResult* first_to_fail() const;  // null if none did
   bool cannot_start() const { return router && router->cannot_start_rings_need != 0; }

@@ -10,7 +10,8 @@ namespace {
 std::vector<uint64_t> trips_of_caching_policies(std::span<const PolicyResult> results) {
   std::vector<uint64_t> trips;
   for (const PolicyResult& result : results) {
-    if (result.policy.has_buckets()) trips.push_back(result.total().trips_after_fill());
+    if (std::ranges::any_of(result.policy.parts(), &PolicySpec::has_buckets))
+      trips.push_back(result.total().trips_after_fill());
   }
   std::sort(trips.begin(), trips.end());
   return trips;

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <ranges>
 
 #include "sim/base/text.h"
 #include "sim/base/units.h"
@@ -61,10 +60,14 @@ void add_warnings(CountedRun& run) {
 std::string on_picked_sizes(const CountedRun& run, const PolicyResult& result) {
   constexpr size_t kMostListed = 6;
   Names sizes;
-  for (const ZoneResult& zone : result.zones | std::views::take(kMostListed)) {
+  for (const ZoneResult& zone : result.zones) {
+    if (!zone.policy.picked_size) continue;
+    if (sizes.size() == kMostListed) {
+      sizes.emplace_back("so on");
+      break;
+    }
     sizes.push_back(fmt::format("{} for {}", zone.policy.size, zone.name));
   }
-  if (result.zones.size() > kMostListed) sizes.emplace_back("so on");
   const uint64_t cpus = result.router ? run.scenario.router.cpus
                                       : facts_of(run.scenario, {}, run.input.trace.cpus).cpus;
   return fmt::format("{} ignores --capacity. On a machine with {} its buckets hold {}.",
@@ -78,14 +81,15 @@ void add_caveats(CountedRun& run) {
   };
   for (const PolicyResult& result : run.results) {
     const PolicySpec& policy = result.policy;
-    const uzone::internal::PolicyTraits& traits = policy.info->traits;
-    if (policy.picks_size) add(on_picked_sizes(run, result));
-    if (traits.buckets == 2) {
+    const auto parts = policy.parts();
+    if (std::ranges::any_of(parts, &PolicySpec::picks_size)) add(on_picked_sizes(run, result));
+    if (std::ranges::any_of(parts,
+                            [](const auto& part) { return part.info->traits.buckets == 2; })) {
       add("Two-bucket policies have fixed buckets here: their growth under lock contention is not "
           "modelled.");
     }
     for (const ZoneResult& zone : result.zones) {
-      if (zone.counts.shortages == 0 || !policy.has_buckets()) continue;
+      if (zone.counts.shortages == 0 || !zone.policy.has_buckets()) continue;
       add(fmt::format(
           "Under {}, {} ran short {}. With recover=on a zone then keeps its caches stopped until a "
           "cacheful is free, and meanwhile every call is a trip.",
@@ -95,8 +99,11 @@ void add_caveats(CountedRun& run) {
       add(fmt::format("To save time, cache lines were modelled for the first {} only.",
                       plural(result.total().modelled_events, result.router ? "packet" : "call")));
     }
-    if (policy.has_buckets() && !policy.picks_size && policy.size == traits.max_size &&
-        policy.capacity < run.scenario.capacity) {
+    for (const auto& part : parts) {
+      const uzone::internal::PolicyTraits& traits = part.info->traits;
+      if (!part.has_buckets() || part.picks_size || part.size != traits.max_size ||
+          part.capacity >= run.scenario.capacity)
+        continue;
       add(fmt::format("The size of {} stops at {}, so it holds less than --capacity.", traits.name,
                       traits.max_size));
     }

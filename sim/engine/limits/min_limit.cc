@@ -112,8 +112,10 @@ uint64_t limit_to_start(const Scenario& scenario, const PolicySpec& policy, uint
   TapeAllocator allocator(tapes);
   Router(scenario.router, allocator).finish();
   const Tape& fill = tapes.at(zone);
-  if (policy.recover || fill.peak_live() == 0) return min_limit_with_recovery(fill);
-  return min_limit_without_recovery(fill, policy, facts_of(scenario, zones[zone]));
+  const ZoneFacts facts = facts_of(scenario, zones[zone]);
+  const PolicySpec own = policy.before_sizing(facts);
+  if (own.recover || fill.peak_live() == 0) return min_limit_with_recovery(fill);
+  return min_limit_without_recovery(fill, own, facts);
 }
 
 }  // namespace zonesim

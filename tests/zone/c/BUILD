@@ -10,6 +10,7 @@ package(default_testonly = True)
             "*.h",
         ]),
         copts = ["-DCHECKED=%d" % checked],
+        data = ["//docs/examples:streak.so"],
         library = "//zone/c:" + library,
         deps = [
             "//tests/support:main",

@@ -85,6 +85,12 @@ class Player {
     }
   }
 
+  void expect_levels(size_t refill_percent, size_t flush_percent) {
+    if (!model_) return;
+    model_->refill_percent = refill_percent;
+    model_->flush_percent = flush_percent;
+  }
+
   void free_all() { free(0, live_.remove(SIZE_MAX), true); }
 
  private:
@@ -291,7 +297,7 @@ Test(trips, dpdk_21_11) {
 
 // The sizes follow from bucket_select() and uma_zone_set_maxcache() in FreeBSD's uma_core.c.
 Test(sizes, freebsd_14_picks_from_the_item_the_limit_and_the_cpus) {
-  const auto size = [](ZoneFacts zone) {
+  const auto size = [](const zonesim::ZoneFacts& zone) {
     return zonesim::parse_policy("freebsd-14", 8).for_zone(zone).size;
   };
   cr_assert(size({64, 0, 4}) == 254 && size({65, 0, 4}) == 126 && size({256, 0, 4}) == 62);
@@ -343,5 +349,25 @@ Test(order, only_a_global_slot_passes_an_item_to_another_cpu) {
     rig.caches[0]->free(item);
     cr_assert_eq(rig.caches[1]->alloc() == item, global);
     cr_assert_eq(rig.backend.depot().trips(), global ? 1 : 2);
+  }
+}
+
+Test(policy, levels_follow_the_reference_at_any_percentages) {
+  constexpr size_t kPercents[] = {0, 10, 75, 100};
+  for (const char* keys :
+       {"size=1,slot=cpu", "size=13,slot=cpu", "size=70", "size=8,slot=global"}) {
+    cr_expect(holds(keys, 80, [&](size_t knob, std::span<const Call> calls) {
+      const size_t refill = kPercents[knob % 4];
+      const size_t flush = kPercents[knob / 4];
+      const zonesim::PolicySpec spec =
+          zonesim::parse_policy("levels:refill=" + std::to_string(refill) +
+                                    "%,flush=" + std::to_string(flush) + "%," + keys,
+                                512);
+      Source source;
+      Player player(spec, source);
+      player.expect_levels(refill, flush);
+      for (const Call& call : calls) player.play(call);
+      player.free_all();
+    }));
   }
 }

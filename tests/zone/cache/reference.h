@@ -20,14 +20,14 @@ class Reference {
  public:
   static bool knows(std::string_view name) {
     return name == "adaptive" || name == "none" || name == "dpdk-22.11" || name == "dpdk-26.07" ||
-           name == "dpdk-21.11" || has_two_buckets(name);
+           name == "dpdk-21.11" || name == "levels" || has_two_buckets(name);
   }
 
   Reference(std::string_view name, size_t size, SlotKind slot)
       : name_(name), size_(size), cpu_slot_(slot == SlotKind::cpu), slot_(slot), room_(size) {
     if (name == "dpdk-22.11") room_ = size * 3 / 2;
     if (name == "dpdk-21.11") room_ = size < 2 ? 0 : size * 3 / 2 - 1;
-    if (name == "adaptive" && slot != SlotKind::none) room_ = size - 1;
+    if ((name == "adaptive" || name == "levels") && slot != SlotKind::none) room_ = size - 1;
   }
 
   void alloc(size_t caller, size_t n, bool bulk) {
@@ -80,6 +80,9 @@ class Reference {
   size_t cached(size_t caller) const {
     return cpus_[caller].level + cpus_[caller].other + (cpus_[caller].slot ? 1 : 0);
   }
+
+  size_t refill_percent = 50;  // under `levels`
+  size_t flush_percent = 50;
 
   size_t trips = 0;
   size_t moved = 0;
@@ -152,6 +155,7 @@ class Reference {
   void refill(Cpu& cpu, size_t missing) {
     size_t level = 0;
     if (name_ == "adaptive") level = adaptive_step(cpu, 'a');
+    if (name_ == "levels") level = (room_ + (cpu_slot_ ? 1 : 0)) * refill_percent / 100;
     if (name_ == "dpdk-22.11" && missing <= 512) level = size_;
     if (name_ == "dpdk-26.07" && missing <= size_ / 2) level = size_ / 2 - missing;
     trip(missing + level);
@@ -164,6 +168,11 @@ class Reference {
     if (name_ == "adaptive") {
       all += std::exchange(cpu.slot, false) ? 1 : 0;
       cpu.level = room_ + (cpu_slot_ ? 1 : 0) - adaptive_step(cpu, 'f');
+    }
+    if (name_ == "levels") {
+      const size_t level = (room_ + (cpu_slot_ ? 1 : 0)) * flush_percent / 100;
+      if (level <= room_) all += std::exchange(cpu.slot, false) ? 1 : 0;
+      cpu.level = std::min(level, room_);
     }
     if (name_ == "dpdk-21.11" && n <= 512 && size_ >= 2) cpu.level = size_;
     if (name_ == "dpdk-22.11" && n <= room_) cpu.level = n;

@@ -6,6 +6,7 @@ package(default_testonly = True)
 SUITE = [
     "hooks_test.cc",
     "limits_test.cc",
+    "policies_test.cc",
     "process_test.cc",
     "sources_test.cc",
     "support.h",
