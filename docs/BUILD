@@ -4,3 +4,6 @@ filegroup(
     srcs = glob(["library*.md"]) + ["plugins.md"],
     visibility = ["//docs/examples:__pkg__"],
 )
+
+# A test runs its recipe.
+exports_files(["baseline.md"])

@@ -6,8 +6,8 @@ package(default_visibility = layers_above())
 uzone_binary(
     name = "zonesim",
     srcs = glob([
-        "*.cc",
-        "*.h",
+        "**/*.cc",
+        "**/*.h",
     ]) + ["//:version"],
     visibility = ["//visibility:public"],
     deps = ["//sim/commands"],

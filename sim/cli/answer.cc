@@ -1,5 +1,6 @@
 #include "sim/cli/answer.h"
 
+#include <algorithm>
 #include <cstdio>
 #include <filesystem>
 #include <map>
@@ -10,6 +11,9 @@
 #include "sim/base/error.h"
 #include "sim/base/output_file.h"
 #include "sim/base/text.h"
+#include "sim/cli/baseline/report.h"
+#include "sim/cli/baseline/saved.h"
+#include "sim/cli/baseline/words.h"
 #include "sim/cli/version.h"
 #include "sim/render/csv.h"
 #include "sim/render/markdown.h"
@@ -67,6 +71,33 @@ void refuse_shared_outputs(const Invocation& invocation) {
   if (invocation.scenario.save_to) add("save-scenario", *invocation.scenario.save_to);
 }
 
+bool has_cold_lines(const Json& result) {
+  return std::ranges::any_of(result_rows(result), [](const ResultRow& row) {
+    return number_at(*row.total, "/cold_lines").has_value();
+  });
+}
+
+// A command that has a flag for the cache model goes by that.
+void ask_for_lines(const Command& command, Request& request) {
+  request.scenario.models_lines = true;
+  for (const CommandOption& option : command.options) {
+    if (std::string_view(option.name) == "cache-model") request.options[option.name] = {"true"};
+  }
+}
+
+// Before the long work. The page checks for itself that it replaces no file that is read.
+Json load_baseline(const Invocation& invocation, const std::string& path) {
+  Json baseline = read_baseline(path, invocation.command->name);
+  const std::string kept[] = {path};
+  const OutputFile printed("-", kept);
+  if (invocation.scenario.save_to) {
+    std::error_code ignored;  // it need not exist
+    if (std::filesystem::equivalent(*invocation.scenario.save_to, path, ignored))
+      throw OptionError("save-scenario", "expected another file than that of --baseline");
+  }
+  return baseline;
+}
+
 }  // namespace
 
 void complain(const std::string& message) {
@@ -79,7 +110,7 @@ void print_output(const std::string& text) {
   out.commit();
 }
 
-bool answer(const Invocation& invocation) {
+Ending answer(const Invocation& invocation) {
   refuse_shared_outputs(invocation);
   std::optional<OutputFile> page;
   if (invocation.page) page.emplace(*invocation.page, invocation.files_read);
@@ -88,7 +119,18 @@ bool answer(const Invocation& invocation) {
     throw OptionError("html", "expected a file, since standard output is taken by another format");
   }
 
-  const Reply reply = run_recorded(*invocation.command, invocation.request, invocation.scenario);
+  const Json baseline =
+      invocation.baseline ? load_baseline(invocation, *invocation.baseline) : Json();
+  Request request = invocation.request;
+  if (invocation.baseline && has_cold_lines(baseline)) ask_for_lines(*invocation.command, request);
+  Reply reply = run_recorded(*invocation.command, request, invocation.scenario);
+  std::vector<std::string> failures;
+  if (invocation.baseline) {
+    const BaselineChange change =
+        change_from(baseline, reply.json, *invocation.baseline, invocation.max_regression);
+    add_change(reply, change);
+    failures = gate_failures(change);
+  }
   // A report on the terminal opens with them anyway.
   if (invocation.format != Format::table || isatty(STDOUT_FILENO) == 0) {
     for (const std::string& doubt : reply.doubts) complain("warning: " + doubt);
@@ -108,7 +150,9 @@ bool answer(const Invocation& invocation) {
     throw;
   }
   print();
-  return !reply.interrupted;
+  if (reply.interrupted) return Ending::interrupted;
+  for (const std::string& failure : failures) complain(failure);
+  return failures.empty() ? Ending::answered : Ending::regressed;
 }
 
 }  // namespace zonesim

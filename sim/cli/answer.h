@@ -1,6 +1,7 @@
 // Runs a command and delivers its reply in the forms that were asked for.
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 #include "sim/cli/arguments.h"
@@ -12,7 +13,9 @@ void complain(const std::string& message);
 
 void print_output(const std::string& text);
 
-// Returns false if the user interrupted the command. Throws UsageError, InputError and ClosedPipe.
-bool answer(const Invocation& invocation);
+enum class Ending : uint8_t { answered, regressed, interrupted };
+
+// Throws UsageError, InputError and ClosedPipe.
+Ending answer(const Invocation& invocation);
 
 }  // namespace zonesim

@@ -9,6 +9,7 @@
 
 #include "sim/base/error.h"
 #include "sim/base/text.h"
+#include "sim/cli/baseline/saved.h"
 #include "sim/cli/version.h"
 #include "sim/input/workload/workload.h"
 #include "sim/scenario/options.h"
@@ -30,12 +31,19 @@ const char* title_of(OptionGroup group) {
   return "";
 }
 
-void add_option(CLI::App& app, const ScenarioOption& option, Scenario& scenario) {
+void add_option(CLI::App& app, const ScenarioOption& option, const Command& command,
+                Request& request) {
   std::string help = option.help;
   for (const std::string& text : option_texts(option.get(Scenario()))) help += " [" + text + "]";
   // Every use reaches set_option, in order: that is how the last one wins, or a list grows.
-  const auto set = [&option, &scenario](const CLI::results_t& texts) {
-    for (const std::string& text : texts) set_option(scenario, option.name, text);
+  const auto set = [&option, &command, &request](const CLI::results_t& texts) {
+    for (const std::string& text : texts) {
+      if (command.take_option != nullptr) {
+        command.take_option(request, option, text);
+      } else {
+        set_option(request.scenario, option.name, text);
+      }
+    }
     return true;
   };
   app.add_option("--" + option.name, set, help)
@@ -90,6 +98,33 @@ void add_outputs(CLI::App& sub, Invocation& invocation) {
       ->group("Output");
 }
 
+// They are no part of the request, so a result that is run again does not repeat them.
+void add_baseline_options(CLI::App& sub, Invocation& invocation) {
+  const auto add = [&](const char* flag, const char* placeholder, const CLI::callback_t& set,
+                       const char* help) {
+    sub.add_option(flag, set, help)
+        ->type_name(placeholder)
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+        ->group("Against a baseline");
+  };
+  const auto set_file = [&invocation](const CLI::results_t& texts) {
+    if (texts.back().empty() || texts.back().starts_with("--"))
+      throw OptionError("baseline", "expected the name of a file, got '" + texts.back() + "'");
+    invocation.baseline = texts.back();
+    return true;
+  };
+  const auto set_most = [&invocation](const CLI::results_t& texts) {
+    constexpr double kMostAllowed = 1000;
+    Request given;
+    given.options["max-regression"] = texts;
+    invocation.max_regression = given.share("max-regression", 0, kMostAllowed);
+    return true;
+  };
+  add("--baseline", "FILE", set_file, "Show the change from a result saved with --json");
+  add("--max-regression", "PERCENT", set_most,
+      "Exit 3 if trips, cold lines, peak or failures are worse by more than this");
+}
+
 void add_snapshot_options(CLI::App& sub, const Command& command, Request& request) {
   const auto set_later = [&request](const CLI::results_t& texts) {
     request.options["later"] = request.scenario.reading.later_files = texts;
@@ -128,6 +163,7 @@ void add_command(CLI::App& app, const Command& command, Invocation& invocation) 
       ->type_name("FILE");
   sub.add_option("--save-scenario", invocation.scenario.save_to, "Write this run's options")
       ->type_name("FILE");
+  if (takes_baseline(command.name)) add_baseline_options(sub, invocation);
   if (command.times) sub.add_flag("--counts-only", request.counts_only, "Skip the timing");
   if (command.later != nullptr) add_snapshot_options(sub, command, request);
   for (const CommandOption& option : command.options) add_option(sub, option, request);
@@ -135,7 +171,7 @@ void add_command(CLI::App& app, const Command& command, Invocation& invocation) 
     if (sub.get_option_no_throw("--" + option.name) != nullptr) continue;
     if (reads_input ? command.simulates || option.group == OptionGroup::input
                     : std::ranges::count(command.scenario_options, option.name) != 0)
-      add_option(sub, option, request.scenario);
+      add_option(sub, option, command, request);
   }
   if (reads_input && command.simulates)
     sub.footer("Policies: " + list_words(policy_names(), "and") + ".");
@@ -245,6 +281,9 @@ Invocation parse_arguments(int argc, const char* const* argv) {
   }
   invocation.files_read.push_back(invocation.request.scenario.input);
   if (const auto& file = invocation.scenario.load_from) invocation.files_read.push_back(*file);
+  if (invocation.baseline) invocation.files_read.push_back(*invocation.baseline);
+  if (invocation.max_regression && !invocation.baseline)
+    throw OptionError("max-regression", "needs --baseline FILE, a result saved with --json");
   return invocation;
 }
 

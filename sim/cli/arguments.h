@@ -19,7 +19,9 @@ struct Invocation {
   ScenarioUse scenario;
   Format format = Format::table;
   std::optional<std::string> page;      // where --html goes
-  std::vector<std::string> files_read;  // which the page must not replace
+  std::vector<std::string> files_read;  // which no output may replace
+  std::optional<std::string> baseline;
+  std::optional<double> max_regression;  // a fraction
   std::string help;
 };
 

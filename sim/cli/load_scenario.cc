@@ -22,20 +22,6 @@ bool has(const Names& names, std::string_view name) {
   return std::find(names.begin(), names.end(), name) != names.end();
 }
 
-std::string read_text(const std::string& path) {
-  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);
-  std::string text;
-  char block[4096];
-  while (file != nullptr && std::feof(file.get()) == 0 && std::ferror(file.get()) == 0) {
-    text.append(block, std::fread(block, 1, sizeof block, file.get()));
-    if (text.size() > kMaxResultBytes)
-      throw InputError(path + ": is over 64 MiB; expected a scenario file or a --json result");
-  }
-  if (file == nullptr || std::ferror(file.get()) != 0)
-    throw InputError(fmt::format("{}: cannot read the scenario: {}", path, std::strerror(errno)));
-  return text;
-}
-
 // Another input replaces the files that followed the old one, and any format replaces any other.
 bool is_overridden(const OptionParser& parser, const std::string& name) {
   Names rivals = {"json", "csv", "markdown"};
@@ -62,7 +48,7 @@ void refuse_plugins(const std::vector<OptionUse>& settings) {
 
 void give_settings(const OptionParser& parser, const std::string& path, ScenarioUse& use) {
   constexpr size_t kMaxSettings = 8192;
-  use.loaded = parse_scenario(read_text(path), path);
+  use.loaded = parse_scenario(read_stored(path, "scenario"), path);
   std::vector<OptionUse>& settings = use.loaded.settings;
   if (settings.size() > kMaxSettings)
     throw InputError(fmt::format("{}: has over {} settings", path, kMaxSettings));
@@ -94,6 +80,20 @@ void give_settings(const OptionParser& parser, const std::string& path, Scenario
 
 }  // namespace
 
+std::string read_stored(const std::string& path, const char* what) {
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);
+  std::string text;
+  char block[4096];
+  while (file != nullptr && std::feof(file.get()) == 0 && std::ferror(file.get()) == 0) {
+    text.append(block, std::fread(block, 1, sizeof block, file.get()));
+    if (text.size() > kMaxResultBytes)
+      throw InputError(path + ": is over 64 MiB; expected a scenario file or a --json result");
+  }
+  if (file == nullptr || std::ferror(file.get()) != 0)
+    throw InputError(fmt::format("{}: cannot read the {}: {}", path, what, std::strerror(errno)));
+  return text;
+}
+
 void load_scenario(const OptionParser& parser, const Command& command, Request& request,
                    ScenarioUse& use) {
   use.taken = parser.taken;
@@ -114,6 +114,9 @@ void load_scenario(const OptionParser& parser, const Command& command, Request& 
     if (!has(parser.taken, name) || !parser.is_given(name) || request.options.contains(name))
       set_option(request.scenario, name, text);
   }
+  // The workload's stack gives way to that of each driver in a list.
+  if (command.take_option != nullptr && !parser.is_given("stack"))
+    request.scenario.router.given.stack = false;
 }
 
 }  // namespace zonesim

@@ -20,6 +20,7 @@ namespace {
 
 constexpr int kBadInput = 1;
 constexpr int kBadUsage = 2;
+constexpr int kRegressed = 3;
 // What a shell reports of a program that the signal ended.
 constexpr int kInterrupted = 128 + SIGINT;
 constexpr int kClosedPipe = 128 + SIGPIPE;
@@ -35,9 +36,13 @@ int run(int argc, const char* const* argv) {
   spare_address_space();
   return_to_users_directory();
   const Invocation invocation = parse_arguments(argc, argv);
-  if (invocation.command != nullptr) return answer(invocation) ? 0 : kInterrupted;
-  print_output(invocation.help);
-  return 0;
+  if (invocation.command == nullptr) {
+    print_output(invocation.help);
+    return 0;
+  }
+  const Ending ending = answer(invocation);
+  if (ending == Ending::interrupted) return kInterrupted;
+  return ending == Ending::regressed ? kRegressed : 0;
 }
 
 }  // namespace

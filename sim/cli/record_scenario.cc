@@ -30,6 +30,25 @@ bool is_commands_own(const Command& command, std::string_view name) {
                      [&](const CommandOption& option) { return option.name == name; });
 }
 
+// In a sweep, these follow the options that vary. Their first cell's values would pin them.
+std::optional<Texts> unpinned(const Request& request, const std::string& name) {
+  const auto varies = [&](const std::string& other) {
+    const auto varied = request.options.find("vary");
+    return request.options.contains(other) ||
+           (varied != request.options.end() &&
+            std::ranges::any_of(varied->second,
+                                [&](const auto& text) { return text.starts_with(other + "="); }));
+  };
+  const RouterOptions& router = request.scenario.router;
+  if (name == "buffer-size" && (varies("stack") || varies("driver")))
+    return Texts{std::to_string(router.buffer_size)};
+  const bool follows = (name == "stack" && !router.given.stack) ||
+                       (name == "rx-refill" && !router.given.rx_refill) ||
+                       (name == "tx-free" && !router.given.tx_free);
+  if (follows && (varies("driver") || router.driver != Driver::none)) return Texts();
+  return std::nullopt;
+}
+
 // What says where results go is left out, so that running one again overwrites nothing.
 StoredScenario record_of(const Command& command, const Request& request, const Texts& taken) {
   StoredScenario record{{}, version()};
@@ -47,7 +66,9 @@ StoredScenario record_of(const Command& command, const Request& request, const T
   for (const ScenarioOption& option : scenario_options()) {
     if (std::count(taken.begin(), taken.end(), option.name) != 0 &&
         !is_commands_own(command, option.name)) {
-      add(option.name, option_texts(option.get(request.scenario)));
+      const auto own =
+          command.take_option != nullptr ? unpinned(request, option.name) : std::nullopt;
+      add(option.name, own.value_or(option_texts(option.get(request.scenario))));
     }
   }
   for (const auto& [name, texts] : request.options) {

@@ -29,6 +29,9 @@ struct OptionParser {
   std::function<void(const std::string& name, const std::string& text)> give;
 };
 
+// The text of a scenario or a baseline, as `what` calls it. Throws InputError.
+std::string read_stored(const std::string& path, const char* what);
+
 // Throws UsageError and InputError.
 void load_scenario(const OptionParser& parser, const Command& command, Request& request,
                    ScenarioUse& use);

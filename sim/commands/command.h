@@ -16,6 +16,8 @@
 
 namespace zonesim {
 
+struct ScenarioOption;
+
 struct Request {
   Scenario scenario;
   bool counts_only = false;
@@ -64,6 +66,8 @@ struct Command {
   // If set, the command reads snapshots, and this describes the second: its option "later". The
   // router's options and those listed reach it as its own, so that it sees which were given.
   const char* later = nullptr;
+  // If set, it gets each use of a scenario's option in place of set_option, and may keep lists.
+  void (*take_option)(Request&, const ScenarioOption&, const std::string& text) = nullptr;
 };
 
 // The request's scenario, with `policies` if it names none. Bad usage is thus reported before the

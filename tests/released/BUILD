@@ -16,3 +16,12 @@ sh_test(
         exclude = ["1.0.0/library/**"],
     ),
 )
+
+filegroup(
+    name = "baselines",
+    srcs = glob([
+        "1.0.0/inputs/*",
+        "1.0.0/outputs/*.json",
+    ]),
+    visibility = ["//tests/sim:__pkg__"],
+)

@@ -168,3 +168,14 @@ sh_test(
     srcs = ["cli/outputs_test.py"],
     data = ["//:zonesim"],
 )
+
+sh_test(
+    name = "baseline_test",
+    size = "medium",
+    srcs = ["cli/baseline_test.py"],
+    data = [
+        "//:zonesim",
+        "//docs:baseline.md",
+        "//tests/released:baselines",
+    ],
+)

@@ -22,22 +22,22 @@ constexpr CommandOption kOptions[] = {
     {"steering", "NAME,...", "What picks a packet's CPU [queue0,session,flow]"},
     {"topology", "NAME,...", "Who frees [run-to-completion,pipeline]"},
     {"speed", "FACTOR,...", "Load, as a factor on arrivals [0.5,1,2]"},
+    {"vary", "KEY=VALUE,...",
+     "Values for a policy's key, or for any option; a comma list after an option does the same"},
     {"jobs", "N", "Cells to run at once [one a core]"},
 };
 
 Reply reply_to_sweep(const Request& request) {
   Scenario base = request.scenario;
   if (base.policies.empty()) base.policies = default_policies();
-  AxisValues lists;
-  for (size_t axis = 0; axis < kAxes.size(); ++axis) {
-    if (request.options.contains(kAxes[axis])) lists[axis] = request.options.at(kAxes[axis]);
-  }
+  const std::vector<SweepAxis> axes = axes_of(request);
   // Bad usage is reported before the input is opened, which for a pipe can take long.
-  Grid grid = make_grid(base, lists, false);
+  Grid grid = make_grid(base, axes, false);
   const size_t jobs = request.quantity("jobs", Unit::count, 1, kMaxJobs).value_or(core_count());
   const Input input(base.input, Passes::several);
-  const bool is_trace = input.open(grid.scenario.reading)->calls() != nullptr;
-  if (is_trace) grid = make_grid(base, lists, true);
+  const bool is_trace =
+      input.open(grid.scenario_of(grid.cells[grid.reference]).reading)->calls() != nullptr;
+  if (is_trace) grid = make_grid(base, axes, true);
 
   catch_interrupts();
   const ProgressBar bar;
@@ -49,11 +49,6 @@ Reply reply_to_sweep(const Request& request) {
   Sweep sweep = run_sweep(input, grid, {jobs, show});
 
   std::vector<std::string>& warnings = sweep.about.warnings;
-  for (size_t axis = kCpusAxis; is_trace && axis < kAxes.size(); ++axis) {
-    if (lists[axis].empty()) continue;
-    warnings.push_back(std::string("--") + kAxes[axis] +
-                       " is not swept: only policy and capacity apply to an allocation trace");
-  }
   if (sweep.interrupted()) {
     warnings.push_back("interrupted: " + with_commas(sweep.cells.size()) + " of " +
                        plural(grid.cells.size(), "cell") + " finished");
@@ -61,7 +56,7 @@ Reply reply_to_sweep(const Request& request) {
   const Findings findings = findings_of(sweep);
   return {sweep_document(sweep, findings),
           sweep_json(sweep, findings),
-          sweep_rows(sweep),
+          sweep_rows(sweep, findings),
           warnings,
           sweep.about.doubts,
           sweep.interrupted()};
@@ -69,9 +64,11 @@ Reply reply_to_sweep(const Request& request) {
 
 }  // namespace
 
-const Command kSweepCommand = {.name = "sweep",
-                               .help = "How does the answer move with capacity, CPUs or load?",
-                               .run = reply_to_sweep,
-                               .options = kOptions};
+const Command kSweepCommand = {
+    .name = "sweep",
+    .help = "How does the answer move with capacity, load or any option?",
+    .run = reply_to_sweep,
+    .options = kOptions,
+    .take_option = take_value_or_list};
 
 }  // namespace zonesim

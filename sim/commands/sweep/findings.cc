@@ -2,26 +2,101 @@
 #include "sim/commands/sweep/findings.h"
 
 #include <algorithm>
+#include <map>
+#include <set>
 #include <string>
 
 namespace zonesim {
 namespace {
 
-// Trips made while allocations fail are not comparable, so such cells are left out.
-std::vector<const CellResult*> curve_along(const Sweep& sweep, size_t axis) {
-  std::vector<const CellResult*> curve;
+// What the ranking rests on. A change that moves none of it has not tested the ranking.
+std::vector<uint64_t> evidence_of(const CellResult& cell) {
+  std::vector<uint64_t> numbers;
+  for (const SweepRow& row : cell.rows) {
+    const Counts& counts = row.counts;
+    numbers.insert(numbers.end(), {counts.allocs, counts.frees, counts.failures, counts.trips,
+                                   counts.fill_trips, counts.objects_moved});
+  }
+  return numbers;
+}
+
+void find_repeats(const Sweep& sweep, Findings& findings) {
+  const Cell& reference = sweep.grid.cells[sweep.grid.reference];
+  std::set<std::vector<uint64_t>> seen;
+  for (const CellResult& cell : sweep.cells) {
+    if (cell.cell == reference) seen.insert(evidence_of(cell));
+  }
+  for (const CellResult& cell : sweep.cells)
+    findings.repeats.push_back(cell.cell != reference && !seen.insert(evidence_of(cell)).second);
+  findings.distinct = seen.size();
+}
+
+// False too if no two finished cells differ in this axis alone.
+bool had_no_effect(const Sweep& sweep, size_t axis) {
+  std::map<Cell, std::vector<uint64_t>> by_other_axes;
+  for (const CellResult& result : sweep.cells) {
+    Cell others = result.cell;
+    others[axis].clear();
+    const std::vector<uint64_t> evidence = evidence_of(result);
+    if (by_other_axes.emplace(others, evidence).first->second != evidence) return false;
+  }
+  return by_other_axes.size() < sweep.cells.size();
+}
+
+// A limit or a shaper of 0 is none at all, which is not the low end of a curve.
+std::optional<double> place_of(const SweepAxis& axis, const std::string& value) {
+  const std::optional<double> number = axis.number(value);
+  return number == 0 && (axis.name == "limit" || axis.name == "shaper") ? std::nullopt : number;
+}
+
+bool is_numeric(const Grid& grid, size_t axis) {
+  std::set<double> places;
+  for (const std::string& value : grid.values_of(axis)) {
+    if (const auto place = grid.axes[axis].number(value)) places.insert(*place);
+  }
+  return places.size() > 1;
+}
+
+SweepCurve curve_along(const Sweep& sweep, size_t axis) {
+  const auto place = [&](const CellResult* at) {
+    return place_of(sweep.grid.axes[axis], at->cell[axis]);
+  };
+  SweepCurve curve{axis, {}};
   for (const CellResult& result : sweep.cells) {
     Cell cell = sweep.grid.cells[sweep.grid.reference];
     cell[axis] = result.cell[axis];
-    const bool is_sound = std::all_of(result.rows.begin(), result.rows.end(), [](const auto& row) {
-      return row.counts.failures == 0 && row.counts.trips_per_1000();
-    });
-    if (cell == result.cell && is_sound) curve.push_back(&result);
+    if (cell == result.cell && is_sound(result) && place(&result)) curve.points.push_back(&result);
   }
-  std::sort(curve.begin(), curve.end(), [&](const CellResult* a, const CellResult* b) {
-    return std::stod(a->cell[axis]) < std::stod(b->cell[axis]);
-  });
+  std::ranges::sort(curve.points, {}, place);
   return curve;
+}
+
+// The knees follow the first usual axis that has a curve, unless another axis has more points.
+// Seeds are in no order, so they come last.
+void find_curves(const Sweep& sweep, Findings& findings) {
+  const Grid& grid = sweep.grid;
+  for (const SweepAxis& axis : grid.unused) {
+    if (axis.given.size() > 1) findings.no_effect.push_back(&axis);
+  }
+  std::optional<size_t> first_numeric;
+  for (size_t axis = 0; axis < grid.axes.size(); ++axis) {
+    const bool has_order = is_numeric(grid, axis);
+    if (has_order && !first_numeric) first_numeric = axis;
+    if (had_no_effect(sweep, axis)) {
+      findings.no_effect.push_back(&grid.axes[axis]);
+    } else if (has_order) {
+      findings.curves.push_back(curve_along(sweep, axis));
+    }
+  }
+  std::vector<SweepCurve>& curves = findings.curves;
+  const auto weight = [&](const SweepCurve& curve) {
+    return grid.axes[curve.axis].name == "seed" ? 0 : curve.points.size();
+  };
+  for (SweepCurve& curve : curves) {
+    if (curve.axis >= std::size(kUsualAxes) && weight(curve) > weight(curves.front()))
+      std::swap(curve, curves.front());
+  }
+  findings.axis = curves.empty() ? first_numeric.value_or(kCapacityAxis) : curves.front().axis;
 }
 
 const CellResult* knee_for(const std::vector<const CellResult*>& curve, size_t policy) {
@@ -36,9 +111,12 @@ const CellResult* knee_for(const std::vector<const CellResult*>& curve, size_t p
 }
 
 void judge(const Sweep& sweep, Findings& findings) {
-  for (const CellResult& cell : sweep.cells) {
+  std::vector<const CellResult*> evidence;
+  for (size_t index = 0; index < sweep.cells.size(); ++index) {
+    const CellResult& cell = sweep.cells[index];
     const std::vector<size_t> winners = winners_of(cell);
-    if (winners.empty()) continue;
+    if (winners.empty() || findings.repeats[index]) continue;
+    evidence.push_back(&cell);
     ++findings.deciding;
     for (const size_t policy : winners) ++findings.wins[policy];
     if (findings.judged == nullptr || cell.cell == sweep.grid.cells[sweep.grid.reference])
@@ -49,14 +127,19 @@ void judge(const Sweep& sweep, Findings& findings) {
     if (!findings.winner || findings.wins[policy] > findings.wins[*findings.winner])
       findings.winner = policy;
   }
-  for (const CellResult& cell : sweep.cells) {
-    const std::vector<size_t> winners = winners_of(cell);
-    if (!winners.empty() && std::count(winners.begin(), winners.end(), findings.winner) == 0)
-      findings.upsets.push_back(&cell);
+  for (const CellResult* cell : evidence) {
+    if (std::ranges::count(winners_of(*cell), findings.winner) == 0)
+      findings.upsets.push_back(cell);
   }
 }
 
 }  // namespace
+
+bool is_sound(const CellResult& cell) {
+  return std::ranges::all_of(cell.rows, [](const SweepRow& row) {
+    return row.counts.failures == 0 && row.counts.trips_per_1000();
+  });
+}
 
 std::vector<size_t> winners_of(const CellResult& cell) {
   if (cell.too_light) return {};
@@ -93,14 +176,15 @@ std::optional<size_t> knee_of(std::span<const double> curve) {
 }
 
 Findings findings_of(const Sweep& sweep) {
-  const size_t policies = sweep.grid.scenario.policies.size();
+  const size_t policies = sweep.grid.base.policies.size();
   Findings findings;
-  for (const size_t axis : {kSpeedAxis, kCpusAxis, kCapacityAxis}) {
-    if (sweep.grid.values_of(axis).size() > 1) findings.axis = axis;
+  find_repeats(sweep, findings);
+  find_curves(sweep, findings);
+  findings.knees.resize(policies);
+  if (!findings.curves.empty() && sweep.grid.axes[findings.axis].name != "seed") {
+    for (size_t policy = 0; policy < policies; ++policy)
+      findings.knees[policy] = knee_for(findings.curves.front().points, policy);
   }
-  findings.curve = curve_along(sweep, findings.axis);
-  for (size_t policy = 0; policy < policies; ++policy)
-    findings.knees.push_back(knee_for(findings.curve, policy));
   findings.wins.resize(policies);
   judge(sweep, findings);
   return findings;

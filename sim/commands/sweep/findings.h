@@ -19,15 +19,27 @@ std::vector<size_t> winners_of(const CellResult& cell);
 // varies by under a twentieth has none.
 std::optional<size_t> knee_of(std::span<const double> curve);
 
+// Trips made while allocations fail are not comparable.
+bool is_sound(const CellResult& cell);
+
+// The sound cells that differ from the reference in one numeric axis alone, in ascending order.
+struct SweepCurve {
+  size_t axis;
+  std::vector<const CellResult*> points;
+};
+
 // The pointers are into the Sweep.
 struct Findings {
-  // The curve runs through the reference cell along the first of capacity, CPUs and speed that
-  // varies, in ascending order.
-  size_t axis = kCapacityAxis;
-  std::vector<const CellResult*> curve;
+  // By finished cell: whether another has the same counts for every policy, and stands for it.
+  std::vector<bool> repeats;
+  size_t distinct = 0;                      // the cells that do not repeat another
+  std::vector<const SweepAxis*> no_effect;  // changing one of these alone never changed the counts
+
+  std::vector<SweepCurve> curves;        // one for each numeric axis that had an effect
+  size_t axis = kCapacityAxis;           // of the knees, and of the first curve
   std::vector<const CellResult*> knees;  // by policy; null for none
 
-  size_t deciding = 0;                    // cells that have a winner
+  size_t deciding = 0;                    // distinct cells that have a winner
   std::vector<size_t> wins;               // by policy, ties included
   const CellResult* judged = nullptr;     // the reference cell, or else the first that decides
   std::optional<size_t> winner;           // there; of several, the one with the most wins

@@ -1,37 +1,32 @@
 // The scenarios that a sweep runs. Each is a cell, in which every policy plays the same input.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <string>
 #include <vector>
 
+#include "sim/commands/sweep/axis.h"
 #include "sim/scenario/scenario.h"
 
 namespace zonesim {
 
-// The options that a sweep varies. Only the first applies to a trace.
-inline constexpr std::array kAxes = {"capacity", "cpus", "steering", "topology", "speed"};
-inline constexpr size_t kCapacityAxis = 0;
-inline constexpr size_t kCpusAxis = 1;
-inline constexpr size_t kSpeedAxis = 4;
-inline constexpr size_t kMaxCells = 4096;
-
-using Cell = std::array<std::string, kAxes.size()>;  // a value for each axis, as its flag takes it
-using AxisValues = std::array<std::vector<std::string>, kAxes.size()>;
+using Cell = std::vector<std::string>;  // a value for each axis, as its flag takes it
 
 struct Grid {
-  Scenario scenario;  // of the reference cell, from which the others are changes
-  std::vector<Cell> cells;
+  Scenario base;  // which each cell changes; its policies lack the keys that vary
+  std::vector<SweepAxis> axes = {};
+  std::vector<std::vector<size_t>> keys = {};  // by policy: the axes that are keys of it
+  std::vector<Cell> cells = {};
   size_t reference = 0;
+  std::vector<SweepAxis> unused = {};  // given, but they do not apply to this input
+  std::vector<std::string> warnings = {};
 
   Scenario scenario_of(const Cell& cell) const;
   std::vector<std::string> values_of(size_t axis) const;  // in order of first appearance
 };
 
-// `lists` holds what the user gave: comma lists, or nothing. If an axis has several values, the
-// grid is every combination. If none has, it changes each axis that was not given, one at a time.
-// Throws UsageError.
-Grid make_grid(const Scenario& base, const AxisValues& lists, bool is_trace);
+// If an axis was given several values, the grid is every combination. If none was, it changes each
+// usual axis that was not given, one at a time. Throws UsageError.
+Grid make_grid(const Scenario& base, const std::vector<SweepAxis>& axes, bool is_trace);
 
 }  // namespace zonesim

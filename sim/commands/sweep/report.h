@@ -1,8 +1,8 @@
 // A sweep in each form that can be asked for.
 #pragma once
 
-#include <optional>
 #include <string>
+#include <vector>
 
 #include "sim/commands/sweep/findings.h"
 #include "sim/commands/sweep/sweep.h"
@@ -11,11 +11,13 @@
 
 namespace zonesim {
 
+std::vector<std::string> names_of_winners(const Sweep& sweep, const CellResult& cell);
+
 // Empty if nothing was played.
-std::optional<std::string> sweep_verdict(const Sweep& sweep, const Findings& findings);
+Facts sweep_verdict(const Sweep& sweep, const Findings& findings);
 
 Document sweep_document(const Sweep& sweep, const Findings& findings);
 Json sweep_json(const Sweep& sweep, const Findings& findings);
-Rows sweep_rows(const Sweep& sweep);
+Rows sweep_rows(const Sweep& sweep, const Findings& findings);
 
 }  // namespace zonesim

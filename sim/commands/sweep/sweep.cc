@@ -28,6 +28,8 @@ CellResult summarise(const Cell& cell, const CountedRun& run) {
       const uint64_t drops = router->drops();
       row.dropped = static_cast<double>(drops) / static_cast<double>(router->offered_packets);
     }
+    for (const ZoneResult& zone : result.zones)
+      row.zones.push_back({zone.name, zone.counts, zone.peak.total()});
     summary.rows.push_back(row);
   }
   return summary;
@@ -43,8 +45,9 @@ void merge(std::vector<std::string>& all, const std::vector<std::string>& more) 
 
 Sweep run_sweep(const Input& input, const Grid& grid, const SweepControl& control) {
   Sweep sweep{grid, {}, {}};
-  sweep.about.scenario = grid.scenario;
-  sweep.about.input = input.open(grid.scenario.reading)->summary();
+  sweep.about.scenario = grid.scenario_of(grid.cells[grid.reference]);
+  sweep.about.warnings = grid.warnings;
+  sweep.about.input = input.open(sweep.about.scenario.reading)->summary();
 
   std::vector<Outcome> outcomes(grid.cells.size());
   std::mutex mutex;  // for the two below, sweep.about and the progress

@@ -14,12 +14,19 @@
 
 namespace zonesim {
 
-// One policy in one cell, summed over the zones.
-struct SweepRow {
+struct SweepZone {
+  std::string name;
   Counts counts;
+  uint64_t peak = 0;  // the most items live or cached
+};
+
+// One policy in one cell.
+struct SweepRow {
+  Counts counts;                       // summed over the zones
   uint32_t capacity = 0;               // what the policy really holds
   std::optional<double> dropped = {};  // the share of packets, for any cause
   bool cannot_start = false;
+  std::vector<SweepZone> zones = {};
 };
 
 struct CellResult {

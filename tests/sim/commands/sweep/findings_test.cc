@@ -3,6 +3,8 @@
 
 #include <criterion/criterion.h>
 
+#include <map>
+#include <string>
 #include <vector>
 
 namespace zonesim {
@@ -10,10 +12,13 @@ namespace {
 
 std::optional<size_t> knee(const std::vector<double>& curve) { return knee_of(curve); }
 
-Grid grid_of(const AxisValues& lists, bool is_trace = false) {
-  Scenario base;
-  base.policies = {"uma", "adaptive"};
-  return make_grid(base, lists, is_trace);
+using Lists = std::map<std::string, std::vector<std::string>>;
+
+Grid grid_of(const Lists& lists, bool is_trace = false) {
+  Request request;
+  request.scenario.policies = {"uma", "adaptive"};
+  request.options = lists;
+  return make_grid(request.scenario, axes_of(request), is_trace);
 }
 
 CellResult result(const Cell& cell, uint64_t first_trips, uint64_t second_trips) {
@@ -30,10 +35,11 @@ Test(sweep, a_knee_is_where_the_curve_levels_out_for_good) {
 }
 
 Test(sweep, lists_multiply_and_defaults_change_one_thing_at_a_time) {
-  cr_expect_eq(grid_of({{{"1k,1000,64"}, {"1,2", "256"}}}).cells.size(), 2 * 3);
+  cr_expect_eq(grid_of({{"capacity", {"1k,1000,64"}}, {"cpus", {"1,2", "256"}}}).cells.size(),
+               2 * 3);
   cr_expect_eq(grid_of({}).cells.size(), 8 + 4 + 2 + 1 + 2);
-  cr_expect_eq(grid_of({{{"1k,64"}, {"1,2"}}}, true).cells.size(), 2);
-  const Grid pinned = grid_of({{{}, {"3"}}});
+  cr_expect_eq(grid_of({{"capacity", {"1k,64"}}, {"cpus", {"1,2"}}}, true).cells.size(), 2);
+  const Grid pinned = grid_of({{"cpus", {"3"}}});
   cr_expect(pinned.values_of(kCpusAxis) == std::vector<std::string>{"3"});
   cr_expect(pinned.cells[pinned.reference][kCapacityAxis] == "512");
 }
@@ -48,16 +54,26 @@ Test(sweep, failures_decide_before_trips_and_one_percent_ties) {
 }
 
 Test(sweep, a_loss_counts_only_in_a_cell_that_is_loaded) {
-  Sweep sweep{grid_of({{{}, {"1,4,8"}}}), {}, {}};
+  Sweep sweep{grid_of({{"cpus", {"1,4,8"}}}), {}, {}};
   const std::vector<Cell>& cells = sweep.grid.cells;
   sweep.cells = {result(cells[0], 10, 5000), result(cells[1], 5000, 10),
-                 result(cells[2], 5000, 10)};
+                 result(cells[2], 6000, 10)};
   Findings findings = findings_of(sweep);
   cr_expect(findings.winner == 1 &&
             findings.upsets == std::vector<const CellResult*>{sweep.cells.data()});
   sweep.cells[0].too_light = true;
   findings = findings_of(sweep);
   cr_expect(findings.winner == 1 && findings.upsets.empty() && findings.deciding == 2);
+}
+
+Test(sweep, a_cell_that_repeats_another_is_no_evidence) {
+  Sweep sweep{grid_of({{"cpus", {"1,4"}}, {"burst", {"16,32"}}}), {}, {}};
+  for (const Cell& cell : sweep.grid.cells)
+    sweep.cells.push_back(result(cell, cell[kCpusAxis] == "1" ? 5000 : 6000, 10));
+  const Findings findings = findings_of(sweep);
+  cr_expect(findings.deciding == 2 && findings.wins[1] == 2 && findings.axis == kCpusAxis);
+  cr_expect(findings.repeats == (std::vector{false, true, true, false}));
+  cr_expect(findings.no_effect.size() == 1 && findings.no_effect[0]->name == "burst");
 }
 
 }  // namespace

@@ -70,7 +70,49 @@ Test(program, a_sweep_agrees_with_replay_on_any_number_of_threads) {
     cr_expect(alone["rows"][7].at(key) == replay["results"][0]["total"].at(key), "%s", key);
 }
 
-Test(program, a_trace_is_swept_by_capacity_alone) {
+Test(program, any_option_or_key_varies_as_it_would_alone) {
+  write_small_capture();
+  const auto expect = [](const std::string& lists, const char* key, const Json& value,
+                         const std::string& alone) {
+    const Json sweep = json_of("sweep small.pcap --cpus 2 --policy uma " + lists);
+    std::filesystem::rename("out", "result");
+    cr_expect(sweep == json_of("sweep --scenario result"), "%s", lists.c_str());
+    const Json& row = sweep.at("rows").back();
+    cr_expect(sweep["rows"].size() == 2 && row.at(key) == value, "%s", lists.c_str());
+    const Json total = json_of("replay small.pcap --cpus 2 " + alone)["results"][0]["total"];
+    for (const char* count : {"allocs", "trips", "failures", "peak_cached"})
+      cr_expect(row.at(count) == total.at(count), "%s: %s", lists.c_str(), count);
+  };
+  expect("--rx-ring 64,1k", "rx_ring", 1000, "--policy uma --rx-ring 1000");
+  expect("--vary warm_up=0,2ms", "warm_up", "2ms", "--policy uma --warm-up 2ms");
+  expect("--limit mbuf=8k,4200", "limit@mbuf", 4200, "--policy uma --limit mbuf=4200");
+  expect("--driver none,mlx5", "driver", "mlx5", "--policy uma --driver mlx5");
+  expect("--policy uma:size=3 --vary size=8,16", "size", 16, "--policy uma:size=16");
+}
+
+Test(program, a_change_that_changes_nothing_is_named_and_proves_nothing) {
+  write_small_capture();
+  const Json sweep = json_of(
+      "sweep small.pcap --policy uma:size=2 --policy uma:size=64 --cpus 1 --capacity 16,64 "
+      "--steering flow,session --loop 3");
+  cr_expect(sweep.at("no_effect") == Json::array({"capacity", "steering"}));
+  cr_expect(sweep.at("winner") == "uma:size=64" && sweep.at("winner_survives").is_null());
+  cr_expect(sweep.at("verdict").dump().find("--capacity and --steering had no effect") !=
+            std::string::npos);
+}
+
+Test(program, the_knee_follows_a_key_in_the_policies_that_have_it) {
+  std::ofstream trace("t.csv");
+  trace << "op\n";
+  for (int call = 0; call < 12'000; ++call) trace << (call / 60 % 2 == 0 ? "alloc\n" : "free\n");
+  trace.close();
+  // Two buckets of 32 are the first to hold all 60.
+  const Json sweep = json_of("sweep t.csv --policy uma --policy none --vary size=2,4,32,64,128");
+  cr_expect(sweep.at("knees")[0] == Json({{"policy", "uma"}, {"option", "size"}, {"value", 32}}));
+  cr_expect(sweep.at("warnings").dump().find("size does not vary in none") != std::string::npos);
+}
+
+Test(program, a_trace_is_not_swept_by_the_routers_options) {
   std::ofstream("t.csv") << "op,count\nalloc,10\nfree,10\n";
   const Json sweep = json_of("sweep t.csv --policy uma --capacity 16,64 --cpus 1,2");
   cr_expect(sweep.at("rows").size() == 2 && sweep.at("winner").is_null());
@@ -82,6 +124,10 @@ Test(program, a_bad_grid_is_refused) {
   for (int value = 101; value < 200; ++value) list += "," + std::to_string(value);
   expect_failure("sweep pppoe --capacity " + list + " --cpus " + list, 2, "10,000 cells");
   expect_failure("sweep pppoe --cpus 4,257", 2, "--cpus: expected 1 to 256");
+  expect_failure("sweep pppoe --burst 16,x", 2, "--burst: expected");
+  expect_failure("sweep pppoe --vary size", 2, "expected KEY=VALUE");
+  expect_failure("sweep pppoe --vary sise=1,2", 2, "did you mean size");
+  expect_failure("sweep pppoe --vary size=1k,2k", 2, "dpdk-22.11:size=1000");
   expect_failure("sweep pppoe --steering flow,", 2, "--steering");
 }
 
