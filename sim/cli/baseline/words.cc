@@ -4,6 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <map>
+#include <utility>
 
 #include "sim/base/text.h"
 #include "sim/base/units.h"
@@ -133,12 +136,12 @@ std::string differences(const BaselineChange& change) {
   return text;
 }
 
-// What fails the gate comes first.
+// What fails the gate comes first, and then the largest changes.
 Table changes_table(const BaselineChange& change) {
   Table table{
       {{"policy", true}, {"zone", true}, {"figure", true}, {"baseline"}, {"now"}, {"change"}}};
   if (change.max_regression) table.columns.push_back({"check", true});
-  std::vector<Texts> others;
+  std::multimap<std::pair<bool, double>, Texts, std::greater<>> lines;
   for (const PolicyChange& policy : change.policies) {
     const auto add = [&](const std::string& zone, const FigureChange& figure) {
       if (figure.now == figure.before) return;
@@ -151,14 +154,14 @@ Table changes_table(const BaselineChange& change) {
       const bool gates = figure.metric != nullptr && figure.metric->gates;
       if (change.max_regression)
         line.emplace_back(figure.regressed ? "FAILED" : gates ? "ok" : "-");
-      (figure.regressed ? table.rows : others).push_back(line);
+      lines.insert({{figure.regressed, std::abs(figure.share().value_or(HUGE_VAL))}, line});
     };
     for (const ZoneChange& zone : policy.zones) {
       for (const FigureChange& figure : zone.figures) add(zone.zone.value_or("(all)"), figure);
     }
     if (policy.time) add("(all)", *policy.time);
   }
-  table.rows.insert(table.rows.end(), others.begin(), others.end());
+  for (const auto& [rank, line] : lines) table.rows.push_back(line);
   return table;
 }
 
@@ -185,7 +188,7 @@ std::vector<std::string> baseline_gaps(const BaselineChange& change) {
 }
 
 Document baseline_section(const BaselineChange& change) {
-  constexpr size_t kMostRows = 40;
+  constexpr size_t kMostRows = 20;
   Facts facts{{{"Result", summary(change)}}, true};
   if (const std::string text = differences(change); !text.empty())
     facts.facts.push_back({"Differs", text});

@@ -93,16 +93,27 @@ std::string on_only_policy(const Sweep& sweep) {
 std::string on_ranking(const Sweep& sweep, const Findings& findings) {
   const size_t light = std::ranges::count(sweep.cells, true, &CellResult::too_light);
   if (light == sweep.cells.size())
-    return "Every run is too light to name a winner; `zonesim compare` suggests more load.";
+    return "Every run is too light to name a winner; zonesim compare suggests more load.";
   if (!findings.winner)
     return "No policy wins: in every run the router cannot start or the load is too light.";
   std::string text = findings.wins.size() > 1 ? on_winner(sweep, findings, *findings.winner)
                                               : on_only_policy(sweep);
-  if (light != 0 && findings.wins.size() > 1)
-    text += fmt::format(" {} had too little load to tell.", plural(light, "run"));
+  size_t distinct_light = 0;
+  for (size_t index = 0; index < sweep.cells.size(); ++index)
+    distinct_light += sweep.cells[index].too_light && !findings.repeats[index] ? 1 : 0;
+  if (distinct_light != 0 && findings.wins.size() > 1)
+    text += fmt::format(" {} had too little.", plural(distinct_light, "other run"));
+  const auto is_size = [](const SweepAxis& axis) { return axis.name == "size"; };
+  const auto [least, most] = std::ranges::minmax(findings.judged->rows, {}, &SweepRow::capacity);
+  if (std::ranges::any_of(sweep.grid.axes, is_size) && least.capacity != 0 &&
+      most.capacity > least.capacity + 1) {  // more than by a slot
+    text +=
+        " At equal size these policies hold different numbers of items; a list for --capacity "
+        "compares them at equal memory.";
+  }
   return text +
          " A sweep ranks by failed allocations, then by trips to the depot, not by time; "
-         "`zonesim compare` measures that.";
+         "zonesim compare measures that.";
 }
 
 std::string on_no_effect(const Sweep& sweep, const Findings& findings) {

@@ -30,6 +30,7 @@ dd{margin:0}
 .verdict,.warning{background:var(--tint);border-left:4px solid var(--c0);padding:10px 16px}
 .verdict{display:block;font-size:17px}
 .verdict dt{font-size:13px;font-weight:600}
+.verdict dd+dt{margin-top:8px}
 .warning{border-color:var(--c1)}
 .words{background:var(--tint);padding:8px 12px;margin:8px 0;font:13px/1.6 ui-monospace,monospace}
 .words code{display:inline-block;font:inherit;margin-right:1ch}
