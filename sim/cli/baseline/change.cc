@@ -197,6 +197,7 @@ void compare_assumptions(const Json& baseline, const Json& result, const Texts& 
   for (const char* path :
        {"/input/packets", "/input/wire_bytes", "/input/calls", "/recommendation/headroom",
         "/recommendation/seeds", "/scenario/version"}) {
+    if (value_at(baseline, path).is_null()) continue;
     const std::string name = path;
     add(name.substr(name.rfind('/') + 1), value_at(baseline, path), value_at(result, path));
   }

@@ -107,7 +107,7 @@ class Baseline(unittest.TestCase):
         run = "replay t.csv --policy none"
         self.shell(f"zonesim {run} --l2-size 8MiB --json > base.json")
         self.assertEqual(self.change(f"{run} --baseline base.json")["unchecked"], [])
-        self.change(f"{run} --l2-size 64KiB {GATE} 5%", 3, "cold lines rose")
+        self.change(f"{run} --l2-size 64KiB --llc-size 64KiB {GATE} 5%", 3, "cold lines rose")
 
     def test_time_is_shown_and_never_gates(self) -> None:
         saved = json.loads(self.shell("zonesim compare t.csv --policy none --json"))
