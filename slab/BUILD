@@ -5,7 +5,6 @@ uzone_layer(
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
     visibility = [
-        "//sim/commands/study:__pkg__",
         "//sim/engine:__pkg__",
         "//tests:__subpackages__",
         "//zone/depot:__pkg__",

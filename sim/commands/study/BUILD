@@ -7,7 +7,10 @@ uzone_library(
     name = "result",
     srcs = glob(["result/**/*.cc"]),
     hdrs = glob(["result/**/*.h"]),
-    deps = ["//sim/render"],
+    deps = [
+        "//sim/engine:timed",
+        "//sim/render",
+    ],
 )
 
 # The PPPoE router that one-slot and bulk-inline share.
@@ -29,7 +32,6 @@ uzone_library(
     deps = [
         ":result",
         "//sim/engine:timed",
-        "//slab",
     ],
 )
 

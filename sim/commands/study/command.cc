@@ -1,6 +1,7 @@
 // `zonesim study`.
 #include <fmt/core.h>
 
+#include <chrono>
 #include <fstream>
 #include <optional>
 
@@ -9,6 +10,7 @@
 #include "sim/base/text.h"
 #include "sim/base/units.h"
 #include "sim/commands/commands.h"
+#include "sim/commands/sampling_options.h"
 #include "sim/commands/study/report.h"
 #include "sim/commands/study/result/studies.h"
 #include "sim/engine/timed/pinned.h"
@@ -32,7 +34,12 @@ constexpr Study kStudies[] = {
 constexpr CommandOption kOptions[] = {
     {"quick", nullptr, "Take seconds, with smaller inputs and fewer samples"},
     {"chart", "FILE", "Also write the study's main chart as SVG"},
+    kPrecisionOption,
+    kMaxTimeOption,
 };
+
+constexpr std::chrono::milliseconds kWholeTime = std::chrono::seconds(30);
+constexpr std::chrono::milliseconds kQuickTime(500);
 
 const Study& find_study(const std::string& name) {
   std::vector<std::string> names;
@@ -69,9 +76,14 @@ Reply run_study(const Request& request) {
       throw OptionError("chart", "expected a file; standard output has the result");
   }
 
-  const StudyOptions options{.quick = request.options.contains("quick")};
-  StudyRun run{study.name, options, describe_machine(), study.run(options)};
-  if (options.quick) run.result.warnings.emplace_back("--quick is too short to settle a claim");
+  const bool quick = request.options.contains("quick");
+  const ProgressBar bar;
+  const StudyOptions options{
+      .quick = quick,
+      .sampling = sampling_plan(request, quick ? kQuickTime : kWholeTime, bar),
+      .progress = [&bar](double done, std::string_view text) { bar.show(done, text); }};
+  StudyRun run{study.name, quick, describe_machine(), study.run(options)};
+  if (quick) run.result.warnings.emplace_back("--quick is too short to settle a claim");
   if (chart && !run.result.charts.empty()) {
     chart->write(svg_of(run.result.charts.front()));
     chart->commit();

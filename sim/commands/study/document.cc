@@ -30,35 +30,44 @@ Table table_of(const DataTable& data) {
   return table;
 }
 
+std::string answer_of(const Finding& finding) {
+  if (finding.outcome == Outcome::inconclusive) return "inconclusive";
+  if (finding.outcome == Outcome::conditional) return "only " + finding.condition;
+  if (finding.outcome == Outcome::holds) return finding.is_claim ? "holds" : "yes";
+  return finding.is_claim ? "does not hold" : "no";
+}
+
 Facts facts_of(const Finding& finding) {
-  const std::string outcome = finding.outcome == Outcome::holds   ? "holds"
-                              : finding.outcome == Outcome::fails ? "does not hold"
-                                                                  : "only " + finding.condition;
-  return {{{"Published", finding.published}, {"Here", finding.measured}, {"So", outcome}}, true};
+  return {
+      {{"Published", finding.published}, {"Here", finding.measured}, {"So", answer_of(finding)}},
+      true};
 }
 
 }  // namespace
 
 Document study_document(const StudyRun& run) {
   const StudyResult& result = run.result;
-  Document document = {Facts{{{"Study", std::string(run.name)},
+  Document document = {Facts{{{kVerdictLabel, result.verdict}}},
+                       Facts{{{"Study", std::string(run.name)},
                               {"Claim", result.claim},
                               {"Source", result.credit},
-                              {"Machine", run.machine}}},
-                       Heading{"Set-up"}};
-  for (const std::string& text : result.setup) document.emplace_back(Paragraph{text});
+                              {"Machine", run.machine}}}};
+  for (const Finding& finding : result.findings) {
+    document.emplace_back(Heading{(finding.is_claim ? "Claimed: " : "") + finding.measure});
+    document.emplace_back(facts_of(finding));
+  }
+  if (!result.conclusion.empty()) {
+    document.emplace_back(Heading{"What follows"});
+    document.emplace_back(Paragraph{result.conclusion});
+  }
   document.insert(document.end(), result.charts.begin(), result.charts.end());
   for (const DataTable& data : result.tables) {
     document.emplace_back(Heading{data.title});
     document.emplace_back(table_of(data));
     if (!data.note.empty()) document.emplace_back(Paragraph{data.note});
   }
-  for (const Finding& finding : result.findings) {
-    document.emplace_back(Heading{"Claimed: " + finding.measure});
-    document.emplace_back(facts_of(finding));
-  }
-  if (!result.conclusion.empty()) document.emplace_back(Paragraph{result.conclusion});
-  document.emplace_back(Facts{{{kVerdictLabel, study_verdict(result.findings)}}});
+  document.emplace_back(Heading{"Set-up"});
+  for (const std::string& text : result.setup) document.emplace_back(Paragraph{text});
   return document;
 }
 

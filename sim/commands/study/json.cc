@@ -7,7 +7,7 @@ namespace zonesim {
 namespace {
 
 const char* word_for(Outcome outcome) {
-  constexpr const char* kWords[] = {"holds", "conditional", "fails"};
+  constexpr const char* kWords[] = {"holds", "conditional", "fails", "inconclusive"};
   return kWords[static_cast<size_t>(outcome)];
 }
 
@@ -35,7 +35,7 @@ Json study_json(const StudyRun& run) {
   const StudyResult& result = run.result;
   Json json = envelope(result.warnings);
   json.update({{"study", run.name},
-               {"quick", run.options.quick},
+               {"quick", run.quick},
                {"claim", result.claim},
                {"source", result.credit},
                {"machine", run.machine},
@@ -44,12 +44,13 @@ Json study_json(const StudyRun& run) {
                {"findings", Json::array()},
                {"conclusion", result.conclusion},
                {"outcome", word_for(overall(result.findings))},
-               {"verdict", study_verdict(result.findings)}});
+               {"verdict", result.verdict}});
   for (const DataTable& table : result.tables) json["tables"][table.key] = rows_of(table);
   for (const Finding& finding : result.findings) {
     const bool conditional = finding.outcome == Outcome::conditional;
-    // Every finding is about the claim. is_our_target stays for the programs that read it.
+    // is_our_target stays for the programs that read it.
     json["findings"].push_back({{"measure", finding.measure},
+                                {"is_claim", finding.is_claim},
                                 {"is_our_target", false},
                                 {"published", finding.published},
                                 {"measured", finding.measured},

@@ -12,7 +12,7 @@ namespace zonesim {
 
 struct StudyRun {
   std::string_view name;
-  StudyOptions options;
+  bool quick;
   std::string machine;
   StudyResult result;
 };

@@ -9,6 +9,7 @@
 namespace zonesim {
 namespace {
 
+constexpr size_t kPage = 4096;
 constexpr size_t kHugePage = size_t{2} << 20;
 constexpr size_t kStartStep = size_t{64} << 10;  // the smallest slab
 constexpr size_t kStarts = 256;
@@ -24,7 +25,17 @@ Arena::Arena(size_t bytes)
 
 Arena::~Arena() { uzone::internal::unmap_pages(base_, bytes_); }
 
-void Arena::rewind(uint64_t placement) { taken_ = Random(placement).below(kStarts) * kStartStep; }
+void Arena::rewind(uint64_t placement) {
+  start_ = taken_ = Random(placement).below(kStarts) * kStartStep;
+}
+
+void Arena::fault_in() { uzone::internal::fault_in_pages(base_, bytes_); }
+
+std::span<std::byte> Arena::take_pages(size_t bytes) {
+  void* const start = take(bytes, kPage, this);
+  if (start == nullptr) throw CannotMeasure("the memory set aside for timing ran out");
+  return {static_cast<std::byte*>(start), bytes};
+}
 
 void* Arena::take(size_t bytes, size_t align, void* arena) {
   Arena& self = *static_cast<Arena*>(arena);

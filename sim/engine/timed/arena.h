@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
+#include <span>
 
 namespace zonesim {
 
@@ -19,6 +20,15 @@ class Arena {
   // Nothing that was taken is still in use. Each `placement` starts somewhere else, so samples with
   // the same one share their luck in physical pages and cache sets, and others draw anew.
   void rewind(uint64_t placement);
+  // To the start of a huge page, where the padding between slabs is the same in every run.
+  void rewind() { start_ = taken_ = 0; }
+  // Since the last rewind, with padding.
+  size_t taken() const { return taken_ - start_; }
+
+  // Makes every page resident now.
+  void fault_in();
+  // The next `bytes`, on a page boundary. Throws CannotMeasure.
+  std::span<std::byte> take_pages(size_t bytes);
 
   // Null when it has run out. Fit for ZoneOptions::map_pages, with the arena as the context.
   static void* take(size_t bytes, size_t align, void* arena);
@@ -27,6 +37,7 @@ class Arena {
   size_t bytes_;
   std::byte* base_;
   std::mutex mutex_;  // zones grow on any thread
+  size_t start_ = 0;
   size_t taken_ = 0;
 };
 

@@ -1,6 +1,7 @@
 // The aligned-heap study: what is run, how much of it, and how that is told.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <chrono>
 #include <ctime>
 #include <exception>
@@ -13,7 +14,6 @@
 #include "sim/commands/study/aligned_heap/vectors_alone.h"
 #include "sim/commands/study/result/studies.h"
 #include "sim/engine/timed/pinned.h"
-#include "sim/engine/timed/sampling.h"
 
 namespace zonesim {
 namespace aligned_heap {
@@ -22,22 +22,32 @@ namespace {
 struct Plan {
   std::array<uint64_t, 3> sizes;  // the last is the tunnel workload's goal too
   uint64_t budget;                // of blocks considered
-  size_t tunnel_rounds;
-  size_t vector_rounds;
+  size_t most_tunnel_rounds;
 };
-constexpr Plan kFull = {{10'000, 200'000, 2'000'000}, 50'000'000, 3, 7};
-constexpr Plan kQuick = {{10'000, 20'000, 40'000}, 10'000'000, 1, 3};
+constexpr Plan kFull = {{10'000, 200'000, 2'000'000}, 50'000'000, 3};
+constexpr Plan kQuick = {{10'000, 20'000, 40'000}, 10'000'000, 1};
 
 constexpr size_t kLastingRounds = 64;
 
-// Counts are the same in every round. Clocks are the rounds' medians.
-void measure_tunnels(Pages& pages, const Plan& plan, Figures& figures) {
+// A run takes up to a second, so these are not paired, and get a third of the time at most. Counts
+// are those of the first round. Clocks are the rounds' medians. Returns the time taken.
+std::chrono::nanoseconds measure_tunnels(Arena& arena, const Plan& plan,
+                                         const StudyOptions& options, Figures& figures) {
+  const auto start = std::chrono::steady_clock::now();
+  const auto elapsed = [start] { return std::chrono::steady_clock::now() - start; };
   std::vector<std::vector<TunnelRun>> rows(kRecords.size() * kSubjects);
-  interleave(rows.size(), plan.tunnel_rounds, [&](size_t row) {
-    rows[row].push_back(run_tunnels(pages, static_cast<Subject>(row % kSubjects),
-                                    kRecords[row / kSubjects], plan.sizes.back(), plan.budget));
-    return rows[row].back().alloc_clocks;
-  });
+  size_t& round = figures.tunnel_rounds;
+  do {
+    for (size_t row = 0; row < rows.size(); ++row) {
+      options.progress(static_cast<double>(row) / static_cast<double>(rows.size()),
+                       fmt::format("making tunnels, round {}", round + 1));
+      round == 0 ? arena.rewind() : arena.rewind(round);
+      rows[row].push_back(run_tunnels(arena, static_cast<Subject>(row % kSubjects),
+                                      kRecords[row / kSubjects], plan.sizes.back(), plan.budget));
+    }
+    ++round;
+  } while (round < plan.most_tunnel_rounds &&
+           elapsed() + elapsed() / round < options.sampling.max_time / 3);
   for (size_t row = 0; row < rows.size(); ++row) {
     TunnelRun& result = figures.runs[row / kSubjects][row % kSubjects];
     result = rows[row].front();
@@ -48,9 +58,11 @@ void measure_tunnels(Pages& pages, const Plan& plan, Figures& figures) {
       result.*clocks = estimate_median(samples).median;
     }
   }
+  return elapsed();
 }
 
-Figures measure(const Plan& plan) {
+// Adds the sampling's method to `result`.
+Figures measure(const Plan& plan, const StudyOptions& options, StudyResult& result) {
   Figures figures;
   figures.defeat_once = smallest_defeat(1);
   figures.defeat_lasting = smallest_defeat(kLastingRounds);
@@ -60,9 +72,12 @@ Figures measure(const Plan& plan) {
   const std::clock_t start = std::clock();
   const std::chrono::duration<double> elapsed = run_pinned(core, [&](size_t) {
     try {
-      Pages pages(bytes_for_tunnels(plan.sizes.back()));
-      measure_tunnels(pages, plan, figures);
-      figures.scales = time_vectors_alone(pages, plan.sizes, plan.vector_rounds);
+      Arena arena(bytes_for_tunnels(plan.sizes.back()));
+      arena.fault_in();
+      SamplingPlan sampling = options.sampling;
+      sampling.max_time -=
+          std::min(measure_tunnels(arena, plan, options, figures), sampling.max_time / 3);
+      figures.scales = time_vectors_alone(arena, plan.sizes, sampling, result);
     } catch (...) {
       failure = std::current_exception();
     }
@@ -72,7 +87,7 @@ Figures measure(const Plan& plan) {
   return figures;
 }
 
-std::vector<std::string> setup(const Plan& plan) {
+std::vector<std::string> setup(const Plan& plan, const Figures& figures) {
   return {
       ("The heap has mheap's design, written from a description: 8-byte boundary tags, 256 exact "
        "bins and then powers of two, coalescing, and a 64-entry small-object cache. It is called "
@@ -87,20 +102,20 @@ std::vector<std::string> setup(const Plan& plan) {
       fmt::format("A run ends at {} tunnels or at a budget of {} blocks considered. Each call is "
                   "timed by the time-stamp counter, less the cost of reading it, over {}.",
                   with_commas(plan.sizes.back()), with_commas(plan.budget),
-                  plural(plan.tunnel_rounds, "run")),
+                  plural(figures.tunnel_rounds, "run")),
       fmt::format(
           "A sequence defeats round-up once if a vector's search rejects a free block, and "
           "lastingly if it rejects {} or more in the last of {} repeats, while the padded search "
           "rejects none. Every sequence of up to {} vectors, frees and unaligned requests of up "
           "to {} bytes is a candidate; smallest is fewest calls, then fewest bytes.",
           kLastingRounds / 2, kLastingRounds, kMostCalls, kLargestPlain),
-      fmt::format("A zone is compared with the heap on the vectors alone, where no search is long: "
-                  "the same calls, from empty, on the same resident memory, in {} interleaved "
-                  "rounds on one core.",
-                  plan.vector_rounds),
-      fmt::format("The claims hold at over {} blocks per attempt, under {}, and at most {} clocks "
-                  "(the thread calls 200 to 300 normal).",
-                  kCrawling, kDirect, kMostClocks)};
+      fmt::format(
+          "The claims hold at over {} blocks per attempt, and under {}. The published clocks "
+          "are from other hardware; the thread calls up to {} normal.",
+          kCrawling, kDirect, kMostClocks),
+      ("A zone is compared with the heap on the vectors alone, where no search is long: the same "
+       "calls, from empty, on resident memory and one core. A sample is a whole filling, or "
+       "several small ones.")};
 }
 
 }  // namespace
@@ -109,20 +124,25 @@ std::vector<std::string> setup(const Plan& plan) {
 StudyResult study_aligned_heap(const StudyOptions& options) {
   using namespace aligned_heap;
   const Plan& plan = options.quick ? kQuick : kFull;
-  const Figures figures = measure(plan);
-  return {.claim =
-              "Creating 2 million tunnels crawls in VPP's mheap, whose bins know size but not "
-              "alignment. Padding the search cuts the blocks considered per attempt from over 100 "
-              "to 1.00, at 276 clocks an allocation; rounding small requests up is not enough.",
-          .credit =
-              "K. Xie, in discussion with D. Barach: \"mheap performance issue and fixup\", "
-              "vpp-dev, April to June 2018",
-          .setup = setup(plan),
-          .findings = judge(figures),
-          .tables = tables(figures),
-          .charts = charts(figures),
-          .conclusion = conclude(figures),
-          .warnings = warnings(figures)};
+  StudyResult result = {
+      .claim =
+          "Creating 2 million tunnels crawls in VPP's mheap, whose bins know size but not "
+          "alignment. Padding the search cuts the blocks considered per attempt from over 100 "
+          "to 1.00; rounding small requests up is not enough.",
+      .credit =
+          "K. Xie, in discussion with D. Barach: \"mheap performance issue and fixup\", "
+          "vpp-dev, April to June 2018",
+      .setup = {}};
+  const Figures figures = measure(plan, options, result);
+  const std::vector<std::string> workload = setup(plan, figures);
+  result.setup.insert(result.setup.begin(), workload.begin(), workload.end());
+  result.verdict = verdict(figures);
+  result.findings = judge(figures);
+  result.tables = tables(figures);
+  result.charts = charts(figures);
+  result.conclusion = conclude(figures);
+  for (std::string& warning : warnings(figures)) result.warnings.push_back(std::move(warning));
+  return result;
 }
 
 }  // namespace zonesim

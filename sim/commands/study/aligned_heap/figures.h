@@ -8,7 +8,7 @@
 
 #include "sim/commands/study/aligned_heap/defeat.h"
 #include "sim/commands/study/aligned_heap/heap/heap.h"
-#include "sim/engine/timed/statistics.h"
+#include "sim/engine/timed/paired.h"
 
 namespace zonesim::aligned_heap {
 
@@ -55,6 +55,7 @@ enum Step : uint8_t { kAllocate, kAllocateAndWrite, kFree, kSteps };
 // The vectors' calls with nothing between them.
 struct VectorCost {
   std::array<Estimate, kSteps> clocks = {};
+  std::array<TimeRatio, kSteps> over_zone = {};  // paired
   double first_free = 0;  // clocks, with the page faults in a new zone's buckets
   double bytes = 0;       // per vector
   double faults = 0;      // per thousand vectors
@@ -67,6 +68,7 @@ struct Scale {
 
 struct Figures {
   std::array<std::array<TunnelRun, kSubjects>, kRecords.size()> runs;
+  size_t tunnel_rounds = 0;
   std::vector<Scale> scales;  // ascending
   std::vector<Call> defeat_once;
   std::vector<Call> defeat_lasting;

@@ -11,6 +11,8 @@
 namespace zonesim::aligned_heap {
 namespace {
 
+constexpr double kOwnCore = 0.95;  // the share of a core below which clocks are spoilt
+
 struct Case {
   std::string name;
   std::string figure;
@@ -45,11 +47,21 @@ double growth(const Figures& figures, Step step) {
   return dearest / figures.scales.front().costs[kZone].clocks[step].median;
 }
 
-double speed_up(const Figures& figures, Step step) {
-  const auto clocks = [&](Subject subject) {
-    return figures.scales.back().costs[subject].clocks[step].median;
+// Against the best search, at the largest size.
+std::string speed_up(const Figures& figures, Step step) {
+  const auto over_zone = [&](Subject subject) {
+    return figures.scales.back().costs[subject].over_zone[step];
   };
-  return std::min({clocks(kOriginal), clocks(kRoundUp), clocks(kPadded)}) / clocks(kZone);
+  const TimeRatio best = std::ranges::min(
+      {over_zone(kOriginal), over_zone(kRoundUp), over_zone(kPadded)}, {}, &TimeRatio::value);
+  if (best.outcome == Difference::same) return "the same";
+  if (best.outcome == Difference::inconclusive) return "inconclusive";
+  return fmt::format("{1:.{0}f}x ({2:.{0}f} to {3:.{0}f})", best.high - best.low < 0.2 ? 2 : 1,
+                     best.value, best.low, best.high);
+}
+
+std::string blocks(const TunnelRun& run) {
+  return fmt::format("{:.{}f}", per_attempt(run), per_attempt(run) < 10 ? 2 : 0);
 }
 
 }  // namespace
@@ -70,10 +82,29 @@ std::vector<Finding> judge(const Figures& figures) {
   defeated.push_back({"that fills a bin when repeated",
                       calls == 0 ? "no sequence found" : "a sequence of " + plural(calls, "call"),
                       calls != 0});
+  Finding clocks = finding("Does the padded search take a normal number of clocks?",
+                           "276 an allocation, on other hardware", cheap);
+  clocks.is_claim = false;
+  if (clocks.outcome != Outcome::holds && figures.core_share < kOwnCore)
+    clocks.outcome = Outcome::inconclusive;
   return {finding("the original search's blocks per attempt", "over 100", crawls),
           finding("the padded search's blocks per attempt", "1.00", direct),
-          finding("the padded search's clocks per allocation", "276", cheap),
-          finding("the objection to round-up", "no test vector", defeated)};
+          finding("round-up is not enough",
+                  "it fails once a bin fills with misaligned blocks; no test vector was given",
+                  defeated),
+          clocks};
+}
+
+std::string verdict(const Figures& figures) {
+  const auto& [small, large] = figures.runs;
+  return fmt::format(
+      "With records too large to fill the gaps, the original search considers {} blocks an "
+      "attempt, "
+      "round-up {} and the padded search {}; the published figures were over 100 before padding "
+      "and "
+      "1.00 after. With small records the original search considers {}.",
+      blocks(large[kOriginal]), blocks(large[kRoundUp]), blocks(large[kPadded]),
+      blocks(small[kOriginal]));
 }
 
 std::string conclude(const Figures& figures) {
@@ -90,20 +121,20 @@ std::string conclude(const Figures& figures) {
         "The {} search {}. ", kSubjectNames[subject],
         stopped.empty() ? "makes every tunnel" : "spends its budget " + list_words(stopped, "and"));
   }
-  return text + fmt::format(
-                    "A zone has no search to defeat. On the vectors alone it runs at {:.1f}x the "
-                    "best search's speed when allocating, {:.1f}x if each is also written, and "
-                    "{:.1f}x when freeing. From {} to {} tunnels, its own cost changes by at most "
-                    "{:.2f}x.",
-                    speed_up(figures, kAllocate), speed_up(figures, kAllocateAndWrite),
-                    speed_up(figures, kFree), with_commas(figures.scales.front().tunnels),
-                    with_commas(figures.scales.back().tunnels),
-                    std::max({growth(figures, kAllocate), growth(figures, kAllocateAndWrite),
-                              growth(figures, kFree)}));
+  return text +
+         fmt::format(
+             "A zone has no search to defeat. On the vectors alone, its speed against the best "
+             "search's is {} when allocating, {} if each is also written, and {} when freeing. "
+             "From {} to {} tunnels, its own cost changes by a factor of about {:.1f} at most.",
+             speed_up(figures, kAllocate), speed_up(figures, kAllocateAndWrite),
+             speed_up(figures, kFree), with_commas(figures.scales.front().tunnels),
+             with_commas(figures.scales.back().tunnels),
+             std::max({growth(figures, kAllocate), growth(figures, kAllocateAndWrite),
+                       growth(figures, kFree)}));
 }
 
 std::vector<std::string> warnings(const Figures& figures) {
-  if (figures.core_share >= 0.95) return {};
+  if (figures.core_share >= kOwnCore) return {};
   return {fmt::format("the study had only {:.0f}% of its core, so its clocks are too high",
                       100 * figures.core_share)};
 }

@@ -13,10 +13,11 @@ inline constexpr double kCrawling = 100;  // blocks per attempt, above which a s
 inline constexpr double kDirect = 1.005;  // and below which they print as 1.00
 inline constexpr double kMostClocks = 300;
 
-// In order: the original search crawls, the padded one does not, its clocks, round-up can be
-// defeated, the zone's cost is flat, and the zone is faster.
+// In order: the original search crawls, the padded one does not, round-up can be defeated, and
+// whether the padded search's clocks are normal.
 std::vector<Finding> judge(const Figures& figures);
 
+std::string verdict(const Figures& figures);
 std::string conclude(const Figures& figures);
 
 // The time-stamp counter runs on while another program has the core.

@@ -145,6 +145,30 @@ DataTable vectors_alone(const Figures& figures) {
   return table;
 }
 
+DataTable zone_speed(const Figures& figures) {
+  constexpr std::array<const char*, kSteps> kStepNames = {"alloc", "alloc, write", "free"};
+  DataTable table = {.key = "zone_speed",
+                     .title = "The vectors alone: each search's time over the zone's",
+                     .columns = {{"tunnels", "tunnels"},
+                                 {"step", "step"},
+                                 {"subject", "search"},
+                                 {"ratio", "ratio", 2},
+                                 {"ratio_low", "low", 2},
+                                 {"ratio_high", "high", 2},
+                                 {"outcome", "the search is"}}};
+  for (const Scale& scale : figures.scales) {
+    for (size_t step = 0; step < kSteps; ++step) {
+      for (size_t subject = 0; subject < kZone; ++subject) {
+        const TimeRatio& ratio = scale.costs[subject].over_zone[step];
+        table.rows.push_back({count(scale.tunnels), kStepNames[step],
+                              std::string(kSubjectNames[subject]), ratio.value, ratio.low,
+                              ratio.high, std::string(name_of(ratio.outcome))});
+      }
+    }
+  }
+  return table;
+}
+
 LineChart search_chart(const Figures& figures) {
   LineChart chart = {.title = "Blocks considered per attempt, by search and size of record",
                      .x_title = "tunnels",
@@ -181,8 +205,8 @@ LineChart cost_chart(const Figures& figures) {
 }  // namespace
 
 std::vector<DataTable> tables(const Figures& figures) {
-  return {counts(figures), clocks(figures), growth(figures), test_vectors(figures),
-          vectors_alone(figures)};
+  return {counts(figures),       clocks(figures),        growth(figures),
+          test_vectors(figures), vectors_alone(figures), zone_speed(figures)};
 }
 
 std::vector<Block> charts(const Figures& figures) {

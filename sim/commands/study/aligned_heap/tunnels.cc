@@ -60,12 +60,12 @@ double idle_clocks() {
 
 class ControlPlane {
  public:
-  ControlPlane(Pages& pages, Subject subject, uint64_t most)
-      : pages_(pages),
-        heap_(pages.take(heap_bytes(most)), search_of(subject)),
-        zone_start_(pages.taken()),
+  ControlPlane(Arena& arena, Subject subject, uint64_t most)
+      : arena_(arena),
+        heap_(arena.take_pages(heap_bytes(most)), search_of(subject)),
+        zone_start_(arena.taken()),
         tunnels_(most) {
-    if (subject == kZone) zone_.emplace(pages.zone_options());
+    if (subject == kZone) zone_.emplace(vector_zone(arena));
   }
 
   void create(const Records& records) {
@@ -82,7 +82,7 @@ class ControlPlane {
 
   // Deletes the tunnels, oldest first, and fills in the run's costs.
   void finish(TunnelRun& run) {
-    const size_t held = heap_.bytes() + pages_.taken() - zone_start_;
+    const size_t held = heap_.bytes() + arena_.taken() - zone_start_;
     run.overhead = static_cast<double>(held - live_bytes_ - table_entries_ * kTableEntry) / count_;
     for (const Tunnel& tunnel : std::span(tunnels_).first(count_)) {
       frees_.time([&] { zone_ ? zone_->free(tunnel.vector) : heap_.free(tunnel.vector); });
@@ -118,7 +118,7 @@ class ControlPlane {
     if (old != nullptr) free(old);
   }
 
-  Pages& pages_;
+  Arena& arena_;
   heap::Heap heap_;
   size_t zone_start_;
   std::optional<uzone::Zone> zone_;
@@ -139,10 +139,9 @@ size_t bytes_for_tunnels(uint64_t tunnels) {
   return heap_bytes(tunnels) + kSlack + tunnels * (kVectorAlign + kVectorAlign / 4);
 }
 
-TunnelRun run_tunnels(Pages& pages, Subject subject, const Records& records, uint64_t tunnels,
+TunnelRun run_tunnels(Arena& arena, Subject subject, const Records& records, uint64_t tunnels,
                       uint64_t budget) {
-  pages.rewind();
-  ControlPlane plane(pages, subject, tunnels);
+  ControlPlane plane(arena, subject, tunnels);
   TunnelRun run;
   for (uint64_t count = 1, mark = 1000; count <= tunnels && !run.stopped; ++count) {
     plane.create(records);

@@ -4,15 +4,22 @@
 #include <sys/resource.h>
 #include <uzone/zone/zone.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "sim/commands/study/aligned_heap/clocks.h"
+#include "sim/commands/study/aligned_heap/tunnels.h"
 #include "sim/commands/study/aligned_heap/vector.h"
+#include "sim/commands/study/result/gain.h"
 #include "sim/engine/timed/pinned.h"
-#include "sim/engine/timed/sampling.h"
 
 namespace zonesim::aligned_heap {
 namespace {
+
+constexpr uint64_t kLeastCalls = 100'000;  // in a sample
+
+// Each is compared with the first.
+constexpr std::array<Subject, kSubjects> kOrder = {kZone, kOriginal, kRoundUp, kPadded};
 
 struct HeapPort {
   heap::Heap heap;
@@ -23,9 +30,8 @@ struct HeapPort {
 // Sums over a sample.
 struct Totals {
   double vectors = 0;
-  double alloc_clocks = 0;
+  double clocks = 0;
   double first_free_clocks = 0;
-  double free_clocks = 0;
   double faults = 0;
   double bytes = 0;
 };
@@ -48,9 +54,10 @@ uint64_t timed(double& faults, Work work) {
 }
 
 // A zone maps its own buckets, and faults them in when it is first freed to. So the frees that are
-// compared are those of a second filling, on both sides. They are taken only if `write`.
+// compared are those of a second filling, on both sides.
 template <class Port>
-void lap(Port& port, std::span<void*> vectors, bool write, Totals& totals) {
+void lap(Port& port, std::span<void*> vectors, Step step, Totals& totals) {
+  const bool write = step != kAllocate;
   const auto fill = [&port, vectors, write] {
     for (void*& kept : vectors) {
       void* vector = port.alloc();
@@ -63,66 +70,86 @@ void lap(Port& port, std::span<void*> vectors, bool write, Totals& totals) {
     for (void* vector : vectors) port.free(vector);
   };
   totals.vectors += vectors.size();
-  totals.alloc_clocks += timed(totals.faults, fill);
-  if (!write) return;
+  if (step != kFree) {
+    totals.clocks += timed(totals.faults, fill);
+    return;
+  }
   double first_faults = 0;
+  fill();
   totals.first_free_clocks += timed(first_faults, empty);
   fill();
-  totals.free_clocks += timed(totals.faults, empty);
+  totals.clocks += timed(totals.faults, empty);
 }
 
-Totals sample(Pages& pages, Subject subject, std::span<void*> vectors, size_t size, bool write) {
-  pages.rewind();
+Totals sample(Arena& arena, Subject subject, std::span<void*> vectors, size_t size, Step step) {
   Totals totals;
   for (; vectors.size() >= size; vectors = vectors.subspan(size)) {
     if (subject == kZone) {
-      uzone::Zone zone(pages.zone_options());
-      lap(zone, vectors.first(size), write, totals);
-      totals.bytes = pages.taken();
+      uzone::Zone zone(vector_zone(arena));
+      lap(zone, vectors.first(size), step, totals);
+      totals.bytes = arena.taken();
     } else {
       // What the small-object cache keeps of the first filling is no use to the second.
       const size_t lines = size + 4 * heap::SmallCache::kEntries;
-      HeapPort port = {{pages.take(lines * kVectorAlign), search_of(subject)}};
-      lap(port, vectors.first(size), write, totals);
+      HeapPort port = {{arena.take_pages(lines * kVectorAlign), search_of(subject)}};
+      lap(port, vectors.first(size), step, totals);
       totals.bytes += port.heap.bytes();
     }
   }
   return totals;
 }
 
+// One size, subject and step, with what its samples give besides their times.
+struct VectorRow {
+  Scale* scale;
+  Subject subject;
+  Step step;
+  std::vector<double> first_frees = {};
+  double faults = 0;  // per vector, summed over the samples
+};
+
 }  // namespace
 
-std::vector<Scale> time_vectors_alone(Pages& pages, std::span<const uint64_t> sizes,
-                                      size_t rounds) {
+std::vector<Scale> time_vectors_alone(Arena& arena, std::span<const uint64_t> sizes,
+                                      SamplingPlan plan, StudyResult& result) {
   std::vector<Scale> scales;
   for (const uint64_t size : sizes) scales.push_back({size});
   std::vector<void*> vectors(sizes.back());
-
-  // Each cell, a size and a subject, has two rows: the odd one writes, and its frees count.
-  const size_t cells = sizes.size() * kSubjects;
-  const auto cost = [&](size_t cell) -> VectorCost& {
-    return scales[cell / kSubjects].costs[cell % kSubjects];
-  };
-  std::vector<std::vector<double>> frees(cells);
-  std::vector<std::vector<double>> first_frees(cells);
-  const std::vector<Estimate> allocs = interleave(2 * cells, rounds, [&](size_t row) {
-    const size_t cell = row / 2;
-    const bool write = row % 2 == 1;
-    const Totals totals = sample(pages, static_cast<Subject>(cell % kSubjects), vectors,
-                                 sizes[cell / kSubjects], write);
-    if (write) {
-      frees[cell].push_back(totals.free_clocks / totals.vectors);
-      first_frees[cell].push_back(totals.first_free_clocks / totals.vectors);
-    } else {
-      cost(cell).bytes = totals.bytes / totals.vectors;
+  std::vector<VectorRow> rows;
+  for (Scale& scale : scales) {
+    for (const Subject subject : kOrder) {
+      arena.rewind();
+      const Totals totals = sample(arena, subject, vectors, scale.tunnels, kAllocate);
+      scale.costs[subject].bytes = totals.bytes / totals.vectors;
     }
-    cost(cell).faults += 1000 * totals.faults / totals.vectors / (2 * rounds);
-    return totals.alloc_clocks / totals.vectors;
-  });
-  for (size_t cell = 0; cell < cells; ++cell) {
-    cost(cell).first_free = estimate_median(first_frees[cell]).median;
-    cost(cell).clocks = {allocs[2 * cell], allocs[2 * cell + 1], estimate_median(frees[cell])};
+    for (const Step step : {kAllocate, kAllocateAndWrite, kFree}) {
+      for (const Subject subject : kOrder) rows.push_back({&scale, subject, step});
+    }
   }
+
+  plan.group = kSubjects;
+  size_t used = 0;
+  const PairedSamples samples(rows.size(), plan, [&](size_t number, size_t round) {
+    VectorRow& row = rows[number];
+    const uint64_t size = row.scale->tunnels;
+    arena.rewind(round);
+    arena.take_pages(used % (bytes_for_tunnels(sizes.back()) / 2));
+    const auto some = std::span(vectors).first(std::min(std::max(size, kLeastCalls), sizes.back()));
+    const Totals totals = sample(arena, row.subject, some, size, row.step);
+    used = arena.taken();
+    row.first_frees.push_back(totals.first_free_clocks / totals.vectors);
+    row.faults += totals.faults / totals.vectors;
+    return totals.clocks / totals.vectors;
+  });
+  for (size_t number = 0; number < rows.size(); ++number) {
+    const VectorRow& row = rows[number];
+    VectorCost& cost = row.scale->costs[row.subject];
+    cost.clocks[row.step] = samples.time(number);
+    cost.over_zone[row.step] = samples.ratio(number);
+    cost.faults += 1000 * row.faults / static_cast<double>(samples.rounds(number) * kSteps);
+    if (row.step == kFree) cost.first_free = estimate_median(row.first_frees).median;
+  }
+  describe_sampling(samples, rows.size(), plan, result);
   return scales;
 }
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "sim/commands/study/result/result.h"
-#include "sim/engine/timed/statistics.h"
+#include "sim/engine/timed/paired.h"
 
 namespace zonesim::bulk_inline {
 
@@ -15,11 +15,13 @@ inline constexpr std::array<size_t, 4> kBulks = {8, 16, 32, 64};
 struct Linkages {
   Estimate inlined;
   Estimate shared;
+  TimeRatio inlining;  // inlined over shared
 };
 
 struct Times {
   Linkages single;
   Linkages bulk;
+  TimeRatio bulking;  // bulk over single, through the shared library
 };
 
 using ByBulk = std::array<Times, kBulks.size()>;
@@ -32,6 +34,7 @@ struct Figures {
 // The thresholds that `judge` applies, for the set-up.
 std::string judging_rules();
 std::vector<Finding> judge(const Figures& figures);
+std::string verdict(const Figures& figures);
 std::string conclude(const Figures& figures);
 
 }  // namespace zonesim::bulk_inline

@@ -1,20 +1,16 @@
-// Turns the bulk-inline figures into findings and a conclusion.
+// Turns the bulk-inline figures into findings, a verdict and a conclusion.
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "sim/base/text.h"
 #include "sim/commands/study/bulk_inline/figures.h"
-#include "sim/commands/study/forwarding/timing.h"
+#include "sim/commands/study/result/gain.h"
 
 namespace zonesim::bulk_inline {
 namespace {
 
-using forwarding::gain_percent;
-using forwarding::gain_text;
-using forwarding::is_gain;
-
-constexpr double kTolerance = 3;    // percentage points, as for a tie
+constexpr double kTolerance = 3;    // percentage points
 constexpr double kWorthwhile = 10;  // percent of a forwarding loop's throughput
 
 struct Published {
@@ -25,24 +21,25 @@ struct Published {
 constexpr std::array<Published, kBulks.size()> kPublished = {
     {{"about 6%", 6, 6}, {"1 to 2%", 1, 2}, {"noise", 0, 0}, {"noise", 0, 0}}};
 
-Finding judge_alone(size_t index, const Linkages& ns) {
+Finding judge_alone(size_t index, const TimeRatio& ratio) {
   const Published& published = kPublished[index];
-  const double gain = gain_percent(ns.shared, ns.inlined);
-  const bool gains = is_gain(ns.shared, ns.inlined);
+  const ThroughputGain gain = gain_of(ratio);
+  const bool gains = ratio.outcome == Difference::faster;
   Finding finding{.measure = fmt::format("inlining's gain at {}", kBulks[index]),
                   .published = published.text,
-                  .measured = gain_text(ns.shared, ns.inlined),
-                  .outcome = Outcome::fails};
+                  .measured = gain_text(ratio),
+                  .outcome = Outcome::inconclusive};
+  if (!ratio.is_sure) return finding;
   if (published.high == 0) {
-    if (ties(ns.shared, ns.inlined)) finding.outcome = Outcome::holds;
-    return finding;
-  }
-  const bool near = gain >= published.low - kTolerance && gain <= published.high + kTolerance;
-  if (near && (gains || published.high < kTolerance)) {
+    if (ratio.outcome != Difference::inconclusive)
+      finding.outcome = ratio.outcome == Difference::same ? Outcome::holds : Outcome::fails;
+  } else if (gain.low >= published.low - kTolerance && gain.high <= published.high + kTolerance) {
     finding.outcome = Outcome::holds;
   } else if (gains) {
     finding.outcome = Outcome::conditional;
-    finding.condition = fmt::format("in direction: it is {:.0f}%", gain);
+    finding.condition = fmt::format("in direction: it is {:.0f}%", gain.value);
+  } else if (gain.high < published.low) {
+    finding.outcome = Outcome::fails;
   }
   return finding;
 }
@@ -50,49 +47,82 @@ Finding judge_alone(size_t index, const Linkages& ns) {
 Finding judge_forwarding(const ByBulk& times) {
   std::vector<std::string> gains;
   std::vector<std::string> gaining;
+  bool is_open = false;
   for (size_t index = 0; index < kBulks.size(); ++index) {
-    const Linkages& ns = times[index].bulk;
-    gains.push_back(fmt::format("{} at {}", gain_text(ns.shared, ns.inlined), kBulks[index]));
-    if (is_gain(ns.shared, ns.inlined)) gaining.push_back(std::to_string(kBulks[index]));
+    const TimeRatio& ratio = times[index].bulk.inlining;
+    gains.push_back(fmt::format("{} at {}", gain_text(ratio), kBulks[index]));
+    if (ratio.outcome == Difference::faster) gaining.push_back(std::to_string(kBulks[index]));
+    is_open |= ratio.outcome == Difference::inconclusive;
   }
-  Finding finding{.measure = "inlining's gain while forwarding",
-                  .published = "not measured",
+  Finding finding{.measure = "Does inlining gain in a forwarding loop?",
+                  .published = "not measured; a microbenchmark is not a workload, it was objected",
                   .measured = list_words(gains, "and"),
-                  .outcome = gaining.empty() ? Outcome::fails : Outcome::holds};
-  if (!gaining.empty() && gaining.size() < kBulks.size()) {
+                  .outcome = gaining.empty() ? Outcome::fails : Outcome::holds,
+                  .is_claim = false};
+  if (is_open) {
+    finding.outcome = Outcome::inconclusive;
+  } else if (!gaining.empty() && gaining.size() < kBulks.size()) {
     finding.outcome = Outcome::conditional;
     finding.condition = "for bulks of " + list_words(gaining, "and");
   }
   return finding;
 }
 
-// What one change gains, over the bulk sizes.
-struct Change {
-  std::string range;
-  bool worthwhile;
-};
+// Each picks one change's ratio.
+TimeRatio inline_single(const Times& times) { return times.single.inlining; }
+TimeRatio inline_bulk(const Times& times) { return times.bulk.inlining; }
+TimeRatio to_bulk(const Times& times) { return times.bulking; }
+using Change = TimeRatio (*)(const Times&);
 
-// `pick` gives the times before and after it.
-Change change(const ByBulk& times, std::pair<Estimate, Estimate> (*pick)(const Times&)) {
-  std::vector<double> gains;
-  bool worthwhile = false;
-  for (const Times& one : times) {
-    const auto [before, after] = pick(one);
-    gains.push_back(gain_percent(before, after));
-    worthwhile |= is_gain(before, after) && gains.back() >= kWorthwhile;
+std::string effect(const ByBulk& times, Change change) {
+  std::array<TimeRatio, kBulks.size()> ratios;
+  std::ranges::transform(times, ratios.begin(), change);
+  return effect_in_words(ratios);
+}
+
+bool is_worthwhile(const ByBulk& times, Change change) {
+  return std::ranges::any_of(times, [&](const Times& one) {
+    return change(one).is_sure && gain_of(change(one)).low >= kWorthwhile;
+  });
+}
+
+const char* advice(const ByBulk& forwarding) {
+  if (is_worthwhile(forwarding, inline_bulk)) {
+    return "The inline C++ interface is worthwhile in this loop, even with bulk calls for its "
+           "buffers; its items are single calls throughout.";
   }
-  return {fmt::format("{:+.0f}% to {:+.0f}%", std::ranges::min(gains), std::ranges::max(gains)),
-          worthwhile};
+  if (is_worthwhile(forwarding, inline_single)) {
+    return "The inline C++ interface is worthwhile for single calls. With bulk calls that is not "
+           "shown, and the C ABI lets the library be updated without rebuilding the program.";
+  }
+  return "Neither gain from inlining is shown to be worthwhile in this loop, and with the C ABI "
+         "the "
+         "library can be updated without rebuilding the program.";
+}
+
+// "gains 6% at 8 and makes no difference at 16 to 64"
+std::string effect_by_bulk(const ByBulk& times) {
+  const auto words = [&](size_t index) {
+    return effect_in_words({&times[index].bulk.inlining, 1});
+  };
+  std::vector<std::string> parts;
+  for (size_t first = 0, end = 0; first < kBulks.size(); first = end) {
+    while (end < kBulks.size() && words(end) == words(first)) ++end;
+    parts.push_back(fmt::format("{} at {}{}{}", words(first), kBulks[first],
+                                end - first > 1 ? fmt::format(" to {}", kBulks[end - 1]) : "",
+                                first == 0 ? " buffers" : ""));
+  }
+  return list_words(parts, "and");
 }
 
 }  // namespace
 
 std::string judging_rules() {
   return fmt::format(
-      "The claim is judged on bulk calls. A published gain holds if ours is within {0} points of "
-      "it and, where it is over {0}%, no tie; any other gain holds in direction only. Noise holds "
-      "if the times tie. The conclusion calls a gain worthwhile from {1}% of forwarding "
-      "throughput.",
+      "The claim is judged on bulk calls alone. A published gain holds if our whole interval is "
+      "within {} points of it; any other gain holds in direction only. Noise holds if the times "
+      "are the same. A gain is called worthwhile if it is surely {}% of forwarding throughput or "
+      "more.",
       kTolerance, kWorthwhile);
 }
 
@@ -100,41 +130,27 @@ std::vector<Finding> judge(const Figures& figures) {
   std::vector<Finding> findings;
   findings.reserve(kBulks.size() + 1);
   for (size_t index = 0; index < kBulks.size(); ++index) {
-    findings.push_back(judge_alone(index, figures.alone[index].bulk));
+    findings.push_back(judge_alone(index, figures.alone[index].bulk.inlining));
   }
   findings.push_back(judge_forwarding(figures.forwarding));
   return findings;
 }
 
-std::string conclude(const Figures& figures) {
-  const auto to_bulk = [](const Times& ns) { return std::pair(ns.single.shared, ns.bulk.shared); };
-  const auto inline_single = [](const Times& ns) {
-    return std::pair(ns.single.shared, ns.single.inlined);
-  };
-  const auto inline_bulk = [](const Times& ns) {
-    return std::pair(ns.bulk.shared, ns.bulk.inlined);
-  };
-  const Change single = change(figures.forwarding, inline_single);
-  const Change bulk = change(figures.forwarding, inline_bulk);
-  const char* advice =
-      "Neither gain from inlining is shown to be worthwhile in this loop, and with the C ABI the "
-      "library can be updated without rebuilding the program.";
-  if (bulk.worthwhile) {
-    advice =
-        "The inline C++ interface is worthwhile in this loop, even with bulk calls for its "
-        "buffers; its items are single calls throughout.";
-  } else if (single.worthwhile) {
-    advice =
-        "The inline C++ interface is worthwhile for single calls; with bulk calls the C ABI will "
-        "do, and lets the library be updated without rebuilding the program.";
-  }
+std::string verdict(const Figures& figures) {
   return fmt::format(
-      "Through the C ABI, bulk calls gain {} over single ones alone, and {} while forwarding. "
-      "Inlining single calls gains {} alone and {} while forwarding; inlining bulk calls, {} and "
-      "{}. {}",
-      change(figures.alone, to_bulk).range, change(figures.forwarding, to_bulk).range,
-      change(figures.alone, inline_single).range, single.range,
-      change(figures.alone, inline_bulk).range, bulk.range, advice);
+      "Inlining a bulk call {}; the published gains were {} at {}, {} at {} and none above. In a "
+      "forwarding loop, which the thread did not measure, inlining every call {}.",
+      effect_by_bulk(figures.alone), kPublished[0].text, kBulks[0], kPublished[1].text, kBulks[1],
+      effect(figures.forwarding, inline_bulk));
+}
+
+std::string conclude(const Figures& figures) {
+  return fmt::format(
+      "Through the C ABI, moving from single calls to bulks {} alone; while forwarding it {}. "
+      "Inlining single calls {} alone; while forwarding it {}. {}",
+      effect(figures.alone, to_bulk), effect(figures.forwarding, to_bulk),
+      effect(figures.alone, inline_single), effect(figures.forwarding, inline_single),
+      advice(figures.forwarding));
 }
 
 }  // namespace zonesim::bulk_inline

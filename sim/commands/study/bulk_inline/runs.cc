@@ -8,19 +8,24 @@ namespace {
 using namespace forwarding;
 
 struct InlinedZone : uzone::Zone {
-  InlinedZone(const SharedLibrary&, size_t item_bytes)
-      : Zone({.size = item_bytes, .align = kAlign}) {}
+  InlinedZone(const Bench& bench, size_t item_bytes)
+      : Zone({.size = item_bytes,
+              .align = kAlign,
+              .context = &bench.arena,
+              .map_pages = Arena::take}) {}
 };
 
 class SharedZone {
  public:
-  SharedZone(const SharedLibrary& library, size_t item_bytes) : library_(library) {
+  SharedZone(const Bench& bench, size_t item_bytes) : library_(bench.library) {
     uzone_options options{};
     options.size = item_bytes;
     options.align = kAlign;
-    zone_ = library.create(&options, sizeof options);
+    options.context = &bench.arena;
+    options.map_pages = Arena::take;
+    zone_ = library_.create(&options, sizeof options);
     if (zone_ == nullptr) {
-      throw CannotMeasure(std::string("a zone cannot be made: ") + library.last_error());
+      throw CannotMeasure(std::string("a zone cannot be made: ") + library_.last_error());
     }
   }
   SharedZone(const SharedZone&) = delete;
@@ -40,7 +45,7 @@ class SharedZone {
 
 template <class Port, Calls kCalls>
 double sample_alone(size_t bulk, const Bench& bench) {
-  Port mbufs(bench.library, kMbufBytes);
+  Port mbufs(bench, kMbufBytes);
   const LaneWork work = [&mbufs, bulk](size_t, uint64_t laps) {
     Port& port = mbufs;
     alignas(kAlign) std::array<void*, kMostBurst> room;
@@ -51,16 +56,15 @@ double sample_alone(size_t bulk, const Bench& bench) {
     }
     return true;
   };
-  return sample_lanes({&bench.core, 1}, bench.effort, work) / bulk;
+  return sample_lanes({&bench.core, 1}, work) / bulk;
 }
 
 template <class Port, Calls kCalls>
 double sample_forwarding(size_t bulk, const Bench& bench) {
-  Ports<Port> ports{
-      {bench.library, kMbufBytes}, {bench.library, kClusterBytes}, {bench.library, kItemBytes}};
+  Ports<Port> ports{{bench, kMbufBytes}, {bench, kClusterBytes}, {bench, kItemBytes}};
   const LaneWork work =
       forwarding_work<kCalls>(std::span(&ports, 1), bench.sessions, bench.frames, bulk);
-  return sample_lanes({&bench.core, 1}, bench.effort, work) / bench.frames.size();
+  return sample_lanes({&bench.core, 1}, work) / bench.frames.size();
 }
 
 template <class Port, Calls kCalls>
@@ -77,7 +81,8 @@ double sample_port(const BulkTrial& run, const Bench& bench) {
 
 }  // namespace
 
-double sample(const BulkTrial& run, const Bench& bench) {
+double sample(const BulkTrial& run, const Bench& bench, size_t round) {
+  bench.arena.rewind(round);
   return run.inlined ? sample_port<InlinedZone>(run, bench) : sample_port<SharedZone>(run, bench);
 }
 

@@ -3,6 +3,7 @@
 
 #include "sim/commands/study/bulk_inline/shared_library.h"
 #include "sim/commands/study/forwarding/timing.h"
+#include "sim/engine/timed/arena.h"
 
 namespace zonesim::bulk_inline {
 
@@ -19,10 +20,11 @@ struct Bench {
   forwarding::Sessions& sessions;
   std::span<const forwarding::WireFrame> frames;
   int core;
-  forwarding::Effort effort;
+  Arena& arena;
 };
 
-// Nanoseconds per packet if it forwards, or else per mbuf. Throws CannotMeasure.
-double sample(const BulkTrial& run, const Bench& bench);
+// Nanoseconds per packet if it forwards, or else per mbuf. The round decides where its memory
+// lies. Throws CannotMeasure.
+double sample(const BulkTrial& run, const Bench& bench, size_t round);
 
 }  // namespace zonesim::bulk_inline

@@ -3,18 +3,15 @@
 
 #include "sim/commands/study/bulk_inline/figures.h"
 #include "sim/commands/study/bulk_inline/runs.h"
+#include "sim/commands/study/result/gain.h"
 #include "sim/commands/study/result/studies.h"
 #include "sim/engine/timed/pinned.h"
-#include "sim/engine/timed/sampling.h"
 
 namespace zonesim {
 namespace {
 
 using namespace bulk_inline;
 using namespace forwarding;
-
-constexpr Effort kWhole = {151, std::chrono::milliseconds(5)};
-constexpr Effort kQuick = {5, std::chrono::milliseconds(1)};
 
 struct CallKind {
   const char* name;
@@ -24,25 +21,37 @@ struct CallKind {
 constexpr std::array<CallKind, 2> kCallKinds = {
     {{"single", Calls::single, &Times::single}, {"bulk", Calls::bulk, &Times::bulk}}};
 
-// Fills in `figures`, and returns the same times as one list.
-std::vector<Estimate> time_all(const Bench& bench, Figures& figures) {
+// Each change is a pair of rows of its own: inlining either kind of call, and moving to bulks.
+// Adds the method to `result`.
+Figures time_all(const Bench& bench, SamplingPlan plan, StudyResult& result) {
   std::vector<BulkTrial> runs;
-  std::vector<Estimate*> places;
   for (const bool forwards : {false, true}) {
-    for (size_t index = 0; index < kBulks.size(); ++index) {
+    for (const size_t bulk : kBulks) {
       for (const CallKind& kind : kCallKinds) {
-        Linkages& ns = (forwards ? figures.forwarding : figures.alone)[index].*kind.times;
-        for (const bool inlined : {false, true}) {
-          runs.push_back({forwards, kind.calls, inlined, kBulks[index]});
-          places.push_back(inlined ? &ns.inlined : &ns.shared);
-        }
+        for (const bool inlined : {false, true})
+          runs.push_back({forwards, kind.calls, inlined, bulk});
       }
+      for (const CallKind& kind : kCallKinds) runs.push_back({forwards, kind.calls, false, bulk});
     }
   }
-  std::vector<Estimate> times = interleave_groups(
-      runs.size(), 2, bench.effort.rounds, [&](size_t row) { return sample(runs[row], bench); });
-  for (size_t row = 0; row < times.size(); ++row) *places[row] = times[row];
-  return times;
+  plan.group = 2;
+  const PairedSamples samples(
+      runs.size(), plan, [&](size_t row, size_t round) { return sample(runs[row], bench, round); });
+
+  Figures figures;
+  size_t row = 0;
+  for (ByBulk* const by_bulk : {&figures.alone, &figures.forwarding}) {
+    for (Times& times : *by_bulk) {
+      for (const CallKind& kind : kCallKinds) {
+        times.*kind.times = {samples.time(row + 1), samples.time(row), samples.ratio(row + 1)};
+        row += plan.group;
+      }
+      times.bulking = samples.ratio(row + 1);
+      row += plan.group;
+    }
+  }
+  describe_sampling(samples, runs.size(), plan, result);
+  return figures;
 }
 
 DataTable table(const char* key, const char* title, const ByBulk& times) {
@@ -55,18 +64,46 @@ DataTable table(const char* key, const char* title, const ByBulk& times) {
                               {"shared_ns_high", "high", 2},
                               {"inlined_ns", "inlined", 2},
                               {"inlined_ns_low", "low", 2},
-                              {"inlined_ns_high", "high", 2},
-                              {"gain_percent", "inlining\ngains %", 1},
-                              {"tie", "tie"}}};
+                              {"inlined_ns_high", "high", 2}}};
+  add_gain_columns(table, "inlining\ngains %");
   for (size_t index = 0; index < kBulks.size(); ++index) {
     for (const CallKind& kind : kCallKinds) {
-      const auto& [inlined, shared] = times[index].*kind.times;
+      const auto& [inlined, shared, inlining] = times[index].*kind.times;
       table.rows.push_back({static_cast<double>(kBulks[index]), kind.name, shared.median,
-                            shared.low, shared.high, inlined.median, inlined.low, inlined.high,
-                            gain_percent(shared, inlined), ties(shared, inlined) ? "yes" : "no"});
+                            shared.low, shared.high, inlined.median, inlined.low, inlined.high});
+      add_gain_cells(table.rows.back(), inlining);
     }
   }
   return table;
+}
+
+DataTable bulking_table(const Figures& figures) {
+  DataTable table{.key = "bulk_over_single",
+                  .title = "Bulk calls against single ones, through the shared library",
+                  .columns = {{"loop", "loop"}, {"bulk", "bulk"}},
+                  .note = "The thread gives no figure for this."};
+  add_gain_columns(table, "bulks\ngain %");
+  for (const auto& [loop, times] :
+       {std::pair("alone", &figures.alone), std::pair("forwarding", &figures.forwarding)}) {
+    for (size_t index = 0; index < kBulks.size(); ++index) {
+      table.rows.push_back({loop, static_cast<double>(kBulks[index])});
+      add_gain_cells(table.rows.back(), (*times)[index].bulking);
+    }
+  }
+  return table;
+}
+
+BarChart gain_chart(const Figures& figures) {
+  BarChart chart{
+      .title = "What inlining gains with bulk calls", .unit = "% of throughput", .bars = {}};
+  for (const auto& [loop, times] :
+       {std::pair("alone", &figures.alone), std::pair("forwarding", &figures.forwarding)}) {
+    for (size_t index = 0; index < kBulks.size(); ++index) {
+      chart.bars.push_back(gain_bar(fmt::format("{}, bulks of {}", loop, kBulks[index]),
+                                    (*times)[index].bulk.inlining));
+    }
+  }
+  return chart;
 }
 
 LineChart chart(const char* title, const char* unit, const ByBulk& times) {
@@ -104,7 +141,8 @@ StudyResult introduction(const SharedLibrary& library) {
           "and clusters a bulk at a time. Its two items a packet are single calls in every row, "
           "inlined or not like the rest.",
           fmt::format("Inlined is uzone::Zone. The shared library is {}, called through function "
-                      "pointers, as through the GOT. This measures uzone's calls, not DPDK's.",
+                      "pointers, as through the GOT. This measures uzone's calls, not DPDK's. "
+                      "A sample is a millisecond on new zones.",
                       library.path.filename().string()),
           judging_rules()}};
 }
@@ -126,15 +164,17 @@ StudyResult study_bulk_inline(const StudyOptions& options) {
 
   Sessions sessions;
   const std::vector<WireFrame> frames = make_traffic(FrameSizes::small);
-  const Bench bench{library, sessions, frames, cores_to_time_on().front(),
-                    options.quick ? kQuick : kWhole};
-  Figures figures;
-  describe_timing(bench.effort, time_all(bench, figures), result);
+  Arena arena(kArenaBytes);
+  const Bench bench{library, sessions, frames, cores_to_time_on().front(), arena};
+  const Figures figures = time_all(bench, options.sampling, result);
 
+  result.verdict = verdict(figures);
   result.findings = judge(figures);
   result.tables = {table("alone", "Alone: measured ns per mbuf", figures.alone),
-                   table("forwarding", "Forwarding: measured ns per packet", figures.forwarding)};
-  result.charts = {chart("Allocate, reset and free", "ns an mbuf", figures.alone),
+                   table("forwarding", "Forwarding: measured ns per packet", figures.forwarding),
+                   bulking_table(figures)};
+  result.charts = {gain_chart(figures),
+                   chart("Allocate, reset and free", "ns an mbuf", figures.alone),
                    chart("Forwarding 64-byte packets", "ns a packet", figures.forwarding)};
   result.conclusion = conclude(figures);
   return result;

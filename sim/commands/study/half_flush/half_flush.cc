@@ -137,13 +137,15 @@ StudyResult present(const Figures& figures) {
       .claim =
           "A mempool cache that moves half its size each way, instead of flushing to empty and "
           "refilling to its size, cuts misses from about 1 in 20 objects to 1 in 48 where shaper "
-          "queues hold packets, at an effective size of 384. Pipelines miss twice as often, and a "
-          "driver that refills 64 buffers at a time leaves its fast path below a size of 128.",
+          "queues hold packets, at an effective size of 384. Pipelines miss twice as often.",
       .credit =
           "Morten Brørup, \"mempool: improve cache behaviour and performance\", dpdk-dev, April "
-          "2026; the pipeline's loss from the 26.07 release notes and the cliff from the review, "
-          "as summarised.",
+          "2026, as summarised. The pipeline's loss is from the 26.07 release notes. The review "
+          "adds "
+          "that a driver that refills 64 buffers at a time leaves its fast path below a size of "
+          "128.",
       .setup = setup(figures),
+      .verdict = verdict(figures),
       .findings = judge(figures),
       .tables = {traffic_table(figures, &Traffic::equal_capacity, "equal_capacity",
                                fmt::format("Misses, 1 in N, at a real capacity of {} (dpdk-22.11 "
@@ -162,9 +164,11 @@ StudyResult present(const Figures& figures) {
 }  // namespace half_flush
 
 StudyResult study_half_flush(const StudyOptions& options) {
-  StudyResult result = half_flush::present(half_flush::measure(options.quick));
-  if (options.quick)
+  StudyResult result = half_flush::present(half_flush::measure(options));
+  if (options.quick) {
     result.warnings.emplace_back("--quick plays only the start of pppoe and pipeline");
+    result.charts.pop_back();  // two neighbouring sizes make no curve
+  }
   return result;
 }
 

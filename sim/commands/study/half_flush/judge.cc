@@ -41,7 +41,10 @@ class Cases {
   Finding finding(std::string measure, std::string published, std::string measured,
                   const std::string& lead) const {
     Finding result{std::move(measure), std::move(published), std::move(measured), Outcome::fails};
-    if (tried_ == 0) result.measured = "too few trips to tell";
+    if (tried_ == 0) {
+      result.measured = "too few trips to tell";
+      result.outcome = Outcome::inconclusive;
+    }
     if (holding_.empty()) return result;
     result.outcome = holding_.size() == tried_ ? Outcome::holds : Outcome::conditional;
     if (result.outcome == Outcome::conditional)
@@ -122,11 +125,16 @@ Finding judge_cliff(const Figures& figures) {
     cases.add(std::to_string(curve.tx_free), step >= kCliffStep);
     steps.push_back(fmt::format("{:.2f} with TX frees of {}", step, curve.tx_free));
   }
-  return cases.finding(fmt::format("a cliff for refills of {}", kCliffRefill),
-                       fmt::format("off the fast path below a size of {}", kCliffSize),
-                       fmt::format("trips at {} over those at {}: {}", kCliffSize - 1, kCliffSize,
-                                   list_words(steps, "and")),
-                       "with TX frees of");
+  // The review spoke of a driver's code path, which is not modelled, and not of trips.
+  Finding finding =
+      cases.finding(fmt::format("Do trips jump below a size of {}, with refills of {}?", kCliffSize,
+                                kCliffRefill),
+                    "no figure; the review notes that such a driver leaves its fast path there",
+                    fmt::format("trips at {} over those at {}: {}", kCliffSize - 1, kCliffSize,
+                                list_words(steps, "and")),
+                    "with TX frees of");
+  finding.is_claim = false;
+  return finding;
 }
 
 std::string where_the_gain_is(const Figures& figures) {
@@ -198,6 +206,26 @@ double loss(const RuleCounts& rules) {
 
 std::vector<Finding> judge(const Figures& figures) {
   return {judge_gain(figures), judge_loss(figures), judge_cliff(figures)};
+}
+
+std::string verdict(const Figures& figures) {
+  const std::vector<Traffic> shaped = judged(figures, Shape::shaped);
+  const std::vector<Traffic> pipelined = judged(figures, Shape::pipelined);
+  const std::string behind_shapers =
+      shaped.empty() ? "Behind shapers there were too few trips to judge the half flush"
+                     : fmt::format(
+                           "Behind shapers the old rule moves {} times as many objects as the half "
+                           "flush does at equal capacity",
+                           span_over(shaped, &Traffic::equal_capacity, gain));
+  const std::string in_pipeline =
+      pipelined.empty()
+          ? "In a pipeline there were too few trips to tell"
+          : fmt::format(
+                "In a pipeline the half flush makes {} times the trips, or {} at equal size",
+                span_over(pipelined, &Traffic::equal_capacity, loss),
+                span_over(pipelined, &Traffic::equal_size, loss));
+  return fmt::format("{}; the published factor was {:.1f}. {}; the release notes say twice.",
+                     behind_shapers, kPublishedGain, in_pipeline);
 }
 
 std::string conclude(const Figures& figures) {

@@ -22,6 +22,7 @@ double loss(const RuleCounts& rules);
 // The gain, the pipeline's loss and the cliff, in that order.
 std::vector<Finding> judge(const Figures& figures);
 
+std::string verdict(const Figures& figures);
 std::string conclude(const Figures& figures);
 
 }  // namespace zonesim::half_flush

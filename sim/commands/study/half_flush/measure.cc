@@ -75,8 +75,13 @@ Counts count(const Pattern& pattern, const std::string& policy) {
   return zone.result("", 0).counts;
 }
 
-void add_workloads(Figures& figures, bool quick) {
+void add_workloads(Figures& figures, const StudyOptions& options) {
+  const bool quick = options.quick;
   const auto add = [&](std::string name, const Scenario& scenario) {
+    // The two changed workloads and the curves are still to come.
+    options.progress(
+        static_cast<double>(figures.traffic.size()) / static_cast<double>(workloads().size() + 3),
+        "counting " + name);
     const Shape shape = is_pipelined(scenario.router)          ? Shape::pipelined
                         : scenario.router.shaper_down_bps != 0 ? Shape::shaped
                                                                : Shape::control;
@@ -154,10 +159,11 @@ Traffic measure_pattern(std::string name, const Pattern& pattern) {
   return traffic_from(std::move(name), Shape::control, counts);
 }
 
-Figures measure(bool quick) {
+Figures measure(const StudyOptions& options) {
+  const bool quick = options.quick;
   const uint64_t divisor = quick ? kQuickDivisor : 1;
   Figures figures{.enough_trips = kEnoughTrips / divisor, .curve_packets = kCurvePackets / divisor};
-  add_workloads(figures, quick);
+  add_workloads(figures, options);
   add_patterns(figures, quick);
   for (const auto& [rx_refill, tx_free] :
        {std::pair(kCliffRefill, 64), std::pair(kCliffRefill, 32), std::pair(32U, 32)}) {

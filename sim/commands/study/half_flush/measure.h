@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sim/commands/study/half_flush/figures.h"
+#include "sim/commands/study/result/result.h"
 
 namespace zonesim::half_flush {
 
@@ -21,6 +22,6 @@ Pattern random_walk(uint64_t calls);
 
 Traffic measure_pattern(std::string name, const Pattern& pattern);
 
-Figures measure(bool quick);
+Figures measure(const StudyOptions& options);
 
 }  // namespace zonesim::half_flush

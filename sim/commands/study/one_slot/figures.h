@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "sim/commands/study/result/result.h"
-#include "sim/engine/timed/statistics.h"
+#include "sim/engine/timed/paired.h"
 
 namespace zonesim::one_slot {
 
@@ -16,6 +16,8 @@ inline constexpr std::array<const char*, 3> kPolicies = {"uma-2008", "uma", "ada
 inline constexpr std::array<const char*, 3> kSlots = {"none", "global", "cpu"};
 inline constexpr size_t kUma2008 = 0, kUma = 1, kAdaptive = 2;
 inline constexpr size_t kNoSlot = 0, kGlobalSlot = 1, kCpuSlot = 2;
+
+inline constexpr double kPublishedGain = 100 * (21.0 / 17 - 1);  // percent
 
 template <class T>
 using ByPolicyAndSlot = std::array<std::array<T, kSlots.size()>, kPolicies.size()>;
@@ -32,8 +34,9 @@ struct Counts {
 struct Case {
   size_t cores;
   std::string packets;
-  double frame_bytes;                 // the mean
-  ByPolicyAndSlot<Estimate> ns = {};  // per packet, on each core
+  double frame_bytes;                      // the mean
+  ByPolicyAndSlot<Estimate> ns = {};       // per packet, on each core
+  ByPolicyAndSlot<TimeRatio> ratios = {};  // to the same policy with no slot
 };
 
 struct Figures {
@@ -47,6 +50,7 @@ std::string case_name(const Case& one);
 // The thresholds that `judge` applies, for the set-up.
 std::string judging_rules();
 std::vector<Finding> judge(const Figures& figures);
+std::string verdict(const Figures& figures);
 std::string conclude(const Figures& figures);
 
 }  // namespace zonesim::one_slot

@@ -1,57 +1,53 @@
-// Turns the one-slot figures into findings and a conclusion.
+// Turns the one-slot figures into findings, a verdict and a conclusion.
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cmath>
 
 #include "sim/base/text.h"
-#include "sim/commands/study/forwarding/timing.h"
 #include "sim/commands/study/one_slot/figures.h"
+#include "sim/commands/study/result/gain.h"
 
 namespace zonesim::one_slot {
 namespace {
 
-using forwarding::gain_percent;
-using forwarding::is_gain;
-
 constexpr double kPublishedAvoided = 2;
 constexpr double kAvoidedTolerance = 0.05;
-constexpr double kPublishedGain = 100 * (21.0 / 17 - 1);
 constexpr double kLeastGain = kPublishedGain / 2;
 constexpr size_t kWarmFew = 8;
 
 Outcome holds_if(bool holds) { return holds ? Outcome::holds : Outcome::fails; }
 
-// What a slot does to a policy, over all the cases.
-std::string effect(const Figures& figures, size_t policy, size_t slot) {
-  std::vector<double> gains;
-  size_t faster = 0;
-  size_t slower = 0;
-  for (const Case& one : figures.cases) {
-    const auto& ns = one.ns[policy];
-    gains.push_back(gain_percent(ns[kNoSlot], ns[slot]));
-    faster += is_gain(ns[kNoSlot], ns[slot]);
-    slower += is_gain(ns[slot], ns[kNoSlot]);
-  }
-  return fmt::format("{:+.0f}% to {:+.0f}% (faster in {} of {} cases, slower in {})",
-                     std::ranges::min(gains), std::ranges::max(gains), faster, gains.size(),
-                     slower);
+// What a slot does to a policy, over the sizes of packet.
+std::string effect(const Figures& figures, size_t policy, size_t slot, const char* subject) {
+  std::vector<TimeRatio> one_core;
+  std::vector<TimeRatio> two_cores;
+  for (const Case& one : figures.cases)
+    (one.cores == 1 ? one_core : two_cores).push_back(one.ratios[policy][slot]);
+  const std::string first = effect_in_words(one_core);
+  if (two_cores.empty()) return fmt::format("{} {} on one core", subject, first);
+  const std::string second = effect_in_words(two_cores);
+  if (first == second) return fmt::format("{} {} on one core and on two", subject, first);
+  return fmt::format("{} {} on one core, and {} on two", subject, first, second);
 }
 
 Finding judge_throughput(const Figures& figures) {
+  std::vector<std::string> gains;
   std::vector<std::string> supporting;
+  size_t refuting = 0;
   for (const Case& one : figures.cases) {
-    const Estimate& before = one.ns[kUma2008][kNoSlot];
-    const Estimate& after = one.ns[kUma2008][kGlobalSlot];
-    if (is_gain(before, after) && gain_percent(before, after) >= kLeastGain) {
-      supporting.push_back(case_name(one));
-    }
+    const TimeRatio& ratio = one.ratios[kUma2008][kGlobalSlot];
+    gains.push_back(fmt::format("{} for {}", gain_text(ratio), case_name(one)));
+    if (!ratio.is_sure) continue;
+    if (gain_of(ratio).low >= kLeastGain) supporting.push_back(case_name(one));
+    refuting += gain_of(ratio).high < kLeastGain;
   }
   Finding finding{.measure = "the global slot raises throughput",
                   .published = fmt::format("17 to 21 MB/s, {:+.0f}%", kPublishedGain),
-                  .measured = effect(figures, kUma2008, kGlobalSlot),
-                  .outcome = holds_if(!supporting.empty())};
-  if (!supporting.empty() && supporting.size() < figures.cases.size()) {
+                  .measured = list_words(gains, "and"),
+                  .outcome = Outcome::inconclusive};
+  if (supporting.size() == gains.size() || refuting == gains.size()) {
+    finding.outcome = holds_if(refuting == 0);
+  } else if (!supporting.empty() && refuting != 0) {
     finding.outcome = Outcome::conditional;
     finding.condition = "for " + list_words(supporting, "and");
   }
@@ -67,7 +63,9 @@ std::string case_name(const Case& one) {
 std::string judging_rules() {
   return fmt::format(
       "The claim is judged on uma-2008. The saving holds within {} of {} allocations a packet. The "
-      "gain holds in each case where it is no tie and at least {:.0f}%, half the published one. A "
+      "gain holds in each case where its whole interval is over {:.0f}%, half the published one, "
+      "and "
+      "fails where all of it is under. A "
       "cache cycles if it hands out more than {} distinct items while one is live at a time.",
       kAvoidedTolerance, kPublishedAvoided, kLeastGain, kWarmFew);
 }
@@ -81,23 +79,32 @@ std::vector<Finding> judge(const Figures& figures) {
        .measured = fmt::format("{:.2f} of {:.2f} a packet", after.avoided, after.allocations),
        .outcome = holds_if(std::abs(after.avoided - kPublishedAvoided) <= kAvoidedTolerance)},
       judge_throughput(figures),
-      {.measure = "UMA in 2008 cycled through its items",
-       .published = "asked by Watson",
+      {.measure = "Did UMA in 2008 cycle through its items?",
+       .published = "Watson asked; the thread has no figure",
        .measured = fmt::format("{} distinct items; {} with the slot", before.items, after.items),
-       .outcome = holds_if(before.items > kWarmFew)}};
+       .outcome = holds_if(before.items > kWarmFew),
+       .is_claim = false}};
+}
+
+std::string verdict(const Figures& figures) {
+  const Counts& after = figures.one_core[kUma2008][kGlobalSlot];
+  return fmt::format(
+      "In forwarding throughput, {}; the published gain was {:.0f}%. It avoids {:.1f} of a "
+      "packet's "
+      "{:.0f} allocations, against a published {:.0f}.",
+      effect(figures, kUma2008, kGlobalSlot, "the global slot"), kPublishedGain, after.avoided,
+      after.allocations, kPublishedAvoided);
 }
 
 std::string conclude(const Figures& figures) {
   const auto& counts = figures.one_core;
   return fmt::format(
       "Without a slot, the distinct items touched number {} under uma-2008, {} under uma and {} "
-      "under adaptive. On uma-2008 the global slot changes throughput by {}, and a per-CPU slot by "
-      "{}. On adaptive, the policy that Zone has, the global slot changes it by {}, and a per-CPU "
-      "slot by {}.",
+      "under adaptive. Under uma-2008, {}. Under adaptive, the policy that Zone has, {}; {}.",
       counts[kUma2008][kNoSlot].items, counts[kUma][kNoSlot].items,
-      counts[kAdaptive][kNoSlot].items, effect(figures, kUma2008, kGlobalSlot),
-      effect(figures, kUma2008, kCpuSlot), effect(figures, kAdaptive, kGlobalSlot),
-      effect(figures, kAdaptive, kCpuSlot));
+      counts[kAdaptive][kNoSlot].items, effect(figures, kUma2008, kCpuSlot, "a per-CPU slot"),
+      effect(figures, kAdaptive, kGlobalSlot, "the global slot"),
+      effect(figures, kAdaptive, kCpuSlot, "a per-CPU slot"));
 }
 
 }  // namespace zonesim::one_slot

@@ -18,10 +18,10 @@ using uzone::internal::SlotKind;
 
 class PolicyZone {
  public:
-  PolicyZone(size_t item_bytes, size_t policy, size_t slot)
+  PolicyZone(size_t item_bytes, size_t policy, size_t slot, Arena& arena)
       : policy_(
             parse_policy(fmt::format("{}:slot={}", kPolicies[policy], kSlots[slot]), kCapacity)),
-        source_(item_bytes, kAlign),
+        source_(item_bytes, kAlign, {.map = Arena::take, .context = &arena}),
         backend_(
             {.geometry = policy_.geometry(), .depot = policy_.depot, .recover = policy_.recover},
             source_) {}
@@ -37,10 +37,10 @@ class PolicyZone {
 };
 
 struct Zones {
-  explicit Zones(const SlotTrial& run)
-      : mbufs(kMbufBytes, run.policy, kNoSlot),
-        clusters(kClusterBytes, run.policy, kNoSlot),
-        items(kItemBytes, run.policy, run.slot) {}
+  Zones(const SlotTrial& run, Arena& arena)
+      : mbufs(kMbufBytes, run.policy, kNoSlot, arena),
+        clusters(kClusterBytes, run.policy, kNoSlot, arena),
+        items(kItemBytes, run.policy, run.slot, arena) {}
 
   template <class ThreadPorts>
   std::vector<ThreadPorts> new_ports(size_t lanes) {
@@ -84,25 +84,26 @@ struct CountingPort {
 };
 
 template <SlotKind kSlot, bool kSplits>
-double sample_shape(const SlotTrial& run, Zones& zones, Sessions& sessions, const Effort& effort) {
+double sample_shape(const SlotTrial& run, Zones& zones, Sessions& sessions) {
   using ThreadPorts =
       Ports<TimedPort<Shape{SlotKind::none, kSplits}>, TimedPort<Shape{kSlot, kSplits}>>;
   std::vector<ThreadPorts> ports = zones.new_ports<ThreadPorts>(run.cores.size());
   const LaneWork work = forwarding_work<Calls::single>(std::span(ports), sessions, run.frames, 1);
-  return sample_lanes(run.cores, effort, work) / run.frames.size();
+  return sample_lanes(run.cores, work) / run.frames.size();
 }
 
 template <SlotKind kSlot>
-double sample_slot(const SlotTrial& run, Zones& zones, Sessions& sessions, const Effort& effort) {
-  return zones.items.shape().splits ? sample_shape<kSlot, true>(run, zones, sessions, effort)
-                                    : sample_shape<kSlot, false>(run, zones, sessions, effort);
+double sample_slot(const SlotTrial& run, Zones& zones, Sessions& sessions) {
+  return zones.items.shape().splits ? sample_shape<kSlot, true>(run, zones, sessions)
+                                    : sample_shape<kSlot, false>(run, zones, sessions);
 }
 
 }  // namespace
 
 Counts count(const SlotTrial& run, Sessions& sessions) {
   using ThreadPorts = Ports<CountingPort>;
-  Zones zones(run);
+  Arena arena(kArenaBytes);
+  Zones zones(run, arena);
   std::vector<ThreadPorts> ports = zones.new_ports<ThreadPorts>(run.cores.size());
   run_lanes(run.cores, kCountedLaps,
             forwarding_work<Calls::single>(std::span(ports), sessions, run.frames, 1));
@@ -123,15 +124,15 @@ Counts count(const SlotTrial& run, Sessions& sessions) {
   return counts;
 }
 
-double sample(const SlotTrial& run, Sessions& sessions, const Effort& effort) {
-  Zones zones(run);
+double sample(const SlotTrial& run, Sessions& sessions, Arena& arena) {
+  Zones zones(run, arena);
   switch (zones.items.shape().slot) {
     case SlotKind::none:
-      return sample_slot<SlotKind::none>(run, zones, sessions, effort);
+      return sample_slot<SlotKind::none>(run, zones, sessions);
     case SlotKind::cpu:
-      return sample_slot<SlotKind::cpu>(run, zones, sessions, effort);
+      return sample_slot<SlotKind::cpu>(run, zones, sessions);
     case SlotKind::global:
-      return sample_slot<SlotKind::global>(run, zones, sessions, effort);
+      return sample_slot<SlotKind::global>(run, zones, sessions);
   }
   __builtin_unreachable();
 }

@@ -6,6 +6,7 @@
 
 #include "sim/commands/study/forwarding/timing.h"
 #include "sim/commands/study/one_slot/figures.h"
+#include "sim/engine/timed/arena.h"
 
 namespace zonesim::one_slot {
 
@@ -21,8 +22,7 @@ struct SlotTrial {
 
 // Both make zones of their own, and throw CannotMeasure.
 Counts count(const SlotTrial& run, forwarding::Sessions& sessions);
-// Nanoseconds per packet on each core.
-double sample(const SlotTrial& run, forwarding::Sessions& sessions,
-              const forwarding::Effort& effort);
+// Nanoseconds per packet on each core, with slabs from `arena`.
+double sample(const SlotTrial& run, forwarding::Sessions& sessions, Arena& arena);
 
 }  // namespace zonesim::one_slot

@@ -2,9 +2,9 @@
 #include <fmt/core.h>
 
 #include "sim/commands/study/one_slot/runs.h"
+#include "sim/commands/study/result/gain.h"
 #include "sim/commands/study/result/studies.h"
 #include "sim/engine/timed/pinned.h"
-#include "sim/engine/timed/sampling.h"
 
 namespace zonesim {
 namespace {
@@ -12,8 +12,6 @@ namespace {
 using namespace forwarding;
 using namespace one_slot;
 
-constexpr Effort kWhole = {81, std::chrono::milliseconds(5)};
-constexpr Effort kQuick = {3, std::chrono::milliseconds(1)};
 constexpr std::array<const char*, 3> kSizeNames = {"64-byte", "mixed", "full-size"};  // FrameSizes
 
 template <class Visit>
@@ -34,9 +32,9 @@ ByPolicyAndSlot<Counts> count_all(std::span<const int> cores) {
   return counts;
 }
 
-// Fills in `cases`, and returns the same times as one list.
-std::vector<Estimate> time_all(std::span<const int> cores, const Effort& effort,
-                               std::vector<Case>& cases) {
+// Adds the method to `result`.
+std::vector<Case> time_all(std::span<const int> cores, SamplingPlan plan, StudyResult& result) {
+  std::vector<Case> cases;
   const std::array traffic = {make_traffic(FrameSizes::small), make_traffic(FrameSizes::mixed),
                               make_traffic(FrameSizes::full)};
   std::vector<SlotTrial> runs;
@@ -49,14 +47,21 @@ std::vector<Estimate> time_all(std::span<const int> cores, const Effort& effort,
     }
   }
   Sessions sessions;
-  std::vector<Estimate> times =
-      interleave_groups(runs.size(), kSlots.size(), effort.rounds,
-                        [&](size_t row) { return sample(runs[row], sessions, effort); });
-  auto time = times.begin();
+  Arena arena(kArenaBytes);
+  plan.group = kSlots.size();
+  const PairedSamples samples(runs.size(), plan, [&](size_t row, size_t round) {
+    arena.rewind(round);
+    return sample(runs[row], sessions, arena);
+  });
+  size_t row = 0;
   for (Case& one : cases) {
-    for_each_variant([&](size_t policy, size_t slot) { one.ns[policy][slot] = *time++; });
+    for_each_variant([&](size_t policy, size_t slot) {
+      one.ns[policy][slot] = samples.time(row);
+      one.ratios[policy][slot] = samples.ratio(row++);
+    });
   }
-  return times;
+  describe_sampling(samples, runs.size(), plan, result);
+  return cases;
 }
 
 DataTable count_table(const Figures& figures) {
@@ -93,20 +98,18 @@ DataTable time_table(const Figures& figures) {
                               {"slot", "slot"},
                               {"ns_per_packet", "ns a\npacket", 1},
                               {"ns_low", "low", 1},
-                              {"ns_high", "high", 1},
-                              {"mb_per_s", "MB/s"},
-                              {"mb_per_s_low", "low"},
-                              {"mb_per_s_high", "high"},
-                              {"gain_percent", "gain\n%", 1},
-                              {"tie", "tie"}},
+                              {"ns_high", "high", 1}},
                   .note =
                       "Measured. Time is per packet on each core; MB/s is of frames received "
                       "by all cores. The gain is over the same policy with no slot."};
+  add_gain_columns(table, "gain\n%");
+  const size_t first_rate = table.columns.size();
+  table.columns.insert(table.columns.end(),
+                       {{"mb_per_s", "MB/s"}, {"mb_per_s_low", "low"}, {"mb_per_s_high", "high"}});
   for (const Case& one : figures.cases) {
     const auto mb_per_s = [&](double ns) { return 1000 * one.cores * one.frame_bytes / ns; };
     for_each_variant([&](size_t policy, size_t slot) {
       const Estimate& ns = one.ns[policy][slot];
-      const Estimate& slotless = one.ns[policy][kNoSlot];
       std::vector<DataTable::Value>& row = table.rows.emplace_back();
       row = {static_cast<double>(one.cores),
              one.packets,
@@ -114,18 +117,22 @@ DataTable time_table(const Figures& figures) {
              kSlots[slot],
              ns.median,
              ns.low,
-             ns.high,
-             mb_per_s(ns.median),
-             mb_per_s(ns.high),
-             mb_per_s(ns.low)};
-      if (slot != kNoSlot) {
-        row.emplace_back(gain_percent(slotless, ns));
-        row.emplace_back(ties(slotless, ns) ? "yes" : "no");
-      }
-      row.resize(table.columns.size());
+             ns.high};
+      if (slot != kNoSlot) add_gain_cells(row, one.ratios[policy][slot]);
+      row.resize(first_rate);
+      row.insert(row.end(), {mb_per_s(ns.median), mb_per_s(ns.high), mb_per_s(ns.low)});
     });
   }
   return table;
+}
+
+BarChart gain_chart(const Figures& figures) {
+  BarChart chart{.title = "The global slot's gain under uma-2008",
+                 .unit = "% of throughput",
+                 .bars = {{"published", kPublishedGain}}};
+  for (const Case& one : figures.cases)
+    chart.bars.push_back(gain_bar(case_name(one), one.ratios[kUma2008][kGlobalSlot]));
+  return chart;
 }
 
 BarChart chart(const Case& one) {
@@ -161,7 +168,7 @@ StudyResult introduction() {
           fmt::format("As in the patch, only the items' zone has the slot; mbufs and clusters "
                       "have the same policy without one. Each core owns caches of at most {} "
                       "items. They run this library's hit path under UMA's rules, not FreeBSD's "
-                      "code.",
+                      "code. A sample is a millisecond on new zones.",
                       kCapacity),
           judging_rules()}};
 }
@@ -169,7 +176,6 @@ StudyResult introduction() {
 }  // namespace
 
 StudyResult study_one_slot(const StudyOptions& options) {
-  const Effort& effort = options.quick ? kQuick : kWhole;
   StudyResult result = introduction();
   std::vector<int> cores = cores_to_time_on();
   if (cores.size() > kLanes) cores.resize(kLanes);
@@ -180,11 +186,15 @@ StudyResult study_one_slot(const StudyOptions& options) {
   } else {
     result.warnings.emplace_back("Only one core is available, so the two-core cases are left out.");
   }
-  describe_timing(effort, time_all(cores, effort, figures.cases), result);
+  figures.cases = time_all(cores, options.sampling, result);
 
+  result.verdict = verdict(figures);
   result.findings = judge(figures);
   result.tables = {count_table(figures), time_table(figures)};
-  for (const Case& one : figures.cases) result.charts.emplace_back(chart(one));
+  result.charts = {gain_chart(figures)};
+  for (const Case& one : figures.cases) {
+    if (one.packets == kSizeNames.front()) result.charts.emplace_back(chart(one));
+  }
   result.conclusion = conclude(figures);
   return result;
 }

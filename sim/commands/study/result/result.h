@@ -2,24 +2,28 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
+#include "sim/engine/timed/paired.h"
 #include "sim/render/document.h"
 
 namespace zonesim {
 
-enum class Outcome : uint8_t { holds, conditional, fails };
+enum class Outcome : uint8_t { holds, conditional, fails, inconclusive };
 
-// One part of a claim, beside our result.
+// One part of a claim, or a question that it raises, beside our result.
 struct Finding {
   std::string measure;
   std::string published;
   std::string measured;
   Outcome outcome;
   std::string condition = {};  // under which a conditional one holds: "for bulks of 8"
+  bool is_claim = true;        // or else `measure` is a question, and `holds` means yes
 };
 
 // Counted and measured figures do not share a column.
@@ -40,12 +44,17 @@ struct DataTable {
 
 struct StudyOptions {
   bool quick = false;  // seconds, with smaller inputs and fewer samples
+  SamplingPlan sampling = {};
+  // For the work that is not sampled. `done` is from 0 to 1.
+  std::function<void(double done, std::string_view text)> progress = [](double, std::string_view) {
+  };
 };
 
 struct StudyResult {
   std::string claim;
   std::string credit;              // who made it, where and when
   std::vector<std::string> setup;  // a sentence or two each
+  std::string verdict = {};        // the finding in a sentence or two, beside the published figure
   std::vector<Finding> findings = {};
   std::vector<DataTable> tables = {};
   std::vector<Block> charts = {};  // the first is the one that the manual shows
@@ -53,10 +62,8 @@ struct StudyResult {
   std::vector<std::string> warnings = {};
 };
 
-// Holds or fails if every part of the claim does; otherwise it is conditional.
+// Of the findings that are claims. It is conditional if the decided ones differ; failing that,
+// inconclusive if any is; and otherwise what they all are.
 Outcome overall(std::span<const Finding> findings);
-
-// The overall outcome, and which parts hold, fail, or hold under what condition.
-std::string study_verdict(std::span<const Finding> findings);
 
 }  // namespace zonesim

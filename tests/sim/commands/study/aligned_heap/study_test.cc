@@ -4,7 +4,9 @@
 
 #include "sim/commands/study/aligned_heap/judge.h"
 #include "sim/commands/study/aligned_heap/tunnels.h"
+#include "sim/commands/study/aligned_heap/vector.h"
 #include "sim/commands/study/result/studies.h"
+#include "tests/sim/commands/study/gains.h"
 
 namespace zonesim::aligned_heap {
 namespace {
@@ -37,29 +39,31 @@ Test(defeat, vectors_alone_do_not_defeat_round_up) {
 }
 
 Test(tunnels, the_budget_stops_a_quadratic_search) {
-  Pages pages(bytes_for_tunnels(20'000));
-  const TunnelRun slow = run_tunnels(pages, kOriginal, kRecords[1], 20'000, 3'000'000);
+  Arena arena(bytes_for_tunnels(20'000));
+  const TunnelRun slow = run_tunnels(arena, kOriginal, kRecords[1], 20'000, 3'000'000);
   cr_assert(slow.stopped);
   // One more tunnel considers at most the two gaps that each before it can have left.
   const Progress& end = slow.progress.back();
   cr_assert(end.stats.considered - 3'000'000 < 2 * end.tunnels);
   cr_assert_gt(slow.progress[1].stats.considered, 3 * slow.progress[0].stats.considered);
 
-  const TunnelRun padded = run_tunnels(pages, kPadded, kRecords[1], 20'000, 3'000'000);
-  const TunnelRun zone = run_tunnels(pages, kZone, kRecords[1], 20'000, 3'000'000);
+  arena.rewind(1);
+  const TunnelRun padded = run_tunnels(arena, kPadded, kRecords[1], 20'000, 3'000'000);
+  arena.rewind(2);
+  const TunnelRun zone = run_tunnels(arena, kZone, kRecords[1], 20'000, 3'000'000);
   cr_assert(!padded.stopped && padded.progress.back().tunnels == 20'000);
   cr_assert_eq(padded.progress.back().stats.allocations,
                zone.progress.back().stats.allocations + 20'000);
 }
 
 Test(tunnels, the_zone_has_the_same_alignment_and_memory) {
-  Pages pages(8 << 20);
-  const std::byte* start = pages.take(0).data();
-  uzone::Zone zone(pages.zone_options());
+  Arena arena(8 << 20);
+  const std::byte* start = arena.take_pages(0).data();
+  uzone::Zone zone(vector_zone(arena));
   for (int i = 0; i < 2000; ++i) {
     const auto* vector = static_cast<std::byte*>(zone.alloc());
     cr_assert_eq(reinterpret_cast<uintptr_t>(vector) % 64, 60);
-    cr_assert(vector >= start && vector + 40 <= start + pages.taken());
+    cr_assert(vector >= start && vector + 40 <= start + arena.taken());
   }
 }
 
@@ -97,12 +101,19 @@ Test(judge, names_the_conditions_and_compares_with_the_best_search) {
   Figures figures = borderline();
   figures.runs[0][kOriginal].progress[0].stats.considered = 2000;
   figures.runs[1][kOriginal].stopped = true;
-  figures.scales[1].costs[kRoundUp].clocks[kAllocateAndWrite].median = 20;
+  for (VectorCost& cost : figures.scales[1].costs)
+    cost.over_zone.fill({5, 4, 6, Difference::slower});
+  figures.scales[1].costs[kRoundUp].over_zone[kAllocateAndWrite] = {2, 1.8, 2.2,
+                                                                    Difference::slower};
   const std::vector<Finding> findings = judge(figures);
   cr_assert(findings[0].outcome == Outcome::conditional);
   cr_assert(findings[0].condition == "with large records");
   cr_assert(conclude(figures).starts_with(
       "The original search spends its budget at 1,000 tunnels with large records."));
+  cr_assert(conclude(figures).find("2.0x (1.8 to 2.2) if each") != std::string::npos);
+  cr_assert(verdict(figures).find("considers 100 blocks an attempt, round-up 1.00") !=
+            std::string::npos);
+  cr_assert(verdict(figures).ends_with("the original search considers 2.00."));
 }
 
 Test(judge, warns_of_a_shared_core) {
@@ -110,11 +121,13 @@ Test(judge, warns_of_a_shared_core) {
   cr_assert(warnings(figures).empty());
   figures.core_share = 0.5;
   cr_assert(warnings(figures).at(0).find("50%") != std::string::npos);
+  figures.runs[0][kPadded].alloc_clocks = 600;
+  cr_assert(judge(figures).back().outcome == Outcome::inconclusive);
 }
 
 Test(study, a_quick_run_fills_every_table) {
-  const StudyResult result = study_aligned_heap({.quick = true});
-  cr_assert_eq(result.tables.size(), 5);
+  const StudyResult result = study_aligned_heap(briefest_study());
+  cr_assert_eq(result.tables.size(), 6);
   for (const DataTable& table : result.tables) {
     cr_assert(!table.rows.empty(), "%s", table.key.c_str());
     for (const auto& row : table.rows) cr_assert_eq(row.size(), table.columns.size());

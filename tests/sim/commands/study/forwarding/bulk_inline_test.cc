@@ -8,17 +8,16 @@
 #include "sim/commands/study/bulk_inline/shared_library.h"
 #include "sim/commands/study/result/studies.h"
 #include "sim/engine/timed/pinned.h"
+#include "tests/sim/commands/study/gains.h"
 
 namespace zonesim::bulk_inline {
 namespace {
 
-// Inlined calls take 100 ns, so inlining gains the given percentages.
+// Inlining gains the given percentages.
 ByBulk gaining(const std::array<double, 4>& percent) {
-  const auto about = [](double ns) { return Estimate{ns, ns - 0.5, ns + 0.5, 0.95}; };
-  ByBulk times;
+  ByBulk times = {};
   for (size_t index = 0; index < times.size(); ++index) {
-    const Linkages ns{.inlined = about(100), .shared = about(100 + percent[index])};
-    times[index] = {ns, ns};
+    times[index].single.inlining = times[index].bulk.inlining = gain_near(percent[index]);
   }
   return times;
 }
@@ -30,7 +29,7 @@ Test(bulk_inline, the_published_figures_hold) {
 }
 
 Test(bulk_inline, other_figures_do_not) {
-  const std::vector<Finding> findings = judge({gaining({20, -8, 9, -9}), gaining({5, 4, 2, 0})});
+  const std::vector<Finding> findings = judge({gaining({20, -8, 9, -9}), gaining({5, 4, 1, 0})});
   cr_assert_eq(findings[0].outcome, Outcome::conditional);
   cr_assert_str_eq(findings[0].condition.c_str(), "in direction: it is 20%");
   for (const size_t index : {1, 2, 3}) cr_assert_eq(findings[index].outcome, Outcome::fails);
@@ -38,6 +37,17 @@ Test(bulk_inline, other_figures_do_not) {
 
   const std::vector<Finding> flat = judge({gaining({}), gaining({})});
   cr_assert(flat[0].outcome == Outcome::fails && flat[4].outcome == Outcome::fails);
+}
+
+Test(bulk_inline, a_wide_interval_is_not_taken_for_noise) {
+  Figures figures{gaining({6, 1.5, 0, 0}), gaining({9, 9, 10, 9})};
+  cr_assert(verdict(figures).starts_with(
+                "Inlining a bulk call gains 6% at 8 buffers and makes no difference at 16 to 64;"),
+            "%s", verdict(figures).c_str());
+  cr_assert(verdict(figures).ends_with("inlining every call gains 9 to 10%."));
+  figures.alone[3].bulk.inlining = gain_between(-9, 9);
+  cr_assert_eq(overall(judge(figures)), Outcome::inconclusive);
+  cr_assert(has(verdict(figures), "an inconclusive result at 64"));
 }
 
 Test(bulk_inline, the_advice_follows_the_forwarding_loop) {
@@ -65,9 +75,9 @@ Test(bulk_inline, names_a_library_that_does_not_load) {
 
 Test(bulk_inline, runs_every_case_with_its_own_library) {
   cr_assert(load_library(library_directories()).path.native().ends_with("zone/c/libuzone.so.1"));
-  const StudyResult result = study_bulk_inline({.quick = true});
+  const StudyResult result = study_bulk_inline(briefest_study());
   cr_assert_eq(result.findings.size(), 5);
-  cr_assert_eq(result.tables.size(), 2);
+  cr_assert_eq(result.tables.size(), 3);
   for (const DataTable& table : result.tables) {
     cr_assert_eq(table.rows.size(), 8);
     for (const auto& row : table.rows) cr_assert_eq(row.size(), table.columns.size());

@@ -4,21 +4,19 @@
 #include "sim/commands/study/one_slot/runs.h"
 #include "sim/commands/study/result/studies.h"
 #include "sim/engine/timed/pinned.h"
+#include "tests/sim/commands/study/gains.h"
 
 namespace zonesim::one_slot {
 namespace {
 
-Estimate about(double ns) { return {ns, ns - 1, ns + 1, 0.95}; }
-
-// One case for each time with the global slot; without it they take 100 ns.
-Figures figures_with(std::initializer_list<Estimate> times) {
+// One case for each ratio of the global slot.
+Figures figures_with(std::initializer_list<TimeRatio> ratios) {
   Figures figures;
   figures.one_core[kUma2008][kNoSlot].items = 128;
   figures.one_core[kUma2008][kGlobalSlot] = {.allocations = 4, .avoided = 2, .items = 1};
-  for (const Estimate& time : times) {
+  for (const TimeRatio& ratio : ratios) {
     Case& one = figures.cases.emplace_back(Case{figures.cases.size() + 1, "mixed", 64});
-    for (auto& policy : one.ns) policy.fill(about(100));
-    one.ns[kUma2008][kGlobalSlot] = time;
+    one.ratios[kUma2008][kGlobalSlot] = ratio;
   }
   return figures;
 }
@@ -40,30 +38,40 @@ Test(one_slot, a_slot_serves_both_items_and_only_2008_cycles) {
 }
 
 Test(one_slot, judges_the_gain_case_by_case) {
-  cr_assert_eq(overall(judge(figures_with({about(80), about(88)}))), Outcome::holds);
-  const Finding some = judge(figures_with({about(80), about(92)}))[1];
+  cr_assert_eq(overall(judge(figures_with({gain_near(25), gain_near(14)}))), Outcome::holds);
+  const Finding some = judge(figures_with({gain_near(25), gain_near(9)}))[1];
   cr_assert_eq(some.outcome, Outcome::conditional);
   cr_assert_str_eq(some.condition.c_str(), "for mixed packets on one core");
-  const Finding none = judge(figures_with({{80, 60, 110, 0.95}, about(200)}))[1];
-  cr_assert_eq(none.outcome, Outcome::fails);
-  cr_assert_str_eq(none.measured.c_str(), "-50% to +25% (faster in 0 of 2 cases, slower in 1)");
+  cr_assert_eq(judge(figures_with({gain_between(-9, 9), gain_near(-50)}))[1].outcome,
+               Outcome::fails);
+  cr_assert_eq(judge(figures_with({gain_between(-9, 30), gain_near(-50)}))[1].outcome,
+               Outcome::inconclusive);
+}
+
+Test(one_slot, the_verdict_has_our_figures_and_the_published_one) {
+  const std::string text = verdict(figures_with({gain_near(0), gain_near(-40)}));
+  cr_assert(text.starts_with("In forwarding throughput, the global slot makes no difference on one "
+                             "core, and loses 40% on two; the published gain was 24%."),
+            "%s", text.c_str());
 }
 
 Test(one_slot, the_counted_parts_can_fail) {
-  Figures figures = figures_with({about(100)});
+  Figures figures = figures_with({gain_near(0)});
   figures.one_core[kUma2008][kNoSlot].items = 8;
   figures.one_core[kUma2008][kGlobalSlot].avoided = 1.9;
   cr_assert_eq(overall(judge(figures)), Outcome::fails);
+  const Finding cycling = judge(figures)[2];
+  cr_assert(cycling.outcome == Outcome::fails && !cycling.is_claim);
 }
 
 Test(one_slot, runs_every_case) {
-  const StudyResult result = study_one_slot({.quick = true});
+  const StudyResult result = study_one_slot(briefest_study());
   const DataTable& times = result.tables.at(1);
   cr_assert_eq(times.rows.size(), cores_to_time_on().size() > 1 ? 54 : 27);
   for (const auto& row : times.rows) cr_assert_eq(row.size(), times.columns.size());
   // 64 bytes in 1 ns would be 64,000 MB/s.
-  cr_assert_float_eq(std::get<double>(times.rows[0][4]) * std::get<double>(times.rows[0][7]), 64000,
-                     0.01);
+  cr_assert_float_eq(std::get<double>(times.rows[0][4]) * std::get<double>(times.rows[0][12]),
+                     64000, 0.01);
 }
 
 }  // namespace

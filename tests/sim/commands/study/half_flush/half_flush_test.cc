@@ -43,6 +43,9 @@ Test(half_flush, the_published_figures_hold) {
   cr_assert(has(findings[0].measured, "1 in 20.0 to 1 in 48.0 on wan; 2.4 times"));
   cr_assert(has(findings[1].measured, "2.0 times"));
   cr_assert(has(findings[2].measured, "1.50 with TX frees of 64"));
+  cr_assert_not(findings[2].is_claim);
+  cr_assert(has(verdict(published()), "old rule moves 2.4 times as many objects"));
+  cr_assert(has(verdict(published()), "makes 2.0 times the trips"));
 }
 
 Test(half_flush, each_part_fails_just_short_of_its_threshold) {
@@ -80,7 +83,8 @@ Test(half_flush, nothing_holds_without_enough_trips) {
   Figures figures = published();
   figures.enough_trips = 5000;
   for (const Finding& finding : judge(figures))
-    cr_assert(finding.outcome == Outcome::fails && finding.measured == "too few trips to tell");
+    cr_assert(finding.outcome == Outcome::inconclusive &&
+              finding.measured == "too few trips to tell");
 }
 
 Test(half_flush, the_conclusion_says_when_adaptive_loses) {
