@@ -5,12 +5,13 @@ import os
 import subprocess
 import sys
 from collections import defaultdict
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from statistics import geometric_mean
 from typing import NamedTuple
 
 import chart
-from report import Measure, Part, table
+from report import Estimate, Measure, Part, table
 
 FIVE = ["pair", "burst", "bulk", "shaper", "pipeline"]
 TIMED = [
@@ -31,13 +32,15 @@ MALLOCS = ["mimalloc", "jemalloc", "gperftools", "glibc"]
 FLOOR = "empty loop"
 
 
-class Estimate(NamedTuple):
-    median: float
-    low: float
-    high: float
+class Sampling(NamedTuple):
+    samples: int  # or 0, to stop at the precision or the time
+    precision: float  # a share
+    seconds: float  # for each case
 
 
 Results = dict[str, dict[str, Estimate]]  # by case, then subject
+Row = tuple[str, str]  # a case and a subject
+Ratios = dict[tuple[Row, Row], Estimate]  # the first's time over the second's, paired
 
 
 def figure(value: float) -> str:
@@ -47,62 +50,79 @@ def figure(value: float) -> str:
 def with_interval(estimate: Estimate | None) -> str:
     if estimate is None:
         return "-"
+    if not estimate.sure:
+        return estimate.text()
     spread = max(estimate.high - estimate.median, estimate.median - estimate.low)
-    return f"{figure(estimate.median)} ±{spread / estimate.median:.0%}"
+    places = estimate.decimals()
+    return f"{estimate.median:.{places}f} ±{spread / estimate.median:.0%}"
 
 
-def speedup(results: Results, case: str, ours: str, peers: list[str]) -> float:
+def combined(how: Callable[[Iterable[float]], float], parts: list[Estimate]) -> Estimate:
+    """`how` rises with each part, so its interval holds whenever all of theirs do."""
+    return Estimate(
+        how(part.median for part in parts),
+        how(part.low for part in parts),
+        how(part.high for part in parts),
+        all(part.sure for part in parts),
+    )
+
+
+def speedup(ratios: Ratios, case: str, ours: str, peers: list[str]) -> Estimate:
     """How many times faster than the best of the peers."""
-    return min(results[case][peer].median for peer in peers) / results[case][ours].median
+    return combined(min, [ratios[(case, peer), (case, ours)] for peer in peers])
 
 
-def timing_tables(results: Results) -> str:
+def timing_tables(results: Results, ratios: Ratios) -> str:
     cases = [case for case in TIMED if case in results]
     subjects = [*OURS, *MEMPOOLS, *MALLOCS, FLOOR]
     times = [[case, *(with_interval(results[case].get(s)) for s in subjects)] for case in cases]
     pairs = [*((ours, MEMPOOLS) for ours in OURS), ("Zone", MALLOCS)]
-    ratios = [[case, *(figure(speedup(results, case, *pair)) for pair in pairs)] for case in cases]
+    speeds = [[case, *(speedup(ratios, case, *pair).text() for pair in pairs)] for case in cases]
     return "\n".join(
         [
             "Nanoseconds to allocate and free one item (p99.99: for one call). Medians, with the"
             " wider side of their 95% interval.\n",
             table(["case", *subjects], times),
-            "Times faster than the better rte_mempool backend, and than the best malloc.\n",
-            table(["case", *(f"{ours} / rte" for ours in OURS), "Zone / malloc"], ratios),
+            "Times faster than the better rte_mempool backend, and than the best malloc. Paired"
+            " ratios with their intervals; (?) marks one with too few rounds to have any.\n",
+            table(["case", *(f"{ours} / rte" for ours in OURS), "Zone / malloc"], speeds),
         ]
     )
 
 
-def five_pattern_summary(results: Results) -> list[Measure]:
-    def five(ours: str, peers: list[str]) -> list[float]:
-        return [speedup(results, case, ours, peers) for case in FIVE]
+def five_pattern_summary(ratios: Ratios) -> list[Measure]:
+    def mean(ours: str, peers: list[str]) -> Estimate:
+        return combined(geometric_mean, [speedup(ratios, case, ours, peers) for case in FIVE])
 
-    zone, malloc = five("Zone", MEMPOOLS), five("Zone", MALLOCS)
-    cache = five("Cache", MEMPOOLS)
-    c_bulk = speedup(results, "bulk", "C ABI", MEMPOOLS)
+    def worst(peers: list[str]) -> Estimate:
+        return combined(min, [speedup(ratios, case, "Zone", peers) for case in FIVE])
+
+    c_bulk = speedup(ratios, "bulk", "C ABI", MEMPOOLS)
     return [
         Measure(
-            "Zone's speed over rte_mempool's, geometric mean of the five", geometric_mean(zone)
+            "Zone's speed over rte_mempool's, geometric mean of the five", mean("Zone", MEMPOOLS)
         ),
-        Measure("Zone's speed over rte_mempool's, worst of the five", min(zone)),
-        Measure("Cache's speed over rte_mempool's, geometric mean", geometric_mean(cache)),
+        Measure("Zone's speed over rte_mempool's, worst of the five", worst(MEMPOOLS)),
+        Measure("Cache's speed over rte_mempool's, geometric mean", mean("Cache", MEMPOOLS)),
         Measure("The C ABI's speed over rte_mempool's, bulk", c_bulk),
-        Measure("Zone's speed over the best malloc's, geometric mean", geometric_mean(malloc)),
-        Measure("Zone's speed over the best malloc's, worst of the five", min(malloc)),
+        Measure("Zone's speed over the best malloc's, geometric mean", mean("Zone", MALLOCS)),
+        Measure("Zone's speed over the best malloc's, worst of the five", worst(MALLOCS)),
     ]
 
 
-def scaling(results: Results) -> Part:
-    one, two = results["1-thread"], results["2-threads"]
-    gains = {subject: one[subject].median / two[subject].median for subject in two}
-    text = table(["", *gains], [["two threads over one", *map(figure, gains.values())]])
-    return Part(text, [Measure("Zone's speed on two threads over one", gains["Zone"])])
+def scaling(results: Results, ratios: Ratios) -> Part:
+    gains = {name: ratios[("1-thread", name), ("2-threads", name)] for name in results["2-threads"]}
+    rows = [[name, gain.text()] for name, gain in gains.items()]
+    return Part(
+        table(["subject", "two threads over one"], rows),
+        [Measure("Zone's speed on two threads over one", gains["Zone"])],
+    )
 
 
-def rcu(results: Results) -> Part:
+def rcu(results: Results, ratios: Ratios) -> Part:
     ours, *peers = results["rcu"]
     rows = [[name, with_interval(estimate)] for name, estimate in results["rcu"].items()]
-    ratio = speedup(results, "rcu", ours, peers)
+    ratio = speedup(ratios, "rcu", ours, peers)
     return Part(
         table(["deferred free", "ns per object"], rows),
         [Measure("free_rcu's speed over that of call_rcu for each object", ratio)],
@@ -138,27 +158,34 @@ def draw(results: Results, dpdk: str, file: Path) -> None:
     file.write_text(chart.bars("ns to allocate and free one item", list(series), panels))
 
 
-def run(program: str, samples: int, cases: list[str], chart_file: Path | None) -> Part:
+def run(program: str, sampling: Sampling, cases: list[str], chart_file: Path | None) -> Part:
     # dlopen needs room for the mallocs' thread-local storage.
     tunables = [os.environ.get("GLIBC_TUNABLES", ""), "glibc.rtld.optional_static_tls=32768"]
     environment = os.environ | {"GLIBC_TUNABLES": ":".join(filter(None, tunables))}
     print("bench: timing the allocators", file=sys.stderr)
-    output = subprocess.check_output([program, str(samples), *cases], env=environment, text=True)
+    command = [program, *map(str, sampling), *cases]
+    output = subprocess.check_output(command, env=environment, text=True)
     about, *rows = (json.loads(line) for line in output.splitlines() if line.startswith("{"))
     results: Results = defaultdict(dict)
+    ratios: Ratios = {}
     for row in rows:
-        results[row["case"]][row["subject"]] = Estimate(row["median"], row["low"], row["high"])
+        estimate = Estimate(row["median"], row["low"], row["high"], row["sure"])
+        if "over" in row:
+            case, subject = row["over"]
+            ratios[(row["case"], row["subject"]), (case, subject)] = estimate
+        else:
+            results[row["case"]][row["subject"]] = estimate
 
     path = "rseq" if about["rseq"] else "no rseq"
     parts = [Part(f"{about['cores']} cores, {path}, {about['dpdk']}\n", [])]
     has_five = all(case in results for case in FIVE)
     if any(case in results for case in TIMED):
-        summary = five_pattern_summary(results) if has_five else []
-        parts.append(Part(timing_tables(results), summary))
+        summary = five_pattern_summary(ratios) if has_five else []
+        parts.append(Part(timing_tables(results, ratios), summary))
     if "2-threads" in results:
-        parts.append(scaling(results))
+        parts.append(scaling(results, ratios))
     if "rcu" in results:
-        parts.append(rcu(results))
+        parts.append(rcu(results, ratios))
     if "resident" in results:
         parts.append(memory(results))
     if chart_file and has_five:

@@ -23,6 +23,7 @@ struct PoolSpec {
   size_t item_size = 256;
   size_t most_live = 0;  // a pool of fixed size needs to know
   size_t threads = 1;
+  uint64_t placement = 0;  // for a pool that is given its memory, as in Arena::rewind
 };
 
 struct Case {
@@ -38,7 +39,7 @@ struct Case {
 };
 
 // Takes one sample, in nanoseconds.
-using Sampler = std::function<double()>;
+using Sampler = std::function<double(size_t round)>;
 
 // A pool on which the memory measurements need no speed.
 struct AnyPool {

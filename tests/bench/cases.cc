@@ -4,6 +4,7 @@
 
 #include "sim/base/random.h"
 #include "sim/engine/timed/recorder.h"
+#include "sim/input/input.h"
 #include "sim/input/workload/workload.h"
 #include "sim/router/router.h"
 #include "tests/bench/case.h"

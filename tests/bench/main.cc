@@ -1,13 +1,15 @@
 // Measures the allocators, and prints one JSON object a line for tests/bench/run to report.
-// Usage: allocators SAMPLES [CASE...]
+// Usage: allocators SAMPLES PRECISION SECONDS [CASE...]
+// With SAMPLES of 0, a case is sampled until it has the PRECISION (a share) or SECONDS have passed.
 #include <fmt/core.h>
 #include <uzone/zone/zone.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdio>
 
+#include "sim/engine/timed/paired.h"
 #include "sim/engine/timed/pinned.h"
-#include "sim/engine/timed/sampling.h"
 #include "tests/bench/memory.h"
 #include "tests/bench/rcu.h"
 #include "tests/bench/subjects.h"
@@ -22,16 +24,44 @@ struct Row {
 };
 
 void print(std::string_view group, std::string_view subject, const zonesim::Estimate& estimate) {
-  fmt::print(R"({{"case": "{}", "subject": "{}", "median": {}, "low": {}, "high": {}}})"
+  fmt::print(R"({{"case": "{}", "subject": "{}", "median": {}, "low": {}, "high": {}, )"
+             R"("sure": {}}})"
              "\n",
-             group, subject, estimate.median, estimate.low, estimate.high);
+             group, subject, estimate.median, estimate.low, estimate.high,
+             estimate.confidence >= zonesim::kPairedConfidence);
   std::fflush(stdout);
 }
 
-void measure(const std::vector<Row>& rows, size_t samples) {
-  const auto estimates =
-      zonesim::interleave(rows.size(), samples, [&](size_t row) { return rows[row].sample(); });
-  for (size_t i = 0; i < rows.size(); ++i) print(rows[i].group, rows[i].subject, estimates[i]);
+// Prints each row's time, and its paired ratio to every other row.
+void measure(const std::vector<Row>& rows, const zonesim::SamplingPlan& plan) {
+  const zonesim::PairedSamples samples(
+      rows.size(), plan, [&](size_t row, size_t round) { return rows[row].sample(round); });
+  for (size_t row = 0; row < rows.size(); ++row) {
+    print(rows[row].group, rows[row].subject, samples.time(row));
+    for (size_t other = 0; other < rows.size(); ++other) {
+      const zonesim::TimeRatio ratio = samples.ratio(row, other);
+      fmt::print(R"({{"case": "{}", "subject": "{}", "over": ["{}", "{}"], )"
+                 R"("median": {}, "low": {}, "high": {}, "sure": {}}})"
+                 "\n",
+                 rows[row].group, rows[row].subject, rows[other].group, rows[other].subject,
+                 ratio.value, ratio.low, ratio.high, ratio.is_sure);
+    }
+  }
+}
+
+zonesim::SamplingPlan plan_for(int samples, double precision, double seconds) {
+  using std::chrono::nanoseconds;
+  constexpr size_t kRoundsToBeSure = 13;  // the fewest that give 20 rows their intervals
+  if (samples > 0) {
+    return {.precision = precision,
+            .max_time = {},
+            .least_time = nanoseconds::max(),
+            .least_rounds = static_cast<size_t>(samples)};
+  }
+  return {
+      .precision = precision,
+      .max_time = std::chrono::duration_cast<nanoseconds>(std::chrono::duration<double>(seconds)),
+      .least_rounds = kRoundsToBeSure};
 }
 
 void measure_memory(const std::vector<Subject>& subjects) {
@@ -54,7 +84,7 @@ void add_rows(const Case& one, const std::vector<Subject>& subjects, std::vector
   }
 }
 
-void run(size_t samples, const std::vector<std::string>& chosen) {
+void run(const zonesim::SamplingPlan& plan, const std::vector<std::string>& chosen) {
   const auto wanted = [&](const std::string& name) {
     return chosen.empty() || std::ranges::count(chosen, name) != 0;
   };
@@ -78,8 +108,7 @@ void run(size_t samples, const std::vector<std::string>& chosen) {
     Case alone = *std::ranges::find(cases, "burst", &Case::name);
     alone.name = "1-thread";
     if (one.name == "2-threads") add_rows(alone, subjects, rows);
-    // Samples of many threads are long.
-    measure(rows, one.threads() > 2 ? (samples + 3) / 4 : samples);
+    measure(rows, plan);
   }
 
   if (wanted("rcu")) {
@@ -87,7 +116,7 @@ void run(size_t samples, const std::vector<std::string>& chosen) {
     for (RcuVariant& variant : rcu_variants()) {
       rows.push_back({"rcu", variant.name, std::move(variant.sample)});
     }
-    measure(rows, (samples + 1) / 2);
+    measure(rows, plan);
   }
 }
 
@@ -96,8 +125,10 @@ void run(size_t samples, const std::vector<std::string>& chosen) {
 
 int main(int argc, char** argv) {
   try {
-    if (argc < 2) throw std::invalid_argument("usage: allocators SAMPLES [CASE...]");
-    bench::run(std::max(std::stoi(argv[1]), 1), {argv + 2, argv + argc});
+    if (argc < 4)
+      throw std::invalid_argument("usage: allocators SAMPLES PRECISION SECONDS [CASE...]");
+    bench::run(bench::plan_for(std::stoi(argv[1]), std::stod(argv[2]), std::stod(argv[3])),
+               {argv + 4, argv + argc});
   } catch (const std::exception& error) {
     std::fprintf(stderr, "bench: %s\n", error.what());
     return 1;

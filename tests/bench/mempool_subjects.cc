@@ -8,11 +8,11 @@
 #include <rte_mempool.h>
 #include <rte_version.h>
 #include <sched.h>
-#include <sys/mman.h>
 
-#include <bit>
+#include <optional>
 #include <stdexcept>
 
+#include "sim/engine/timed/arena.h"
 #include "tests/bench/subject.h"
 #include "tests/bench/subjects.h"
 
@@ -86,27 +86,19 @@ class Mempool {
 
     const size_t stride = pool_->header_size + pool_->elt_size + pool_->trailer_size;
     const size_t bytes = (items * stride / kHugePage + 1) * kHugePage;
-    mapped_bytes_ = bytes + kHugePage;
-    mapped_ =
-        mmap(nullptr, mapped_bytes_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapped_ == MAP_FAILED) throw std::bad_alloc();
-    char* const pages = static_cast<char*>(RTE_PTR_ALIGN_CEIL(mapped_, kHugePage));
-    madvise(pages, bytes, MADV_HUGEPAGE);
+    arena_.emplace(bytes).rewind(spec.placement);
+    char* const pages = reinterpret_cast<char*>(arena_->take_pages(bytes).data());
     const int added =
         rte_mempool_populate_iova(pool_, pages, RTE_BAD_IOVA, bytes, nullptr, nullptr);
     require(added == static_cast<int>(items), "rte_mempool_populate_iova");
   }
-  ~Mempool() {
-    rte_mempool_free(pool_);
-    munmap(mapped_, mapped_bytes_);
-  }
+  ~Mempool() { rte_mempool_free(pool_); }
 
   Port port(size_t) { return {pool_}; }
 
  private:
   rte_mempool* pool_;
-  void* mapped_;
-  size_t mapped_bytes_;
+  std::optional<zonesim::Arena> arena_;
 };
 
 }  // namespace

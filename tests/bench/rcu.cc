@@ -23,7 +23,7 @@ uzone::Zone& zone() {
 // The thread is not pinned, so that liburcu's can have the other core.
 template <class Alloc, class Defer, class Barrier>
 Sampler sampler(Alloc alloc, Defer defer, Barrier barrier) {
-  return [=] {
+  return [=](size_t) {
     urcu_memb_register_thread();
     const auto start = std::chrono::steady_clock::now();
     for (size_t i = 0; i < kObjects; ++i) {

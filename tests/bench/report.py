@@ -1,7 +1,29 @@
 """What each part of the benchmark returns, and Markdown tables."""
 
+import math
 from dataclasses import dataclass
-from typing import Sequence
+from typing import NamedTuple, Sequence
+
+
+class Estimate(NamedTuple):
+    median: float
+    low: float
+    high: float
+    sure: bool = True  # there were rounds enough for the interval to have its confidence
+
+    def decimals(self) -> int:
+        """Down to the first digit of the interval's width, or of its lower end; about 1% at best."""
+        step = max(min(self.high - self.low, self.low), self.median / 100)
+        return max(0, -math.floor(math.log10(step)))
+
+    def text(self, unit: str = "") -> str:
+        """The ends are rounded outwards."""
+        if not self.sure:
+            return f"{self.median:.{max(0, 1 - math.floor(math.log10(self.median)))}f}{unit} (?)"
+        places = self.decimals()
+        low = math.floor(self.low * 10**places) / 10**places
+        high = math.ceil(self.high * 10**places) / 10**places
+        return f"{self.median:.{places}f}{unit} ({low:.{places}f} to {high:.{places}f})"
 
 
 @dataclass
@@ -9,10 +31,12 @@ class Measure:
     """A line of the summary."""
 
     name: str
-    result: float
+    result: float | Estimate
     unit: str = "x"
 
     def row(self) -> list[str]:
+        if isinstance(self.result, Estimate):
+            return [self.name, self.result.text(self.unit)]
         result = f"{self.result:.2f}" if self.unit == "x" else f"{self.result:.0f}"
         return [self.name, result + self.unit]
 

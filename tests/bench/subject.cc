@@ -4,15 +4,18 @@
 
 namespace bench {
 
-Sampler calibrated(zonesim::RunLaps run, const Case& one) {
+uint64_t laps_per_sample(const zonesim::RunLaps& run, const Case& one) {
   // Many threads must each outlast several time slices, or none is ever preempted.
-  const std::chrono::nanoseconds sample = std::chrono::milliseconds(one.threads() > 2 ? 400 : 10);
+  const std::chrono::nanoseconds sample = std::chrono::milliseconds(one.threads() > 2 ? 400 : 1);
+  run(1);  // the first lap faults pages in
+  zonesim::sample_laps(run, sample);
   const double lap_ns = zonesim::sample_laps(run, sample);
-  const auto laps = static_cast<uint64_t>(std::ceil(static_cast<double>(sample.count()) / lap_ns));
-  const auto items = static_cast<double>(laps * one.items_per_lap);
-  return [run = std::move(run), laps, items] {
-    return static_cast<double>(run(laps).count()) / items;
-  };
+  return static_cast<uint64_t>(std::ceil(static_cast<double>(sample.count()) / lap_ns));
+}
+
+double time_laps(const zonesim::RunLaps& run, const Case& one, uint64_t laps) {
+  run(one.threads() > 2 ? laps / 8 + 1 : laps);
+  return static_cast<double>(run(laps).count()) / static_cast<double>(laps * one.items_per_lap);
 }
 
 std::vector<int> cores_for(size_t threads) {

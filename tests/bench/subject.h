@@ -12,8 +12,10 @@
 
 namespace bench {
 
-// A long first run finds how many laps fill a sample, and warms the pools.
-Sampler calibrated(zonesim::RunLaps run, const Case& one);
+// How many laps fill a sample.
+uint64_t laps_per_sample(const zonesim::RunLaps& run, const Case& one);
+// Nanoseconds an item, after a warm-up.
+double time_laps(const zonesim::RunLaps& run, const Case& one, uint64_t laps);
 // One core for each thread, dealt in turn.
 std::vector<int> cores_for(size_t threads);
 
@@ -23,9 +25,12 @@ class Trial {
   using Port = decltype(std::declval<Pool>().port(0));
 
   template <class... Extra>
-  explicit Trial(const Case& one, const Extra&... extra)
+  Trial(const Case& one, uint64_t placement, const Extra&... extra)
       : case_(one), cores_(cores_for(one.threads())) {
-    for (const PoolSpec& spec : one.pools) pools_.emplace_back(spec, extra...);
+    for (PoolSpec spec : one.pools) {
+      spec.placement = placement++;
+      pools_.emplace_back(spec, extra...);
+    }
     for (size_t thread = 0; thread < one.threads(); ++thread) {
       for (Pool& pool : pools_) ports_.push_back(pool.port(thread));
     }
@@ -97,12 +102,18 @@ class ErasedPool final : public AnyPool {
 template <class Pool, class... Extra>
 Subject subject_of(std::string name, Kind kind, Extra... extra) {
   const auto prepare = [extra...](const Case& one) -> Sampler {
-    const auto trial = std::make_shared<Trial<Pool>>(one, extra...);
-    if (one.pattern == Pattern::slowest_call) {
-      trial->slowest_call();
-      return [trial] { return trial->slowest_call(); };
-    }
-    return calibrated([trial](uint64_t laps) { return trial->run(laps); }, one);
+    // Each sample has new pools. They are made while the last ones stand, and so lie elsewhere.
+    return [&one, extra..., trial = std::shared_ptr<Trial<Pool>>(),
+            laps = uint64_t{0}](size_t round) mutable {
+      trial = std::make_shared<Trial<Pool>>(one, round * one.pools.size(), extra...);
+      if (one.pattern == Pattern::slowest_call) {
+        trial->slowest_call();
+        return trial->slowest_call();
+      }
+      const zonesim::RunLaps run = [&trial](uint64_t count) { return trial->run(count); };
+      if (laps == 0) laps = laps_per_sample(run, one);
+      return time_laps(run, one, laps);
+    };
   };
   const auto make_pool = [extra...](const PoolSpec& spec) -> std::unique_ptr<AnyPool> {
     return std::make_unique<ErasedPool<Pool>>(spec, extra...);
