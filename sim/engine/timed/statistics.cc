@@ -7,8 +7,6 @@
 namespace zonesim {
 namespace {
 
-constexpr double kLeastDifference = 0.03;
-
 // That exactly k of n samples lie below the true median. In logarithms, since 2^n may overflow.
 double chance_below(double k, double n) {
   return std::exp(std::lgamma(n + 1) - std::lgamma(k + 1) - std::lgamma(n - k + 1) -
@@ -33,15 +31,6 @@ Estimate estimate_median(std::vector<double> samples, double wanted) {
           .low = samples[dropped],
           .high = samples[n - 1 - dropped],
           .confidence = confidence};
-}
-
-bool ties(const Estimate& a, const Estimate& b) {
-  const bool overlap = a.low <= b.high && b.low <= a.high;
-  return overlap || std::abs(a.median - b.median) < kLeastDifference * std::min(a.median, b.median);
-}
-
-size_t lowest_median(std::span<const Estimate> estimates) {
-  return std::ranges::min_element(estimates, {}, &Estimate::median) - estimates.begin();
 }
 
 }  // namespace zonesim

@@ -1,8 +1,6 @@
 // What may be said of a few timing samples without assuming their distribution.
 #pragma once
 
-#include <cstddef>
-#include <span>
 #include <vector>
 
 namespace zonesim {
@@ -18,11 +16,5 @@ struct Estimate {
 // the samples are too few for that, it is their range, with the lower confidence that this has.
 // `samples` must not be empty.
 Estimate estimate_median(std::vector<double> samples, double confidence = 0.95);
-
-// The `~` of reports: the intervals overlap, or the medians differ by under 3% of the lower.
-bool ties(const Estimate& a, const Estimate& b);
-
-// The index of the first lowest median. `estimates` must not be empty.
-size_t lowest_median(std::span<const Estimate> estimates);
 
 }  // namespace zonesim
