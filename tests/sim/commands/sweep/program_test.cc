@@ -143,7 +143,7 @@ Test(program, an_interrupt_keeps_the_finished_rows) {
       " >out 2>" + ptsname(terminal);
   const pid_t child = fork();
   if (child == 0) _exit(execl("/bin/sh", "sh", "-c", command.c_str(), nullptr));
-  for (std::string bar; bar.find("] 1/1,000 cells") == std::string::npos;) {
+  for (std::string bar; bar.find("] 1/1000 cells") == std::string::npos;) {
     char letter = 0;
     if (read(terminal, &letter, 1) != 1) cr_assert_fail("%s", bar.c_str());
     bar += letter;
