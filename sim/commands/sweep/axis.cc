@@ -83,7 +83,16 @@ void add_varied(std::vector<SweepAxis>& axes, const std::string& text) {
   if (option == nullptr) {
     if (text.find('=', equals + 1) != std::string::npos)
       throw OptionError("vary", text, "expected one key; give --vary once for each");
-    return add_values(axes, {text.substr(0, equals)}, text.substr(equals + 1));
+    // The zone may also follow the values, as it does in a policy.
+    std::string list = text.substr(equals + 1);
+    const size_t at = std::min(list.find('@'), list.size());
+    const std::string zone = list.substr(at, list.find(',', at) - at);
+    for (size_t found = 0; !zone.empty() && (found = list.find('@')) != std::string::npos;) {
+      if (list.substr(found, list.find(',', found) - found) != zone)
+        throw OptionError("vary", text, "expected one zone; give --vary once for each");
+      list.erase(found, zone.size());
+    }
+    return add_values(axes, {text.substr(0, equals) + zone}, list);
   }
   if (option->name == "policy" || option->placeholder == "FILE")
     throw OptionError("vary", text, "--" + option->name + " cannot vary; give it once for each");

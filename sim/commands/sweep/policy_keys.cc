@@ -12,20 +12,41 @@ std::string with_pair(const std::string& policy, const std::string& pair) {
   return policy + (policy.find(':') == std::string::npos ? ":" : ",") + pair;
 }
 
+// Outside the quotes of a zone's name. The text's size if there is none.
+size_t find_mark(const std::string& text, char mark, size_t start = 0) {
+  bool is_quoted = false;
+  for (size_t at = start; at < text.size(); ++at) {
+    if (text[at] == mark && !is_quoted) return at;
+    is_quoted = is_quoted != (text[at] == '"');
+  }
+  return text.size();
+}
+
+// "slot@item", of "slot=cpu@item".
+std::string key_of(const std::string& pair) {
+  return pair.substr(0, pair.find('=')) + pair.substr(find_mark(pair, '@'));
+}
+
 }  // namespace
 
+// What follows a slash is one zone's own policy, and stays.
 std::string without_key(const std::string& policy, const std::string& key) {
-  std::string kept = policy.substr(0, policy.find(':'));
-  for (size_t start = kept.size() + 1; start <= policy.size();) {
-    const std::string pair = policy.substr(start, policy.find(',', start) - start);
+  const std::string usual = policy.substr(0, find_mark(policy, '/'));
+  std::string kept = usual.substr(0, usual.find(':'));
+  for (size_t start = kept.size() + 1; start <= usual.size();) {
+    const std::string pair = usual.substr(start, find_mark(usual, ',', start) - start);
     start += pair.size() + 1;
-    if (pair.substr(0, pair.rfind('=')) != key) kept = with_pair(kept, pair);
+    if (key_of(pair) != key) kept = with_pair(kept, pair);
   }
-  return kept;
+  return kept + policy.substr(usual.size());
 }
 
 std::string with_key(const std::string& policy, const std::string& key, const std::string& value) {
-  return with_pair(without_key(policy, key), key + "=" + value);
+  const std::string rest = without_key(policy, key);
+  const size_t slash = find_mark(rest, '/');
+  const size_t at = find_mark(key, '@');
+  return with_pair(rest.substr(0, slash), key.substr(0, at) + "=" + value + key.substr(at)) +
+         rest.substr(slash);
 }
 
 // A refusal that quotes the value is about the value, and not about the key.

@@ -9,6 +9,7 @@
 
 namespace zonesim {
 
+// A key for one zone is named KEY@ZONE, and written KEY=VALUE@ZONE.
 std::string without_key(const std::string& policy, const std::string& key);
 std::string with_key(const std::string& policy, const std::string& key, const std::string& value);
 

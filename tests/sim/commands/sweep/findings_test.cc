@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "sim/commands/sweep/policy_keys.h"
+
 namespace zonesim {
 namespace {
 
@@ -74,6 +76,13 @@ Test(sweep, a_cell_that_repeats_another_is_no_evidence) {
   cr_expect(findings.deciding == 2 && findings.wins[1] == 2 && findings.axis == kCpusAxis);
   cr_expect(findings.repeats == (std::vector{false, true, true, false}));
   cr_expect(findings.no_effect.size() == 1 && findings.no_effect[0]->name == "burst");
+}
+
+Test(sweep, a_key_changes_for_its_own_zone_alone) {
+  cr_expect(with_key("uma:size=4,size=8@a/b=magazine:size=2", "size", "16") ==
+            "uma:size=8@a,size=16/b=magazine:size=2");
+  cr_expect(with_key(R"(uma:slot=cpu@"a/,b",slot=cpu)", R"(slot@"a/,b")", "none") ==
+            R"(uma:slot=cpu,slot=none@"a/,b")");
 }
 
 }  // namespace

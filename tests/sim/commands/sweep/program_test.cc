@@ -88,6 +88,8 @@ Test(program, any_option_or_key_varies_as_it_would_alone) {
   expect("--limit mbuf=8k,4200", "limit@mbuf", 4200, "--policy uma --limit mbuf=4200");
   expect("--driver none,mlx5", "driver", "mlx5", "--policy uma --driver mlx5");
   expect("--policy uma:size=3 --vary size=8,16", "size", 16, "--policy uma:size=16");
+  expect("--vary size@mbuf=8,16", "size@mbuf", 16, "--policy uma:size=16@mbuf");
+  expect("--vary size=8,16@mbuf", "size@mbuf", 16, "--policy uma:size=16@mbuf");
 }
 
 Test(program, a_change_that_changes_nothing_is_named_and_proves_nothing) {
