@@ -134,8 +134,10 @@ std::vector<Subject> subjects_of(const Scenario& scenario, const PolicyOfZone& p
       subject.why_not_deployable = reason;
     }
   }
-  const PolicySpec usual = parse_policy(kDefaultPolicy, std::max(scenario.capacity, 1U));
-  subjects.push_back({std::vector(zones.size(), usual), Through::zone});
+  Subject& in_zone = subjects.emplace_back();
+  in_zone.policies.assign(zones.size(),
+                          parse_policy(kDefaultPolicy, std::max(scenario.capacity, 1U)));
+  in_zone.through = Through::zone;
   return subjects;
 }
 
