@@ -49,23 +49,17 @@ std::string with_key(const std::string& policy, const std::string& key, const st
          rest.substr(slash);
 }
 
-// A refusal that quotes the value is about the value, and not about the key.
 std::optional<std::string> why_key_is_lacking(const std::string& policy, const SweepAxis& axis,
                                               uint32_t capacity) {
-  std::string cause;
-  for (const std::string& value : axis.given) {
-    const std::string text = with_key(policy, axis.name, value);
-    try {
-      parse_policy(text, capacity);
-      return std::nullopt;
-    } catch (const UsageError& error) {
-      cause = error.what();
-    }
-    const std::string lead = OptionError("policy", text, "").what();
-    if (cause.starts_with(lead)) cause.erase(0, lead.size());
-    if (cause.find("'" + value + "'") != std::string::npos) return std::nullopt;
-  }
-  return cause;
+  const std::string key = axis.name.substr(0, axis.name.find('@'));
+  const PolicySpec spec = parse_policy(policy, capacity);
+  // Spelt out, a policy shows all its keys: but a size that it picks, or that can only be 0.
+  const bool has_key = key == "size"
+                           ? spec.info->traits.max_size != 0
+                           : resolved_text(spec).find("," + key + "=") != std::string::npos ||
+                                 resolved_text(spec).find(":" + key + "=") != std::string::npos;
+  if (has_key) return std::nullopt;
+  return "it has no key '" + key + "'";
 }
 
 }  // namespace zonesim

@@ -1,4 +1,4 @@
-// Changes a key in a policy's text. Only parse_policy knows which keys there are.
+// Changes a key in a policy's text.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +13,7 @@ namespace zonesim {
 std::string without_key(const std::string& policy, const std::string& key);
 std::string with_key(const std::string& policy, const std::string& key, const std::string& value);
 
-// What parse_policy says if the policy does not have the axis's key. One that has it may still
+// Empty if the policy has the axis's key. One that has it may still
 // refuse some of the values.
 std::optional<std::string> why_key_is_lacking(const std::string& policy, const SweepAxis& axis,
                                               uint32_t capacity);

@@ -146,14 +146,13 @@ void fill_rows(const PairedSamples& samples, std::span<const Subject> subjects, 
     if (samples.ratio(row).value < samples.ratio(timing.fastest).value) timing.fastest = row;
   }
   for (size_t row = 0; row < subjects.size(); ++row) {
-    const Estimate elapsed = samples.time(row);
-    (row + 1 < subjects.size() ? timing.policies.emplace_back() : timing.zone) = {
-        .cpu_ns = elapsed.median * static_cast<double>(timing.cores.size()),
-        .elapsed = elapsed,
-        .ratio = samples.ratio(row),
-        .to_fastest = samples.ratio(row, timing.fastest),
-        .rounds = samples.rounds(row),
-        .why_not_deployable = subjects[row].why_not_deployable};
+    TimedRow& timed = row + 1 < subjects.size() ? timing.policies.emplace_back() : timing.zone;
+    timed.elapsed = samples.time(row);
+    timed.cpu_ns = timed.elapsed.median * static_cast<double>(timing.cores.size());
+    timed.ratio = samples.ratio(row);
+    timed.to_fastest = samples.ratio(row, timing.fastest);
+    timed.rounds = samples.rounds(row);
+    timed.why_not_deployable = subjects[row].why_not_deployable;
   }
   timing.elapsed = samples.elapsed();
   timing.time_to_settle = samples.time_to_settle();
