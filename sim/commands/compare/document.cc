@@ -19,6 +19,14 @@ namespace {
 
 using Results = std::vector<PolicyResult>;
 
+// Zones may have policies of their own.
+uint64_t largest_capacity(const PolicyResult& result) {
+  uint64_t largest = result.zones.empty() ? result.policy.capacity : 0;
+  for (const ZoneResult& zone : result.zones)
+    largest = std::max<uint64_t>(largest, zone.policy.capacity);
+  return largest;
+}
+
 Table counts_table(const Results& results) {
   const bool has_rings = results.front().router.has_value();
   Table table{{{"policy", true},
@@ -36,7 +44,7 @@ Table counts_table(const Results& results) {
     const bool has_slot = std::ranges::any_of(result.zones, [](const ZoneResult& zone) {
       return zone.policy.slot != uzone::internal::SlotKind::none;
     });
-    table.rows.push_back({result.policy.text, cell(result.policy.capacity),
+    table.rows.push_back({result.policy.text, cell(largest_capacity(result)),
                           has_slot ? percent(total.slot_hit_rate()) : "-",
                           cell(total.trips_after_fill()), cell(total.trips_per_1000(), 2),
                           cell(total.objects_moved - total.fill_objects_moved),

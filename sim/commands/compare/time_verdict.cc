@@ -125,10 +125,12 @@ std::string time_verdict(const CountedRun& run, const Timing& timing) {
         distant.empty() ? next_step : on_distant(distant, words));
   }
   if (!distant.empty()) {
-    const std::string among = good.size() == 1 ? ""
-                                               : fmt::format(", which are within {} of each other",
-                                                             words.cycles(spread_ns));
-    return fmt::format("Use {}{}. {}", words.names(good, "or"), among, on_distant(distant, words));
+    const std::string others =
+        close.empty() ? ""
+                      : fmt::format("; {} {} at most {} behind, which hardly matters",
+                                    words.names(close, "and"), close.size() == 1 ? "is" : "are",
+                                    words.cycles(spread_ns));
+    return fmt::format("Use {}{}. {}", words.names(best, "or"), others, on_distant(distant, words));
   }
   const auto is_slower = [&](size_t row) {
     return timing.policies[row].to_fastest.outcome == Difference::slower;

@@ -1,6 +1,8 @@
 // Uses each item as the stack would, around any allocator's calls.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <cstring>
 #include <span>
@@ -14,6 +16,32 @@ namespace zonesim {
 
 inline constexpr size_t kCodeShifts = 4;
 
+// Zones alternate, so a loop over each one's own number of lines would cost more in mispredictions
+// than the lines do. The usual few are always visited; where there are fewer, the first line, which
+// is at hand anyway, stands in.
+template <size_t kUsual>
+class TouchedLines {
+ public:
+  explicit TouchedLines(std::span<const uint32_t> lines)
+      : rest_(lines.subspan(std::min(kUsual, lines.size()))) {
+    std::copy(lines.begin(), rest_.begin(), usual_.begin());
+  }
+
+  template <class Visit>
+  [[gnu::always_inline]] void visit(void* item, Visit use) const {
+    auto* const bytes = static_cast<volatile uint8_t*>(item);
+#pragma GCC unroll 2
+    for (const uint32_t offset : usual_) use(bytes[offset]);
+    if (rest_.empty()) [[likely]]
+      return;
+    for (const uint32_t offset : rest_) use(bytes[offset]);
+  }
+
+ private:
+  std::array<uint32_t, kUsual> usual_{};
+  std::span<const uint32_t> rest_;
+};
+
 // The same code serves every row, so that rows differ in the allocator alone. The replayer itself
 // writes each item's first line at its allocation, and reads it at its free.
 template <class Calls, size_t kShift>
@@ -22,7 +50,8 @@ class TouchingPort {
   TouchingPort(Calls calls, const TimedZone& zone)
       : calls_(calls),
         zeroed_bytes_(zone.zeroed ? zone.size : 0),
-        written_at_alloc_(zone.zeroed ? Lines() : beyond_first(zone.touches.written_at_alloc)),
+        written_at_alloc_(zone.zeroed ? std::span<const uint32_t>()
+                                      : beyond_first(zone.touches.written_at_alloc)),
         read_at_free_(beyond_first(zone.touches.read_at_free)),
         written_at_free_(zone.touches.written_at_free) {}
 
@@ -51,31 +80,25 @@ class TouchingPort {
   }
 
  private:
-  using Lines = std::span<const uint32_t>;
-
-  static Lines beyond_first(Lines lines) {
+  static std::span<const uint32_t> beyond_first(std::span<const uint32_t> lines) {
     return lines.subspan(!lines.empty() && lines[0] == 0 ? 1 : 0);
-  }
-  static volatile uint8_t& byte(void* item, uint32_t offset) {
-    return static_cast<uint8_t*>(item)[offset];
   }
 
   [[gnu::always_inline]] void fill(void* item) const {
     if (zeroed_bytes_ != 0) std::memset(item, 0, zeroed_bytes_);
-    for (const uint32_t offset : written_at_alloc_) byte(item, offset) = 1;
+    written_at_alloc_.visit(item, [](volatile uint8_t& byte) { byte = 1; });
   }
   [[gnu::always_inline]] void finish(void* item) const {
-    for (const uint32_t offset : read_at_free_) {
-      [[maybe_unused]] const uint8_t seen = byte(item, offset);
-    }
-    for (const uint32_t offset : written_at_free_) byte(item, offset) = byte(item, offset) + 1;
+    read_at_free_.visit(item,
+                        [](volatile uint8_t& byte) { [[maybe_unused]] const uint8_t seen = byte; });
+    written_at_free_.visit(item, [](volatile uint8_t& byte) { byte = byte + 1; });
   }
 
   Calls calls_;
   size_t zeroed_bytes_;
-  Lines written_at_alloc_;
-  Lines read_at_free_;
-  Lines written_at_free_;
+  TouchedLines<2> written_at_alloc_;
+  TouchedLines<1> read_at_free_;
+  TouchedLines<2> written_at_free_;
 };
 
 // `calls` are by thread, and then by zone.

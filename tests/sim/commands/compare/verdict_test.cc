@@ -76,7 +76,8 @@ Test(verdict, a_global_slot_wins_nothing_on_trips) {
 
 Test(verdict, time_decides_even_with_few_trips) {
   expect({result("uma:slot=global", 1), result("uma", 9), result("adaptive", 5)},
-         "Use adaptive or uma, which are within 3.0 cycles a packet of each other. uma:slot=global "
+         "Use adaptive; uma is at most 3.0 cycles a packet behind, which hardly matters. "
+         "uma:slot=global "
          "takes 8.0 times as long: an extra 420 cycles a packet, or 14% of a core at this load.",
          timing_of({{160, slower}, {21, slower}, {20, same}}));
 }
