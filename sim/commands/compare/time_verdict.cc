@@ -88,6 +88,16 @@ Standings standings_of(const CountedRun& run, const Timing& timing, const Wordin
           .push_back(row);
     }
   }
+  // Two that cannot be told apart do not belong on different sides of the line.
+  auto& [best, open, close, distant] = standings;
+  while (!close.empty() && !distant.empty()) {
+    const TimeRatio& last = timing.policies[close.back()].to_fastest;
+    if (last.outcome != Difference::slower ||
+        last.high <= timing.policies[distant.front()].to_fastest.low)
+      break;
+    distant.insert(distant.begin(), close.back());
+    close.pop_back();
+  }
   return standings;
 }
 

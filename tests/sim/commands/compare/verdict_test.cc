@@ -96,6 +96,13 @@ Test(verdict, says_when_a_difference_does_not_matter) {
          timing_of({{26, slower}, {20, same}}));
 }
 
+Test(verdict, does_not_part_two_that_cannot_be_told_apart) {
+  expect({result("uma", 9), result("magazine", 9), result("adaptive", 9)},
+         "Use adaptive. uma and magazine take at least 24% longer: an extra 14 cycles a packet, or "
+         "0.5% of a core at this load.",
+         timing_of({{24.8, slower, 1.27}, {25.2, slower, 1.29}, {20, same}}));
+}
+
 Test(verdict, keeps_inconclusive_apart_from_the_same) {
   Timing timing = timing_of({{20, same}, {21, inconclusive, 1.5}});
   timing.time_to_settle = std::chrono::seconds(42);
