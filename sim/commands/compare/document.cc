@@ -88,7 +88,7 @@ Table timing_table(const Comparison& comparison) {
   const std::string unit = timing.per_packet ? "packet" : "call";
   Table table{{{"policy", true},
                {"through", true},
-               {"time over\nthe first"},
+               {"time\nratio"},
                {"interval"},
                {"outcome", true},
                {"ns per\n" + unit},
@@ -101,7 +101,7 @@ Table timing_table(const Comparison& comparison) {
     const bool is_first = table.rows.empty();
     table.rows.push_back(
         {policy, through, is_first ? "1" : cell(row.ratio.value, decimals),
-         is_first ? "" : cell(row.ratio.low, decimals) + " - " + cell(row.ratio.high, decimals),
+         is_first ? "" : cell(row.ratio.low, decimals) + "-" + cell(row.ratio.high, decimals),
          is_first ? "" : std::string(name_of(row.ratio.outcome)), cell(cost.ns, 1),
          cell(cost.cycles, 0), percent(cost.core_share), cell(cost.mpps(), 1)});
   };
@@ -110,17 +110,19 @@ Table timing_table(const Comparison& comparison) {
     add(comparison.run.results[i].policy.text, row.why_not_deployable.empty() ? "Cache" : "model",
         row);
   }
-  add(kDefaultPolicy, timing.zone_uses_rseq ? "Zone (rseq)" : "Zone (no rseq)", timing.zone);
+  add(kDefaultPolicy, "Zone", timing.zone);
   return table;
 }
 
 Paragraph timing_method(const Comparison& comparison) {
   const Timing& timing = *comparison.timing;
   std::string text = fmt::format(
-      "Costs are for allocating, touching and freeing a {}'s items, and the ceiling is what one "
-      "core could do with no other work. \"same\" is surely within {:g}%. The intervals hold "
-      "together with {:g}% confidence, from {} in {} on {} at {:.1f} GHz, looping a window of {}.",
-      timing.per_packet ? "packet" : "call", 100 * timing.precision, 100 * kPairedConfidence,
+      "A ratio is a row's time over the first's. Costs are for allocating, touching and freeing a "
+      "{}'s items, and the ceiling is what one core could do with no other work. Zone ran {} rseq. "
+      "\"same\" is surely within {:g}%. The intervals hold together with {:g}% confidence, from {} "
+      "in {} on {} at {:.1f} GHz, looping a window of {}.",
+      timing.per_packet ? "packet" : "call", timing.zone_uses_rseq ? "with" : "without",
+      100 * timing.precision, 100 * kPairedConfidence,
       plural(timing.policies.front().rounds, "round"), rounded_duration(timing.elapsed.count()),
       plural(timing.cores.size(), "pinned core"), timing.cycles_per_ns,
       plural(timing.window_calls, "call"));

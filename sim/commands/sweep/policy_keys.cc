@@ -1,8 +1,9 @@
 #include "sim/commands/sweep/policy_keys.h"
 
 #include <algorithm>
+#include <vector>
 
-#include "sim/base/error.h"
+#include "sim/base/text.h"
 #include "sim/scenario/policy_spec.h"
 
 namespace zonesim {
@@ -25,6 +26,20 @@ size_t find_mark(const std::string& text, char mark, size_t start = 0) {
 // "slot@item", of "slot=cpu@item".
 std::string key_of(const std::string& pair) {
   return pair.substr(0, pair.find('=')) + pair.substr(find_mark(pair, '@'));
+}
+
+// Spelt out, a policy shows all its keys: but a size that it picks, or that can only be 0.
+std::vector<std::string> keys_of(const PolicySpec& spec) {
+  std::vector<std::string> keys;
+  if (spec.info->traits.max_size != 0) keys.emplace_back("size");
+  const std::string text = resolved_text(spec);
+  const std::string usual = text.substr(0, find_mark(text, '/'));
+  for (size_t mark = find_mark(usual, ':'); mark < usual.size();
+       mark = find_mark(usual, ',', mark + 1)) {
+    std::string key = usual.substr(mark + 1, usual.find('=', mark) - mark - 1);
+    if (key != "size" && std::ranges::find(keys, key) == keys.end()) keys.push_back(std::move(key));
+  }
+  return keys;
 }
 
 }  // namespace
@@ -52,14 +67,9 @@ std::string with_key(const std::string& policy, const std::string& key, const st
 std::optional<std::string> why_key_is_lacking(const std::string& policy, const SweepAxis& axis,
                                               uint32_t capacity) {
   const std::string key = axis.name.substr(0, axis.name.find('@'));
-  const PolicySpec spec = parse_policy(policy, capacity);
-  // Spelt out, a policy shows all its keys: but a size that it picks, or that can only be 0.
-  const bool has_key = key == "size"
-                           ? spec.info->traits.max_size != 0
-                           : resolved_text(spec).find("," + key + "=") != std::string::npos ||
-                                 resolved_text(spec).find(":" + key + "=") != std::string::npos;
-  if (has_key) return std::nullopt;
-  return "it has no key '" + key + "'";
+  const std::vector<std::string> keys = keys_of(parse_policy(policy, capacity));
+  if (std::ranges::find(keys, key) != keys.end()) return std::nullopt;
+  return unknown_word("key", key, keys);
 }
 
 }  // namespace zonesim

@@ -119,7 +119,7 @@ Test(cli, a_timed_report_fits_the_page_and_has_a_zone_row) {
       "--max-time 200ms");
   cr_assert_eq(outcome.status, 0, "%s", outcome.err.c_str());
   cr_assert(outcome.out.find("Verdict") < outcome.out.find("Measured"));
-  for (const char* part : {"--cpus 4", "Offered", "Drops", "rseq)", "Verdict"})
+  for (const char* part : {"--cpus 4", "Offered", "Drops", " Zone ", "Verdict"})
     cr_assert(has(outcome.out, part), "%s", part);
   std::istringstream lines(outcome.out);
   for (std::string line; std::getline(lines, line);)
