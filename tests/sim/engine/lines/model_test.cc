@@ -134,9 +134,11 @@ Test(cache_model, stops_on_a_long_input_and_says_so) {
 
 Test(cache_model, refuses_what_cannot_be) {
   const auto with = [](const char* name, const char* text) {
-    return run(pairs(1), {{"policy", "none"}, {"max-memory", "100MB"}, {name, text}});
+    return run(pairs(1), {{"policy", "none"}, {name, text}});
   };
-  cr_assert_throw(with("preallocate", "4G"), InputError);
+  cr_assert_throw(
+      run(pairs(1), {{"policy", "none"}, {"max-memory", "100MB"}, {"preallocate", "4G"}}),
+      InputError);
   cr_assert_throw(with("preallocate", "nothing=4"), OptionError);
   cr_assert_throw(with("l2-size", "2"), OptionError);
 }
