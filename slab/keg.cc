@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstdlib>
 
 namespace uzone::internal {
 
@@ -11,73 +12,81 @@ Keg::Keg(const Layout& layout, const KegOptions& options) : layout_(layout), opt
 
 Keg::~Keg() {
   for (const SlabList* list : {&partial_, &empty_, &full_}) {
-    while (Slab* slab = list->front()) remove_slab(slab);
+    while (Slab* slab = list->front()) {
+      forget(slab);
+      destroy(slab);
+    }
   }
 }
 
-size_t Keg::take(std::span<void*> out) {
+Keg::Owner Keg::new_owner() {
   const std::lock_guard lock(mutex_);
+  const Owner owner = owners_;
+  owners_ = std::max<Owner>(owners_ + 1, 1);
+  return owner;
+}
+
+size_t Keg::take(std::span<void*> out, Owner owner) {
+  std::unique_lock lock(mutex_);
   size_t taken = 0;
   while (taken < out.size()) {
-    Slab* slab = partial_.front();
-    if (slab == nullptr) slab = empty_.front();
-    if (slab == nullptr) slab = grow();
+    Slab* const slab = slab_to_take_from(lock);
     if (slab == nullptr) break;
+    if (owner != 0 && slab->owners == nullptr && !slab->owners_lost) {
+      slab->owners = static_cast<Owner*>(std::calloc(slab->items, sizeof(Owner)));
+      slab->owners_lost = slab->owners == nullptr;
+    }
     list_of(*slab).remove(slab);
-    taken += slab->take(out.subspan(taken), layout_);
+    const std::span<void*> items = out.subspan(taken, slab->take(out.subspan(taken), layout_));
     list_of(*slab).push(slab);
+    counts_.free -= items.size();
+    taken += items.size();
+    if (owner == 0 || slab->owners_lost) continue;
+    for (void* item : items) slab->owners[locate(item).index] = owner;
   }
-  counts_.free -= taken;
   return taken;
+}
+
+Slab* Keg::slab_to_take_from(std::unique_lock<std::mutex>& lock) {
+  for (;;) {
+    if (partial_.front() != nullptr) return partial_.front();
+    if (empty_.front() != nullptr) return empty_.front();
+    if (Slab* slab = grow()) return slab;
+    if (!is_in_transit_) return nullptr;
+    // The memory that is missing may be that which a round is working on.
+    lock.unlock();
+    round_mutex_.lock();
+    round_mutex_.unlock();
+    lock.lock();
+  }
 }
 
 void Keg::put(std::span<void* const> items) {
   const std::lock_guard lock(mutex_);
   for (void* item : items) {
     const Place place = locate(item);
-    SlabList& before = list_of(*place.slab);
-    place.slab->put(place.index);
-    SlabList& after = list_of(*place.slab);
-    if (&before != &after) {
-      before.remove(place.slab);
-      after.push(place.slab);
-    }
+    put_at(*place.slab, place.index);
   }
-  counts_.free += items.size();
 }
 
-void Keg::trim() {
-  const UserPages& user = options_.user_pages;
-  if (options_.never_free || (user.map != nullptr && user.unmap == nullptr)) return;
-  const std::lock_guard lock(mutex_);
-  while (Slab* slab = empty_.front()) remove_slab(slab);
+void Keg::put_at(Slab& slab, size_t index) {
+  SlabList& before = list_of(slab);
+  slab.put(index);
+  ++counts_.free;
+  SlabList& after = list_of(slab);
+  if (&before == &after) return;
+  before.remove(&slab);
+  after.push(&slab);
 }
 
-void Keg::purge() {
-  if (options_.never_free || options_.user_pages.map != nullptr) return;
-  const std::lock_guard lock(mutex_);
-  for (Slab* slab = partial_.front(); slab != nullptr; slab = slab->next) purge_slab(*slab);
-}
-
-void Keg::purge_slab(const Slab& slab) const {
-  bool purged = false;
-  for (size_t first = 0; first < slab.items; ++first) {
-    if (!slab.is_free(first)) continue;
-    size_t last = first;
-    while (last + 1 < slab.items && slab.is_free(last + 1)) ++last;
-    purged |= purge_pages(item_at(slab, first),
-                          item_at(slab, last) - item_at(slab, first) + layout_.size);
-    first = last;
-  }
-  // Or the kernel would fill the holes again to make a huge page.
-  if (purged && slab.bytes >= kHugePage) advise_huge_pages(slab.base, slab.bytes, false);
-}
-
-void Keg::fault_in() {
-  const std::lock_guard lock(mutex_);
-  for (const SlabList* list : {&partial_, &empty_, &full_}) {
-    for (Slab* slab = list->front(); slab != nullptr; slab = slab->next) {
-      fault_in_pages(slab->base, slab->bytes);
+void Keg::put_all_of(Owner owner) {
+  const std::lock_guard round(round_mutex_);
+  for (Slab* slab = start_round({&partial_, &full_}); slab != nullptr; slab = slab->next_in_round) {
+    const std::lock_guard lock(mutex_);
+    if (slab->owners_lost || (owner != 0 && slab->owners == nullptr)) continue;
+    for (size_t i = 0; i < slab->items; ++i) {
+      if (!slab->is_free(i) && (slab->owners == nullptr || slab->owners[i] == owner))
+        put_at(*slab, i);
     }
   }
 }
@@ -152,13 +161,16 @@ Slab* Keg::add_slab(size_t bytes, size_t align) {
   return slab;
 }
 
-void Keg::remove_slab(Slab* slab) {
+void Keg::forget(Slab* slab) {
   list_of(*slab).remove(slab);
   counts_.carved -= slab->items;
   counts_.free -= slab->free_items;
   counts_.slabs -= 1;
   counts_.bytes -= slab->bytes;
   page_map::erase(slab);
+}
+
+void Keg::destroy(Slab* slab) const {
   if (options_.before_unmap != nullptr) options_.before_unmap(slab->base, slab->bytes);
   unmap(slab->base, slab->bytes);
   Slab::destroy(slab);
@@ -174,6 +186,7 @@ void Keg::unmap(void* base, size_t bytes) const {
 }
 
 SlabList& Keg::list_of(const Slab& slab) {
+  if (slab.withheld) return withheld_;
   if (slab.free_items == 0) return full_;
   return slab.free_items == slab.items ? empty_ : partial_;
 }

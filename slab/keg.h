@@ -8,6 +8,7 @@
 #include <uzone/slab/slab.h>
 
 #include <cstdint>
+#include <initializer_list>
 #include <mutex>
 #include <span>
 
@@ -36,9 +37,17 @@ class Keg {
   // Frees every slab, whatever is still taken.
   ~Keg();
 
+  // Tells apart the zones that share the keg. The first is 0, and its items cost no record.
+  using Owner = uint32_t;
+  Owner new_owner();
+
   // Fills `out` from partial slabs, then empty ones, then new ones. Short only when out of memory.
-  size_t take(std::span<void*> out);
+  size_t take(std::span<void*> out, Owner owner = 0);
   void put(std::span<void* const> items);
+  // Puts back whatever `owner` has taken, but from a slab that had no memory for the record.
+  void put_all_of(Owner owner);
+
+  // These three call the kernel for each slab, and let others take and put meanwhile.
 
   // Frees the empty slabs, if their pages can be given back.
   void trim();
@@ -61,13 +70,14 @@ class Keg {
   void return_mark(uint8_t mark);
 
   const Layout& layout() const { return layout_; }
+  bool has_user_pages() const { return options_.user_pages.map != nullptr; }
   KegCounts counts() const;
 
   // Calls visit(item, tag) for each taken item. Requires tags; the keg is locked meanwhile.
   template <class Visit>
   void for_each_taken(Visit visit) const {
     const std::lock_guard lock(mutex_);
-    for (const SlabList* list : {&partial_, &full_}) {
+    for (const SlabList* list : {&partial_, &full_, &withheld_}) {
       for (Slab* slab = list->front(); slab != nullptr; slab = slab->next) {
         for (size_t i = 0; i < slab->items; ++i) {
           if (!slab->is_free(i)) visit(item_at(*slab, i), slab->tags()[i]);
@@ -77,13 +87,22 @@ class Keg {
   }
 
  private:
-  // All of these require the lock.
+  // Each of these requires mutex_.
+  Slab* slab_to_take_from(std::unique_lock<std::mutex>& lock);
   Slab* grow();
   Slab* add_slab(size_t bytes, size_t align);
-  void remove_slab(Slab* slab);
-  void unmap(void* base, size_t bytes) const;
-  void purge_slab(const Slab& slab) const;
+  void put_at(Slab& slab, size_t index);
+  void forget(Slab* slab);
+  void set_withheld(Slab& slab, bool withheld);
   SlabList& list_of(const Slab& slab);
+
+  // These require round_mutex_, which keeps every slab in being, and not mutex_.
+  Slab* start_round(std::initializer_list<const SlabList*> lists);
+  void trim_slab(Slab* slab);
+  void purge_slab(Slab& slab);
+
+  void destroy(Slab* slab) const;
+  void unmap(void* base, size_t bytes) const;
 
   char* item_at(const Slab& slab, size_t index) const {
     return slab.base + layout_.offset_of(index);
@@ -91,8 +110,11 @@ class Keg {
 
   const Layout layout_;
   const KegOptions options_;
+  std::mutex round_mutex_;  // before mutex_
   mutable std::mutex mutex_;
-  SlabList partial_, empty_, full_;
+  SlabList partial_, empty_, full_, withheld_;
+  bool is_in_transit_ = false;  // a slab is withheld, or forgotten but not yet unmapped
+  Owner owners_ = 0;
   KegCounts counts_;
   uint64_t claimed_marks_ = 0;
 };

@@ -27,6 +27,7 @@ Slab* Slab::make(const Keg* keg, char* base, size_t bytes, uint32_t items, size_
 
 void Slab::destroy(Slab* slab) {
   if (slab == nullptr) return;
+  std::free(slab->owners);
   // malloc would keep the pages, and a GiB of small items has megabytes of bitmap.
   purge_pages(slab, slab->metadata_bytes);
   std::free(slab);
@@ -50,6 +51,7 @@ void Slab::put(size_t index) {
   bitmap()[index / 64] |= uint64_t{1} << index % 64;
   first_word = std::min<uint32_t>(first_word, index / 64);
   ++free_items;
+  if (owners != nullptr) owners[index] = 0;
 }
 
 void SlabList::push(Slab* slab) {

@@ -32,6 +32,11 @@ struct Slab {
   uint32_t items;
   uint32_t free_items;
   uint32_t first_word = 0;  // no bitmap word below this has a free item
+  bool withheld = false;    // its free pages are being given back, so nobody takes its items
+  // For each item, once a second zone has taken one: who did. 0 is the first zone, or nobody.
+  uint32_t* owners = nullptr;
+  bool owners_lost = false;       // there was no memory to note them in
+  Slab* next_in_round = nullptr;  // of slow work that is done without the keg's lock
   Slab* previous = nullptr;
   Slab* next = nullptr;
 

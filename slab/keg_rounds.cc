@@ -1,0 +1,86 @@
+// A keg's slow work on each of its slabs in turn. The kernel is called without the keg's lock.
+#include <uzone/slab/keg.h>
+
+#include <array>
+#include <utility>
+
+namespace uzone::internal {
+
+Slab* Keg::start_round(std::initializer_list<const SlabList*> lists) {
+  const std::lock_guard lock(mutex_);
+  Slab* first = nullptr;
+  for (const SlabList* list : lists) {
+    for (Slab* slab = list->front(); slab != nullptr; slab = slab->next)
+      slab->next_in_round = std::exchange(first, slab);
+  }
+  return first;
+}
+
+void Keg::trim() {
+  const UserPages& user = options_.user_pages;
+  if (options_.never_free || (user.map != nullptr && user.unmap == nullptr)) return;
+  const std::lock_guard round(round_mutex_);
+  for (Slab* slab = start_round({&empty_}); slab != nullptr;)
+    trim_slab(std::exchange(slab, slab->next_in_round));
+}
+
+void Keg::trim_slab(Slab* slab) {
+  std::unique_lock lock(mutex_);
+  if (slab->free_items != slab->items) return;
+  forget(slab);
+  // A user's functions are called one at a time.
+  if (options_.user_pages.map != nullptr) return destroy(slab);
+  is_in_transit_ = true;
+  lock.unlock();
+  destroy(slab);
+  lock.lock();
+  is_in_transit_ = false;
+}
+
+void Keg::purge() {
+  if (options_.never_free || options_.user_pages.map != nullptr) return;
+  const std::lock_guard round(round_mutex_);
+  for (Slab* slab = start_round({&partial_}); slab != nullptr; slab = slab->next_in_round)
+    purge_slab(*slab);
+}
+
+void Keg::set_withheld(Slab& slab, bool withheld) {
+  list_of(slab).remove(&slab);
+  is_in_transit_ = slab.withheld = withheld;
+  list_of(slab).push(&slab);
+}
+
+// A run of free items stays free without the lock, because nobody takes from a withheld slab.
+void Keg::purge_slab(Slab& slab) {
+  std::unique_lock lock(mutex_);
+  set_withheld(slab, true);
+  bool purged = false;
+  for (size_t next = 0; next < slab.items;) {
+    std::array<std::span<char>, 64> runs;
+    size_t found = 0;
+    for (; next < slab.items && found < runs.size(); ++next) {
+      if (!slab.is_free(next)) continue;
+      char* const begin = item_at(slab, next);
+      while (next + 1 < slab.items && slab.is_free(next + 1)) ++next;
+      runs[found++] = {begin, item_at(slab, next) + layout_.size};
+    }
+    lock.unlock();
+    for (const std::span<char> run : std::span(runs).first(found))
+      purged |= purge_pages(run.data(), run.size());
+    lock.lock();
+  }
+  set_withheld(slab, false);
+  lock.unlock();
+  // Or the kernel would fill the holes again to make a huge page.
+  if (purged && slab.bytes >= kHugePage) advise_huge_pages(slab.base, slab.bytes, false);
+}
+
+void Keg::fault_in() {
+  const std::lock_guard round(round_mutex_);
+  for (Slab* slab = start_round({&partial_, &empty_, &full_}); slab != nullptr;
+       slab = slab->next_in_round) {
+    fault_in_pages(slab->base, slab->bytes);
+  }
+}
+
+}  // namespace uzone::internal
