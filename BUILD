@@ -20,6 +20,11 @@ alias(
 )
 
 alias(
+    name = "uzone_c_inline",
+    actual = "//zone/c:inline",
+)
+
+alias(
     name = "uzone_c_checked",
     actual = "//zone/c:checked",
 )
@@ -32,6 +37,8 @@ alias(
 uzone_dist(
     name = "dist",
     out = "uzone.tar.gz",
+    c_checked = "//zone/c:checked",
+    c_fast = "//zone/c",
     checked = "//zone:checked",
     fast = "//zone",
     files = {
@@ -39,10 +46,11 @@ uzone_dist(
         "//sim/cli:zonesim": "bin/zonesim",
         "//zone/c:libuzone-checked.so.1": "lib/libuzone-checked.so.1",
         "//zone/c:libuzone.so.1": "lib/libuzone.so.1",
-        "//zone/c:policy.h": "include/uzone/policy.h",
-        "//zone/c:uzone.h": "include/uzone/uzone.h",
     },
     public_headers = [
+        "uzone/policy.h",
+        "uzone/uzone.h",
+        "uzone/zone/burst.h",
         "uzone/zone/memory_resource.h",
         "uzone/zone/typed_zone.h",
         "uzone/zone/zone.h",

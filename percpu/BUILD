@@ -19,6 +19,7 @@ uzone_layer(
     visibility = [
         "//tests:__subpackages__",
         "//zone:__pkg__",
+        "//zone/c:__pkg__",
         "//zone/cache:__pkg__",
         "//zone/depot:__pkg__",
         "//zone/runtime:__pkg__",

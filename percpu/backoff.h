@@ -2,6 +2,8 @@
 #pragma once
 
 #include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <ctime>
 
@@ -26,7 +28,8 @@ class Backoff {
       sched_yield();
     } else {
       const timespec nap{.tv_sec = 0, .tv_nsec = 50'000};
-      nanosleep(&nap, nullptr);
+      // Not through libc, where a thread can be cancelled.
+      syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &nap, nullptr);
       return;
     }
     ++rounds_;

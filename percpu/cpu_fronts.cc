@@ -3,69 +3,146 @@
 #include <uzone/percpu/backoff.h>
 #include <uzone/percpu/cpus.h>
 
+#include <algorithm>
+#include <cstddef>
+
 namespace uzone::internal {
 namespace {
 
+#if UZONE_HAS_RSEQ
+static_assert(sizeof(CpuFront) == 1 << 7 && offsetof(CpuFront, hits.top) == 0 &&
+                  offsetof(CpuFront, hits.slot) == 8 && offsetof(CpuFront, hits.bottom) == 16 &&
+                  offsetof(CpuFront, hits.limit) == 24 && offsetof(rseq, cpu_id) == 4 &&
+                  offsetof(rseq, rseq_cs) == 8 && RSEQ_SIG == 0x53053053,
+              "the sequences spell these out");
+#endif
+
+constexpr int kMarkedBelowZero = 2;
+
+// With no fence to rely on, every loan ends out of line, in was_recalled().
+constexpr uint64_t kGateWithoutRseq = 3;
+
 // A new front has a closed slot and no bucket, so every hit misses until someone opens it.
 std::unique_ptr<CpuFront[]> make_fronts() {
-  auto fronts = std::make_unique<CpuFront[]>(kClosedFrontsBelowZero + cpu_number_limit());
-  for (int i = 0; i < kClosedFrontsBelowZero; ++i) fronts[i].stopped = 1;
+  auto fronts = std::make_unique<CpuFront[]>(kMarkedBelowZero + cpu_number_limit());
+  for (int i = 0; i < kMarkedBelowZero; ++i) fronts[i].hits.top = UZONE_TOP_LENT;
   return fronts;
+}
+
+CpuFronts::Lease leased(CpuFront& cpu, uint64_t top) {
+  cpu.front.read_from(cpu.hits, top);
+  return CpuFronts::Lease(&cpu);
+}
+
+// Only where no sequence can run on the front.
+CpuFronts::Lease try_to_mark(CpuFront& cpu, uint64_t& top) {
+  const std::atomic_ref shared(cpu.hits.top);
+  top = shared.load();
+  if ((top & UZONE_TOP_MARKS) != 0) return nullptr;
+  if (!shared.compare_exchange_strong(top, top | UZONE_TOP_CHECKED_OUT)) return nullptr;
+  return leased(cpu, top);
 }
 
 }  // namespace
 
 CpuFronts::CpuFronts()
     : storage_(make_fronts()),
-      all_(storage_.get() + kClosedFrontsBelowZero, cpu_number_limit()),
-      for_sequences_(rseq_usable() ? all_.data() : closed()),
-      uses_rseq_(rseq_usable()) {}
+      all_(storage_.get() + kMarkedBelowZero, cpu_number_limit()),
+      uses_rseq_(rseq_usable()) {
+  shut_door();  // it may throw now, and not in stop()
+  connect(own_door_);
+  for (CpuFront& cpu : all_) lower_gate(cpu);
+}
 
-CpuFront* CpuFronts::closed() {
+void* CpuFronts::shut_door() {
   // Never freed: zones with static storage may outlive any destructor of ours.
   static CpuFront* const fronts = [] {
-    CpuFront* first = make_fronts().release() + kClosedFrontsBelowZero;
-    for (CpuFront& cpu : std::span(first, cpu_number_limit())) cpu.stopped = 1;
+    CpuFront* first = make_fronts().release() + kMarkedBelowZero;
+    for (CpuFront& cpu : std::span(first, cpu_number_limit())) cpu.hits.top = UZONE_TOP_LENT;
     return first;
   }();
   return fronts;
 }
 
+void CpuFronts::connect(void*& door) {
+  door = uses_rseq_ ? all_.data() : shut_door();
+  *std::ranges::find(doors_, nullptr) = &door;
+}
+
 CpuFronts::Lease CpuFronts::check_out() {
+  uint64_t top = 0;
   if (uses_rseq_) {
-    CpuFront* cpu = rseq_check_out(for_sequences_);
-    if (cpu != nullptr) {
-      // x86 needs neither load; they show ThreadSanitizer what the sequence has seen.
-      (void)cpu->checked_out.load(std::memory_order_acquire);
-      (void)cpu->stopped.load(std::memory_order_acquire);
-    }
-    return Lease(cpu);
+    uzone_internal_hits* hits = nullptr;
+    if (!uzone_internal_rseq_mark(&own_door_, UZONE_TOP_CHECKED_OUT, &hits, &top)) return nullptr;
+    // x86 needs no such load; it shows ThreadSanitizer what the sequence has seen.
+    (void)std::atomic_ref(hits->top).load(std::memory_order_acquire);
+    return leased(owner_of(*hits), top);
   }
-  CpuFront& cpu = all_[current_cpu()];
-  if (cpu.stopped.load(std::memory_order_relaxed) != 0 || cpu.checked_out.exchange(1) != 0) {
-    return nullptr;
-  }
-  Lease lease(&cpu);
-  // Either stop() sees our mark or we see its flag: both sides write, then read.
-  if (cpu.stopped.load() != 0) return nullptr;
+  if (stopped_.load(std::memory_order_relaxed)) return nullptr;
+  Lease lease = try_to_mark(all_[current_cpu()], top);
+  // Either seize() sees our mark or we see the flag: both sides write, then read.
+  if (stopped_.load()) return nullptr;
   return lease;
 }
 
+bool CpuFronts::lend(uzone_internal_loan& loan) {
+  CpuFront* const cpu = check_out().release();
+  if (cpu == nullptr) return false;
+  const auto top = reinterpret_cast<uintptr_t>(cpu->front.stack.top);
+  uzone_internal_hold(&loan, &cpu->hits, top);
+  std::atomic_ref(cpu->hits.top).store(top | UZONE_TOP_LENT, std::memory_order_release);
+  return true;
+}
+
+// Without rseq, this and the exchange in stop() take the place of the fence.
+bool CpuFronts::was_recalled(uzone_internal_hits& home) {
+  return std::atomic_ref(home.gate).fetch_add(0) == UZONE_GATE_RECALLED;
+}
+
 void CpuFronts::stop() {
-  for (CpuFront& cpu : all_) cpu.stopped.store(1);
-  if (uses_rseq_) rseq_fence();
-  for (CpuFront& cpu : all_) {
-    for (Backoff backoff; cpu.checked_out.load() != 0;) backoff.wait();
+  stopped_.store(true);
+  point_doors_at(shut_door());
+  for (CpuFront& cpu : all_) std::atomic_ref(cpu.hits.gate).exchange(UZONE_GATE_RECALLED);
+  if (!uses_rseq_ || rseq_fence()) {
+    for (CpuFront& cpu : all_) cpu.fenced = true;
+  } else {
+    CpuTour tour;
+    for (CpuFront& cpu : all_) cpu.fenced = tour.visit(number_of(cpu));
+  }
+}
+
+CpuFronts::Lease CpuFronts::seize(CpuFront& cpu) {
+  if (!cpu.fenced) return nullptr;
+  for (Backoff backoff;; backoff.wait()) {
+    uint64_t top = 0;
+    if (Lease lease = try_to_mark(cpu, top)) return lease;
+    if ((top & UZONE_TOP_MARKS) == UZONE_TOP_LENT) return nullptr;
   }
 }
 
 void CpuFronts::restart() {
-  for (CpuFront& cpu : all_) cpu.stopped.store(0, std::memory_order_release);
+  for (CpuFront& cpu : all_) {
+    cpu.fenced = false;
+    lower_gate(cpu);
+  }
+  stopped_.store(false, std::memory_order_release);
+  if (uses_rseq_) point_doors_at(all_.data());
+}
+
+void CpuFronts::point_doors_at(void* fronts) {
+  for (void** door : doors_) {
+    if (door != nullptr) std::atomic_ref(*door).store(fronts);
+  }
+}
+
+void CpuFronts::lower_gate(CpuFront& cpu) const {
+  std::atomic_ref(cpu.hits.gate)
+      .store(uses_rseq_ ? UZONE_GATE_OPEN : kGateWithoutRseq, std::memory_order_relaxed);
 }
 
 size_t CpuFronts::sample_size(size_t most_each) const {
   size_t total = 0;
-  for (const CpuFront& cpu : all_) total += cpu.front.sample_size(most_each);
+  for (const CpuFront& cpu : all_) total += internal::sample_size(cpu.hits, most_each);
   return total;
 }
 

@@ -1,54 +1,81 @@
 // One front for each CPU, and the protocol by which a thread gets one to itself.
 //
 // A front has at most one user at a time:
-//   - a sequence running on its CPU, while neither flag is set;
-//   - the thread that checked it out, on whichever CPU that thread now runs;
-//   - the thread that stopped it, once the fence has passed and it is checked in.
-// Without rseq there are no sequences, and every call checks a front out with an atomic exchange.
+//   - a sequence running on its CPU, while its top has no mark;
+//   - the thread that checked it out or borrowed it, on whichever CPU that thread now runs.
+// A thread checks out its own CPU's front in a sequence, or any front once the doors are shut and
+// fenced. Without rseq there are no sequences, and every call checks one out with a
+// compare-and-swap.
 #pragma once
 
-#include <uzone/percpu/rseq.h>
+#include <uzone/percpu/front.h>
+#include <uzone/percpu/loan.h>
 
+#include <array>
+#include <atomic>
 #include <memory>
 #include <span>
 
 namespace uzone::internal {
 
+// Two cache lines, because x86 fetches them in pairs.
+struct alignas(128) CpuFront {
+  uzone_internal_hits hits = kNoHits;
+  bool fenced = false;  // since the doors were shut; it belongs to whoever stops and restarts
+  Front front;          // up to date only while it is checked out
+};
+
 class CpuFronts {
  public:
   struct CheckIn {
-    void operator()(CpuFront* cpu) const { cpu->checked_out.store(0, std::memory_order_release); }
+    void operator()(CpuFront* cpu) const { cpu->front.write_to(cpu->hits); }
   };
   using Lease = std::unique_ptr<CpuFront, CheckIn>;
 
   CpuFronts();
+  CpuFronts(const CpuFronts&) = delete;
+  CpuFronts& operator=(const CpuFronts&) = delete;
 
-  // An array on which every sequence misses.
-  static CpuFront* closed();
-
-  // The array to run sequences on: closed() without rseq.
-  CpuFront* for_sequences() const { return for_sequences_; }
+  // What a shut door points to.
+  static void* shut_door();
+  // From now on `door`, which outlives this, leads here unless the fronts are stopped.
+  void connect(void*& door);
 
   bool uses_rseq() const { return uses_rseq_; }
 
-  // The current CPU's front, or null if it is checked out or stopped. Never waits.
+  // The current CPU's front, or null if it is taken or stopped. Neither call waits.
   Lease check_out();
+  // The same for a burst. It leaves `loan` alone if it fails.
+  bool lend(uzone_internal_loan& loan);
+  // Whether a stop wants the front that a loan has just gone back to.
+  static bool was_recalled(uzone_internal_hits& home);
 
-  // Keeps everyone else off all the fronts until restart(). Callers take turns, and hold no lease.
+  // Callers of the calls below take turns, and hold no lease.
+
+  // Keeps new users off all the fronts until restart().
   void stop();
+  // Checks out a front of any CPU, waiting for a miss to end. Null if it is lent, if its CPU could
+  // not be fenced, or if the fronts have been restarted.
+  Lease seize(CpuFront& cpu);
   void restart();
 
   std::span<CpuFront> all() const { return all_; }
   size_t number_of(const CpuFront& cpu) const { return &cpu - all_.data(); }
+  static CpuFront& owner_of(uzone_internal_hits& hits) { return reinterpret_cast<CpuFront&>(hits); }
 
-  // Items in all the fronts, as Front::sample_size gives them.
+  // Items in all the fronts, as sample_size gives them.
   size_t sample_size(size_t most_each) const;
 
  private:
+  void point_doors_at(void* fronts);
+  void lower_gate(CpuFront& cpu) const;
+
   std::unique_ptr<CpuFront[]> storage_;
   std::span<CpuFront> all_;
-  CpuFront* for_sequences_;
   bool uses_rseq_;
+  std::atomic<bool> stopped_ = false;
+  void* own_door_ = nullptr;
+  std::array<void**, 3> doors_ = {};
 };
 
 }  // namespace uzone::internal

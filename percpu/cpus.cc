@@ -8,13 +8,9 @@
 
 #include <cerrno>
 #include <cstdint>
-#include <cstdio>
-#include <cstdlib>
 
 namespace uzone::internal {
 namespace {
-
-constexpr size_t kMostCpus = 8192;  // the largest NR_CPUS that Linux can be built with
 
 // The kernel refuses a mask too short for its highest possible CPU. Asking so needs no /sys, which
 // a container may lack or fake.
@@ -53,13 +49,25 @@ bool rseq_usable() {
   return usable;
 }
 
-void rseq_fence() {
+bool rseq_fence() {
   while (!membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED_RSEQ)) {
-    if (errno == ENOMEM) continue;
-    // Going on would hand an item out twice.
-    std::perror("uzone: membarrier was allowed at start-up and is now refused");
-    std::abort();
+    if (errno != ENOMEM) return false;
   }
+  return true;
+}
+
+CpuTour::CpuTour() : may_move_(syscall(SYS_sched_getaffinity, 0, sizeof before_, &before_) > 0) {}
+
+CpuTour::~CpuTour() {
+  if (may_move_) syscall(SYS_sched_setaffinity, 0, sizeof before_, &before_);
+}
+
+bool CpuTour::visit(size_t cpu) {
+  const auto is_there = [cpu] { return sched_getcpu() == static_cast<int>(cpu); };
+  if (is_there()) return true;
+  Mask only = {};
+  only[cpu / 64] = uint64_t{1} << cpu % 64;
+  return may_move_ && syscall(SYS_sched_setaffinity, 0, sizeof only, &only) == 0 && is_there();
 }
 
 }  // namespace uzone::internal

@@ -1,9 +1,13 @@
 // What the kernel says about CPUs, and the fence that restarts their sequences.
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <cstdint>
 
 namespace uzone::internal {
+
+inline constexpr size_t kMostCpus = 8192;  // the largest NR_CPUS that Linux can be built with
 
 // Above every CPU number that the kernel can report, whatever the affinity mask or hotplug do.
 size_t cpu_number_limit();
@@ -15,7 +19,26 @@ size_t current_cpu();
 bool rseq_usable();
 
 // On return, every sequence that began before the call has committed, visibly, or will restart.
-// Requires rseq_usable().
-void rseq_fence();
+// False if the kernel refuses, as a sandbox may after start-up. Requires rseq_usable().
+bool rseq_fence();
+
+// The same for one CPU at a time, with no membarrier: to run on a CPU is to preempt whoever was
+// there. The thread's affinity is put back at the end.
+class CpuTour {
+ public:
+  CpuTour();
+  CpuTour(const CpuTour&) = delete;
+  CpuTour& operator=(const CpuTour&) = delete;
+  ~CpuTour();
+
+  // False if the thread may not run there.
+  bool visit(size_t cpu);
+
+ private:
+  using Mask = std::array<uint64_t, kMostCpus / 64>;
+
+  Mask before_ = {};
+  bool may_move_;
+};
 
 }  // namespace uzone::internal

@@ -1,8 +1,9 @@
-// The front of a cache: the slot and the bucket stack that a hit touches, for a caller that has
-// them to itself. rseq.h has the same four operations for a front that a CPU's threads share.
+// The front of a cache, as a miss sees it: the slot and the bucket stacks, which the caller has to
+// itself. Inlined hits work on a copy of four of its words: see hits.h.
 #pragma once
 
 #include <uzone/percpu/copy.h>
+#include <uzone/percpu/hits.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -10,11 +11,16 @@
 
 namespace uzone::internal {
 
+// The two runs must not overlap.
+[[gnu::always_inline]] inline void copy_items(void** to, void* const* from, size_t count) {
+  uzone_internal_copy(to, from, count);
+}
+
 // Holds one item, or none. A closed slot neither gives nor takes.
 class Slot {
  public:
-  static constexpr uintptr_t kEmpty = 0;
-  static constexpr uintptr_t kClosed = 1;
+  static constexpr uintptr_t kEmpty = UZONE_SLOT_EMPTY;
+  static constexpr uintptr_t kClosed = UZONE_SLOT_CLOSED;
 
   bool full() const { return value_ > kClosed; }
   bool empty() const { return value_ == kEmpty; }
@@ -35,6 +41,8 @@ class Slot {
   }
 
  private:
+  friend struct Front;
+
   uintptr_t value_ = kClosed;
 };
 
@@ -101,9 +109,32 @@ struct Front {
 
   size_t size() const { return (slot.full() ? 1 : 0) + stack.size() + other.size(); }
 
-  // size(), from a thread that does not own the front. The race is tolerated: a read that falls in
-  // a change of buckets gives nonsense, which is cut down to `most`.
-  size_t sample_size(size_t most) const;
+  // Takes over what hits have done since write_to(). `top` is theirs, without its mark.
+  void read_from(const uzone_internal_hits& hits, uint64_t top) {
+    slot.value_ = hits.slot;
+    stack.top = uzone_internal_place(top);
+  }
+
+  // `top` goes last, since it clears the mark that keeps others off.
+  void write_to(uzone_internal_hits& hits) const {
+    hits.slot = slot.value_;
+    hits.bottom = reinterpret_cast<uintptr_t>(stack.bottom);
+    hits.limit = reinterpret_cast<uintptr_t>(stack.limit);
+    hits.out_of_sight = other.size();
+    __atomic_store_n(&hits.top, reinterpret_cast<uintptr_t>(stack.top), __ATOMIC_RELEASE);
+  }
 };
+
+// Of a front with no bucket.
+inline constexpr uzone_internal_hits kNoHits = {.top = 0,
+                                                .slot = UZONE_SLOT_CLOSED,
+                                                .bottom = 0,
+                                                .limit = 0,
+                                                .gate = UZONE_GATE_OPEN,
+                                                .out_of_sight = 0};
+
+// The items in a cache, from a thread that does not own it. The race is tolerated: a read that
+// falls in a change of buckets gives nonsense, which is cut down to `most`.
+size_t sample_size(const uzone_internal_hits& hits, size_t most);
 
 }  // namespace uzone::internal

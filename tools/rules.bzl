@@ -40,10 +40,10 @@ def uzone_test(name, srcs = None, deps = [], copts = [], size = "small", tags = 
     )
 
 def uzone_c_test(name, library, srcs, deps = [], copts = [], **kwargs):
-    """A test in C11 that reaches the allocator through one of its shared libraries."""
+    """A test in C11 that reaches the allocator through a shared `library`, or else its deps."""
     native.cc_test(
         name = name,
-        srcs = srcs + [library],
+        srcs = srcs + ([library] if library else []),
         deps = deps + ["//zone/c:header"],
         copts = ["-std=c11", "-Wall", "-Wextra", "-O1"] + copts,
         features = _FEATURES,

@@ -1,13 +1,15 @@
 load("//tools:rules.bzl", "uzone_layer")
 
-# Plain structs that include nothing of the library, so that the runtime may use them too.
+# What the runtime needs of the public headers.
 uzone_layer(
     name = "types",
     hdrs = [
+        "lender.h",
         "options.h",
         "stats.h",
     ],
     visibility = ["//zone/runtime:__pkg__"],
+    deps = ["//percpu"],
 )
 
 # What is compiled once for both builds.
@@ -34,6 +36,7 @@ uzone_layer(
             "zone.cc",
         ],
         hdrs = [
+            "burst.h",
             "memory_resource.h",
             "typed_zone.h",
         ],

@@ -34,7 +34,7 @@ class ZoneRef {
 };
 
 // Use designated initialisers: fields are added only at the end. No function given here may throw.
-// None but on_limit, ctor and dtor may call this zone, make or destroy a zone, or go through all.
+// None but on_limit, ctor and dtor may call this zone, or go through all zones.
 struct ZoneOptions {
   std::string_view name = "zone";  // copied
   size_t size = 0;                 // of an item: 1 byte to 1 GiB
@@ -61,8 +61,8 @@ struct ZoneOptions {
   // When an item enters or leaves the zone's caches. In between, its bytes are left alone.
   bool (*init)(void* item, void* context) = nullptr;
   void (*fini)(void* item, void* context) = nullptr;
-  // After each allocation that failed at the limit, with none of this zone's locks held. It must
-  // not call a zone whose init or import allocates from this one: that may be its caller.
+  // After each allocation that failed at the limit, with no zone's lock held. If the allocation was
+  // made by another zone's hook, such as its init, this waits until that zone's call ends.
   void (*on_limit)(void* context) = nullptr;
 
   // A secondary zone takes its items from this zone's keg, and so has its size and alignment.
@@ -87,6 +87,10 @@ struct ZoneOptions {
   // "adaptive". A `size` key takes the place of cache_capacity. Only "adaptive" recovers without
   // `recover=on`.
   std::string_view policy = {};
+
+  // The zone's own single calls try their CPU's slot before its bucket, as a Cache's and a Burst's
+  // always do. That is slower under rseq, so by default they reach the slot only on a miss.
+  bool slot_first = false;
 };
 
 inline constexpr std::chrono::nanoseconds kForever = std::chrono::nanoseconds::max();

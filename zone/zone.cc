@@ -2,6 +2,7 @@
 #include <uzone/zone/zone.h>
 
 #include <uzone/zone/runtime/cache_state.h>
+#include <uzone/zone/runtime/call_outs.h>
 #include <uzone/zone/runtime/zone_state.h>
 
 namespace uzone {
@@ -28,11 +29,14 @@ void free_one(State& state, void* item, void* arg) {
 }  // namespace
 
 Zone::Zone(const ZoneOptions& options)
-    : state_(std::make_unique<internal::ZoneState>(options, kChecked)),
-      fronts_(state_->inline_fronts()),
-      deferred_fronts_(state_->inline_deferred_fronts()) {}
+    : state_(new internal::ZoneState(options, kChecked, doors_, deferred_door_)) {
+  lender_ = state_;
+}
 
-Zone::~Zone() = default;
+Zone::~Zone() {
+  const internal::NoCancellation guard;
+  delete state_;
+}
 
 void* Zone::alloc_slow() noexcept { return alloc_one(*state_, {}); }
 void* Zone::alloc(const AllocOptions& options) noexcept { return alloc_one(*state_, options); }
@@ -60,7 +64,9 @@ void Zone::inject_failures(size_t period, size_t skip) noexcept {
 }
 #endif
 
-Cache::Cache(Zone& zone) : state_(std::make_unique<internal::CacheState>(*zone.state_, front_)) {}
+Cache::Cache(Zone& zone) : state_(std::make_unique<internal::CacheState>(*zone.state_, hits_)) {
+  lender_ = state_.get();
+}
 
 Cache::~Cache() = default;
 

@@ -9,6 +9,7 @@
 //        [ pages              ]            5. the kernel
 #pragma once
 
+#include <uzone/percpu/hits.h>
 #include <uzone/percpu/rseq.h>
 #include <uzone/zone/options.h>
 #include <uzone/zone/stats.h>
@@ -34,6 +35,8 @@ void load_policy(std::string_view file);
 namespace internal {
 
 class CacheState;
+class Lender;
+struct CLayout;
 
 template <class Reset>
 [[gnu::always_inline]] inline void reset_each(std::span<void*> items, Reset& reset) {
@@ -52,13 +55,14 @@ class Zone {
   explicit Zone(const ZoneOptions& options);
   Zone(const Zone&) = delete;
   Zone& operator=(const Zone&) = delete;
-  // Its Caches are gone, and no call is under way. Live items go with it.
+  // Its Caches and Bursts are gone, and no call is under way. Live items go with it, which the
+  // checked build reports as a leak.
   ~Zone();
 
   // Null when out of items.
   [[gnu::always_inline]] void* alloc() noexcept {
     void* item;
-    if (internal::rseq_pop(fronts_, item)) [[likely]] {
+    if (uzone_internal_cpu_pop(&doors_, &item)) [[likely]] {
       return item;
     }
     return alloc_slow();
@@ -66,7 +70,7 @@ class Zone {
 
   // Null is ignored.
   [[gnu::always_inline]] void free(void* item) noexcept {
-    if (item == nullptr || internal::rseq_push(fronts_, item)) [[likely]] {
+    if (UZONE_UNLIKELY(item == nullptr) || uzone_internal_cpu_push(&doors_, item)) [[likely]] {
       return;
     }
     free(item, nullptr);
@@ -74,7 +78,7 @@ class Zone {
 
   // All or nothing. After a failure, what `out` holds means nothing.
   [[gnu::always_inline]] bool alloc_bulk(std::span<void*> out) noexcept {
-    if (internal::rseq_pop_bulk(fronts_, out)) [[likely]] {
+    if (uzone_internal_rseq_pop_bulk(&doors_.any, out.data(), out.size())) [[likely]] {
       return true;
     }
     return alloc_bulk_slow(out);
@@ -82,7 +86,7 @@ class Zone {
 
   // No item is null.
   [[gnu::always_inline]] void free_bulk(std::span<void* const> items) noexcept {
-    if (internal::rseq_push_bulk(fronts_, items)) [[likely]] {
+    if (uzone_internal_rseq_push_bulk(&doors_.any, items.data(), items.size())) [[likely]] {
       return;
     }
     free_bulk_slow(items);
@@ -109,7 +113,7 @@ class Zone {
   // with liburcu. False, and the item stays the caller's, only inside a read section when there is
   // no memory to note it in.
   [[gnu::always_inline]] bool free_rcu(void* item) noexcept {
-    if (item == nullptr || internal::rseq_push(deferred_fronts_, item)) [[likely]] {
+    if (item == nullptr || uzone_internal_rseq_push(&deferred_door_, item)) [[likely]] {
       return true;
     }
     return free_rcu_slow(item);
@@ -130,25 +134,28 @@ class Zone {
   void inject_failures(size_t period, size_t skip = 0) noexcept;
 #endif
 
-  operator ZoneRef() noexcept { return ZoneRef(state_.get()); }
+  operator ZoneRef() noexcept { return ZoneRef(state_); }
 
  private:
+  friend class Burst;
   friend class Cache;
+  friend struct internal::CLayout;
 
   void* alloc_slow() noexcept;
   bool alloc_bulk_slow(std::span<void*> out) noexcept;
   void free_bulk_slow(std::span<void* const> items) noexcept;
   bool free_rcu_slow(void* item) noexcept;
 
-  std::unique_ptr<internal::ZoneState> state_;
-  // In a zone that does work on every call these are closed, which sends the call out of line.
-  internal::CpuFront* fronts_;
-  internal::CpuFront* deferred_fronts_;
+  // In a zone that does work on every call these stay shut, which sends the call out of line.
+  uzone_internal_doors doors_;
+  void* deferred_door_;
+  internal::Lender* lender_;          // state_, as a Burst knows it
+  internal::ZoneState* const state_;  // owned; a dtor may call the zone while it is deleted
 };
 
 // A cache for one owning thread, with no guard at all: for pinned poll-mode threads. Nobody else
-// can drain it. It gives its items back on flush(), on destruction, and at its next miss when the
-// zone is short.
+// can drain it. It gives its items back on flush(), on destruction, and at its next allocation or
+// miss once the zone has run out.
 class alignas(64) Cache {
  public:
   // Throws std::bad_alloc.
@@ -159,28 +166,28 @@ class alignas(64) Cache {
 
   [[gnu::always_inline]] void* alloc() noexcept {
     void* item;
-    if (front_.pop(item)) [[likely]] {
+    if (uzone_internal_pop(&hits_, &item)) [[likely]] {
       return item;
     }
     return alloc_slow();
   }
 
   [[gnu::always_inline]] void free(void* item) noexcept {
-    if (item == nullptr || front_.push(item)) [[likely]] {
+    if (UZONE_UNLIKELY(item == nullptr) || uzone_internal_push(&hits_, item)) [[likely]] {
       return;
     }
     free(item, nullptr);
   }
 
   [[gnu::always_inline]] bool alloc_bulk(std::span<void*> out) noexcept {
-    if (front_.stack.pop_bulk(out)) [[likely]] {
+    if (uzone_internal_pop_bulk(&hits_, out.data(), out.size())) [[likely]] {
       return true;
     }
     return alloc_bulk_slow(out);
   }
 
   [[gnu::always_inline]] void free_bulk(std::span<void* const> items) noexcept {
-    if (front_.stack.push_bulk(items)) [[likely]] {
+    if (uzone_internal_push_bulk(&hits_, items.data(), items.size())) [[likely]] {
       return;
     }
     free_bulk_slow(items);
@@ -200,11 +207,15 @@ class alignas(64) Cache {
   void flush() noexcept;
 
  private:
+  friend class Burst;
+  friend struct internal::CLayout;
+
   void* alloc_slow() noexcept;
   bool alloc_bulk_slow(std::span<void*> out) noexcept;
   void free_bulk_slow(std::span<void* const> items) noexcept;
 
-  internal::Front front_;
+  uzone_internal_hits hits_;
+  internal::Lender* lender_;  // state_, as a Burst knows it
   std::unique_ptr<internal::CacheState> state_;
 };
 

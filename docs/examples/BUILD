@@ -18,6 +18,13 @@ uzone_c_test(
     library = "//zone/c:libuzone.so.1",
 )
 
+uzone_c_test(
+    name = "poll_c_test",
+    srcs = ["poll.c"],
+    library = None,
+    deps = ["//:uzone_c_inline"],
+)
+
 uzone_plugin(
     name = "streak.so",
     srcs = ["streak.c"],

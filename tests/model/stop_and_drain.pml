@@ -1,20 +1,28 @@
-/* The protocol of percpu/cpu_fronts.cc and percpu/rseq.h, with sequentially consistent memory.
+/* The protocol of percpu/cpu_fronts.cc, percpu/rseq.h and percpu/loan.h, with sequentially
+ * consistent memory.
  *
- * Workers allocate and free, by hits and by misses, on any CPU. A drainer stops the fronts, empties
- * them and restarts them, for ever. A front is a count that its user reads and later writes, so two
- * users at once lose an item or make one.
+ * Workers allocate and free, by hits, misses and bursts, on any CPU. A drainer stops the fronts,
+ * empties them and restarts them, for ever. A front is a count that its user reads and later writes,
+ * so two users at once lose an item or make one. A burst may never end, and the drainer must not
+ * wait for it: that would be an invalid end state.
  *
- * NO_RSEQ models the fallback. NO_FENCE, NO_WAIT and NO_RECHECK each take a step out. */
+ * NO_RSEQ models the fallback. Each of the other macros takes a safeguard out. */
 #define CPUS 2
 #define WORKERS 2
 #define ITEMS 2
 #define NOWHERE 255
 
-bit checked_out[CPUS], stopped[CPUS];
+mtype = { unmarked, checked_out, lent };
+mtype mark[CPUS] = unmarked;
+bit shut;   /* the doors, or without rseq the flag */
+bit gate[CPUS];
+bit fenced; /* the fronts may be seized */
+bit turn;   /* the recovery mutex */
 byte front[CPUS];
 byte depot = ITEMS;
 byte live;
 byte sequence_on[WORKERS] = NOWHERE; /* the kernel clears this to restart a sequence */
+byte unsettled[CPUS];                /* loans that have not yet finished their end */
 bool drained;
 
 #define RUNNING (sequence_on[_pid] == cpu)
@@ -38,41 +46,73 @@ inline begin_sequence() {
   }
 }
 
+/* CpuFronts::seize, and the drain. */
+inline drain(which) {
+  atomic {
+    if
+    :: mark[which] == unmarked -> mark[which] = checked_out; got = true
+#ifndef WAIT_FOR_LOANS
+    :: mark[which] == lent -> got = false
+#endif
+#ifdef NO_WAIT
+    :: mark[which] == checked_out -> got = true
+#endif
+    fi
+  }
+  if
+  :: got ->
+     seen = front[which];
+     atomic { front[which] = 0; depot = depot + seen; seen = 0; got = false }
+     mark[which] = unmarked
+  :: else
+  fi
+}
+
 active [WORKERS] proctype worker() {
   byte cpu, seen;
+  bool got;
 again:
   atomic { sequence_on[_pid] = NOWHERE; cpu = 0; seen = 0 }
+  if
+  :: true
+  :: true -> goto end_idle
+  fi;
 #ifdef NO_RSEQ
   pick_cpu();
   if
-  :: stopped[cpu] -> goto again
+  :: shut -> goto again
   :: else
   fi;
   atomic {
     if
-    :: checked_out[cpu] -> goto again
-    :: else -> checked_out[cpu] = 1
+    :: mark[cpu] != unmarked -> goto again
+    :: else -> mark[cpu] = checked_out
     fi
   }
 #ifndef NO_RECHECK
   if
-  :: stopped[cpu] -> checked_out[cpu] = 0; goto again
+  :: shut -> mark[cpu] = unmarked; goto again
   :: else
   fi;
 #endif
 #else
   begin_sequence();
   if
-  :: checked_out[cpu] || stopped[cpu] -> goto again
+  :: shut -> goto again
+  :: else
+  fi;
+  if
+  :: mark[cpu] != unmarked -> goto again
   :: else
   fi;
   seen = front[cpu];
-  /* The committing store: of a pop, a push or a check-out. */
+  /* The committing store: of a pop, a push, a check-out or a loan. */
   atomic {
     if
     :: RUNNING && seen > 0 -> front[cpu] = seen - 1; live++; goto again
     :: RUNNING && live > 0 -> front[cpu] = seen + 1; live--; goto again
-    :: RUNNING -> checked_out[cpu] = 1; sequence_on[_pid] = NOWHERE
+    :: RUNNING -> mark[cpu] = checked_out; sequence_on[_pid] = NOWHERE
+    :: RUNNING -> mark[cpu] = lent; unsettled[cpu]++; sequence_on[_pid] = NOWHERE; goto burst
     :: true -> goto again /* restarted, or a miss */
     fi
   }
@@ -85,17 +125,55 @@ again:
     :: live > 0 -> front[cpu] = seen + 1; live--
     :: depot > 0 -> front[cpu] = seen + 1; depot--
     :: seen > 0 -> front[cpu] = seen - 1; depot++
-    :: true
+    :: true -> mark[cpu] = lent; unsettled[cpu]++; goto burst /* CpuFronts::lend */
     fi
   }
-  checked_out[cpu] = 0;
-  goto again
+  mark[cpu] = unmarked;
+  goto again;
+
+burst:
+  atomic {
+    if
+    :: seen > 0 -> front[cpu] = seen - 1; live++
+    :: live > 0 -> front[cpu] = seen + 1; live--
+    :: true -> goto end_idle /* it sleeps for good */
+    fi;
+    seen = 0
+  }
+#ifdef GATE_FIRST
+  got = gate[cpu];
+  mark[cpu] = unmarked;
+#else
+  mark[cpu] = unmarked;
+  got = gate[cpu];
+#endif
+  if
+  :: got ->
+     atomic { !turn -> turn = 1; got = false }
+     if
+     :: fenced -> drain(cpu)
+     :: else
+     fi;
+     turn = 0
+  :: else
+  fi;
+  unsettled[cpu]--;
+  goto again;
+
+end_idle:
+  false
 }
 
 active proctype drainer() {
   byte i, seen;
+  bool got;
+end:
   do
-  :: for (i : 0 .. CPUS - 1) { stopped[i] = 1 }
+  :: atomic { !turn -> turn = 1 }
+     shut = 1;
+#ifndef NO_GATE
+     for (i : 0 .. CPUS - 1) { gate[i] = 1 }
+#endif
 #if !defined(NO_RSEQ) && !defined(NO_FENCE)
      /* membarrier reaches one CPU after another. */
      for (i : 0 .. CPUS - 1) {
@@ -105,24 +183,22 @@ active proctype drainer() {
        }
      }
 #endif
-#ifndef NO_WAIT
-     for (i : 0 .. CPUS - 1) { !checked_out[i] }
-#endif
-     for (i : 0 .. CPUS - 1) {
-       seen = front[i];
-       atomic { front[i] = 0; depot = depot + seen; seen = 0 }
-     }
-     drained = true;
-     drained = false;
-     for (i : 0 .. CPUS - 1) { stopped[i] = 0 }
+     fenced = 1;
+     for (i : 0 .. CPUS - 1) { drain(i) }
+     atomic { drained = true; turn = 0; i = 0 }
+     atomic { !turn -> turn = 1; drained = false; fenced = 0; gate[0] = 0; gate[1] = 0 }
+     shut = 0;
+     turn = 0
   od
 }
 
-/* No item is lost or made, and none is stranded between a drain and the restart. */
+#define STRANDED(cpu) (front[cpu] != 0 && unsettled[cpu] == 0)
+
+/* No item is lost or made. Between a drain and the restart, only an open burst has any. */
 active proctype monitor() {
 end:
   atomic {
-    live + depot + front[0] + front[1] != ITEMS || (drained && front[0] + front[1] != 0) ->
+    live + depot + front[0] + front[1] != ITEMS || (drained && (STRANDED(0) || STRANDED(1))) ->
     assert(false)
   }
 }

@@ -25,6 +25,15 @@ constexpr size_t kRoom = 48;
 
 void* item(size_t number) { return reinterpret_cast<void*>(number + 2); }
 
+bool rseq_pop(void* const& door, void*& out) { return uzone_internal_rseq_pop_slot(&door, &out); }
+bool rseq_push(void* const& door, void* one) { return uzone_internal_rseq_push_slot(&door, one); }
+bool rseq_pop_bulk(void* const& door, std::span<void*> out) {
+  return uzone_internal_rseq_pop_bulk(&door, out.data(), out.size());
+}
+bool rseq_push_bulk(void* const& door, std::span<void* const> items) {
+  return uzone_internal_rseq_push_bulk(&door, items.data(), items.size());
+}
+
 // Fronts with an open slot and an empty bucket each.
 struct Rig {
   Rig() : buckets(fronts.all().size() * kRoom) {
@@ -32,27 +41,32 @@ struct Rig {
       void** bottom = &buckets[fronts.number_of(cpu) * kRoom];
       cpu.front.stack = {bottom, bottom, bottom + kRoom};
       cpu.front.slot.open();
+      cpu.front.write_to(cpu.hits);
     }
+    fronts.connect(door);
   }
 
   // Moves every item to `out`, as a drain from another CPU does.
   void drain(std::vector<void*>& out) {
     fronts.stop();
     for (CpuFront& cpu : fronts.all()) {
-      for (void* popped = nullptr; cpu.front.pop(popped);) out.push_back(popped);
+      const CpuFronts::Lease lease = fronts.seize(cpu);
+      for (void* popped = nullptr; lease && cpu.front.pop(popped);) out.push_back(popped);
     }
     fronts.restart();
   }
 
   CpuFronts fronts;
   std::vector<void*> buckets;
-  CpuFront* array = fronts.for_sequences();
+  void* door = nullptr;
 };
 
-bool every_sequence_misses(CpuFront* array) {
+bool every_sequence_misses(void* const& array) {
+  uzone_internal_loan loan;
   void* one = item(0);
   return !rseq_pop(array, one) && !rseq_push(array, one) && !rseq_pop_bulk(array, {&one, 1}) &&
-         !rseq_push_bulk(array, {&one, 1}) && rseq_check_out(array) == nullptr;
+         !rseq_push_bulk(array, {&one, 1}) && !uzone_internal_rseq_pop(&array, &one) &&
+         !uzone_internal_rseq_push(&array, one) && !uzone_internal_borrow_cpu(&loan, &array);
 }
 
 void need_rseq() {
@@ -65,15 +79,25 @@ void juggle(Rig& rig, std::vector<void*>& hand, size_t way, size_t count) {
   std::array<void*, kRoom> out;
   const std::span<void*> given = std::span(hand).last(std::min(count, hand.size()));
   if (way == 0) {
-    if (rseq_pop(rig.array, out[0])) hand.push_back(out[0]);
+    if (rseq_pop(rig.door, out[0])) hand.push_back(out[0]);
   } else if (way == 1) {
-    if (!hand.empty() && rseq_push(rig.array, hand.back())) hand.pop_back();
+    if (!hand.empty() && rseq_push(rig.door, hand.back())) hand.pop_back();
   } else if (way == 2) {
-    if (rseq_pop_bulk(rig.array, {out.data(), count})) {
+    if (rseq_pop_bulk(rig.door, {out.data(), count})) {
       hand.insert(hand.end(), out.begin(), out.begin() + count);
     }
   } else if (way == 3) {
-    if (rseq_push_bulk(rig.array, given)) hand.resize(hand.size() - given.size());
+    if (rseq_push_bulk(rig.door, given)) hand.resize(hand.size() - given.size());
+  } else if (way == 4) {
+    if (uzone_internal_rseq_pop(&rig.door, out.data())) hand.push_back(out[0]);
+  } else if (way == 5) {
+    if (!hand.empty() && uzone_internal_rseq_push(&rig.door, hand.back())) hand.pop_back();
+  } else if (way == 6) {
+    uzone_internal_loan loan;
+    if (!uzone_internal_borrow_cpu(&loan, &rig.door) && !rig.fronts.lend(loan)) return;
+    while (!hand.empty() && uzone_internal_loan_push(&loan, hand.back())) hand.pop_back();
+    while (count-- != 0 && uzone_internal_loan_pop(&loan, out.data())) hand.push_back(out[0]);
+    uzone_internal_repay(&loan);
   } else if (const CpuFronts::Lease cpu = rig.fronts.check_out()) {
     if (cpu->front.stack.push_bulk(given)) hand.resize(hand.size() - given.size());
     while (count-- != 0 && cpu->front.pop(out[0])) hand.push_back(out[0]);
@@ -103,15 +127,19 @@ Test(sequences, agree_with_an_owned_front) {
     bool expected = false;
     const bool take = random() % 2 == 0;
     if (ours.empty() || random() % 2 == 0) {
-      hit = take ? rseq_pop_bulk(rig.array, ours) : rseq_push_bulk(rig.array, ours);
+      hit = take ? rseq_pop_bulk(rig.door, ours) : rseq_push_bulk(rig.door, ours);
       expected = take ? owned.stack.pop_bulk(theirs) : owned.stack.push_bulk(theirs);
+    } else if (random() % 2 == 0) {
+      hit = take ? uzone_internal_rseq_pop(&rig.door, ours.data())
+                 : uzone_internal_rseq_push(&rig.door, ours[0]);
+      expected = take ? owned.stack.pop(theirs[0]) : owned.stack.push(theirs[0]);
     } else {
-      hit = take ? rseq_pop(rig.array, ours[0]) : rseq_push(rig.array, ours[0]);
+      hit = take ? rseq_pop(rig.door, ours[0]) : rseq_push(rig.door, ours[0]);
       expected = take ? owned.pop(theirs[0]) : owned.push(theirs[0]);
     }
     if (hit != expected || ours != theirs) cr_assert_fail("step %d", step);
   }
-  cr_assert_eq(rig.fronts.all()[current_cpu()].front.size(), owned.size());
+  cr_assert_eq(rig.fronts.check_out()->front.size(), owned.size());
 }
 
 // The copy faults, so the signal is sure to land inside the sequence.
@@ -120,14 +148,14 @@ Test(sequences, restart_after_a_signal_and_see_what_its_handler_did) {
   static Rig rig;
   static void* page = mmap(nullptr, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   static void* stolen = nullptr;
-  cr_assert(rseq_push_bulk(rig.array, std::array{item(0), item(1), item(2)}));
+  cr_assert(rseq_push_bulk(rig.door, std::array{item(0), item(1), item(2)}));
   std::signal(SIGSEGV, [](int) {
     mprotect(page, 4096, PROT_READ | PROT_WRITE);
-    rseq_pop(rig.array, stolen);
+    rseq_pop(rig.door, stolen);
   });
   const uint64_t before = uzone_test_aborts;
   const std::span out(static_cast<void**>(page), 2);
-  cr_assert(rseq_pop_bulk(rig.array, out));
+  cr_assert(rseq_pop_bulk(rig.door, out));
   cr_assert_gt(uzone_test_aborts.load(), before);
   cr_assert(stolen == item(2) && out[0] == item(0) && out[1] == item(1));
 }
@@ -135,18 +163,18 @@ Test(sequences, restart_after_a_signal_and_see_what_its_handler_did) {
 Test(cpu_fronts, a_lease_or_a_stop_keeps_everyone_else_off) {
   pin_here();
   Rig rig;
-  cr_assert(every_sequence_misses(CpuFronts::closed()));
+  cr_assert(every_sequence_misses(CpuFronts::shut_door()));
   {
     const CpuFronts::Lease cpu = rig.fronts.check_out();
     cr_assert_eq(rig.fronts.number_of(*cpu), current_cpu());
     cr_assert(cpu->front.push(item(0)) && cpu->front.push(item(1)));
-    cr_assert(every_sequence_misses(rig.array) && rig.fronts.check_out() == nullptr);
+    cr_assert(every_sequence_misses(rig.door) && rig.fronts.check_out() == nullptr);
   }
   rig.fronts.stop();
-  cr_assert(every_sequence_misses(rig.array) && rig.fronts.check_out() == nullptr);
+  cr_assert(every_sequence_misses(rig.door) && rig.fronts.check_out() == nullptr);
   rig.fronts.restart();
   cr_assert_eq(rig.fronts.sample_size(kRoom), 2);
-  cr_assert_eq(rseq_push(rig.array, item(2)), rseq_expected());
+  cr_assert_eq(rseq_push(rig.door, item(2)), rseq_expected());
   cr_assert(rig.fronts.check_out() != nullptr);
 }
 
@@ -155,12 +183,27 @@ Test(cpu_fronts, a_stop_waits_for_the_lease) {
   CpuFronts::Lease cpu = rig.fronts.check_out();
   std::vector<void*> drained;
   std::thread drainer([&] { rig.drain(drained); });
-  while (cpu->stopped == 0) std::this_thread::yield();
+  while (!CpuFronts::was_recalled(cpu->hits)) std::this_thread::yield();
   std::this_thread::sleep_for(std::chrono::milliseconds(20));
   cpu->front.push(item(7));
   cpu.reset();
   drainer.join();
   cr_assert(drained == std::vector{item(7)});
+}
+
+Test(cpu_fronts, a_stop_passes_a_loan_by_and_the_borrower_hears_of_it) {
+  pin_here();
+  Rig rig;
+  uzone_internal_loan loan;
+  cr_assert(rig.fronts.lend(loan) && uzone_internal_loan_push(&loan, item(7)));
+  cr_assert(every_sequence_misses(rig.door) && rig.fronts.check_out() == nullptr);
+  CpuFront& home = CpuFronts::owner_of(*loan.home);
+  rig.fronts.stop();
+  cr_assert(rig.fronts.seize(home) == nullptr);
+  cr_assert(!uzone_internal_repay(&loan) && CpuFronts::was_recalled(home.hits));
+  cr_assert_eq(rig.fronts.seize(home)->front.size(), 1);
+  rig.fronts.restart();
+  cr_assert(rig.fronts.seize(home) == nullptr && !CpuFronts::was_recalled(home.hits));
 }
 
 Test(cpu_fronts, no_item_is_lost_or_doubled_in_a_storm) {
@@ -176,7 +219,7 @@ Test(cpu_fronts, no_item_is_lost_or_doubled_in_a_storm) {
   std::mutex turns;
   const StormCounts counts = storm([&](size_t thread) {
     std::minstd_rand& random = randoms[thread];
-    for (int i = 0; i < 1000; ++i) juggle(rig, hands[thread], random() % 5, random() % 24);
+    for (int i = 0; i < 1000; ++i) juggle(rig, hands[thread], random() % 8, random() % 24);
     if (random() % 16 != 0) return;
     const std::unique_lock turn(turns, std::try_to_lock);
     if (turn) rig.drain(hands[thread]);

@@ -31,7 +31,7 @@ void check_copies() {
 Test(copy, moves_exactly_its_run_at_any_length_and_alignment) {
   check_copies();
 #if defined(__x86_64__)
-  wide_copy_threshold = SIZE_MAX;  // as on a CPU without AVX
+  uzone_internal_wide_copy = SIZE_MAX;  // as on a CPU without AVX
   check_copies();
 #endif
 }
@@ -52,7 +52,9 @@ Test(front, single_calls_try_the_slot_and_then_the_stack) {
   front.slot.open();
   for (size_t i = 0; i < 3; ++i) cr_assert(front.push(item(i)));
   cr_assert_not(front.push(item(3)));
-  cr_assert(front.size() == 3 && front.sample_size(9) == 3 && front.sample_size(2) == 2);
+  uzone_internal_hits hits = kNoHits;
+  front.write_to(hits);
+  cr_assert(front.size() == 3 && sample_size(hits, 9) == 3 && sample_size(hits, 2) == 2);
   void* out = nullptr;
   for (const size_t expected : {0, 2, 1}) cr_assert(front.pop(out) && out == item(expected));
   cr_assert_not(front.pop(out));

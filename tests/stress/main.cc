@@ -65,15 +65,15 @@ void run(std::chrono::seconds duration, std::string_view policy) {
   for (const ZoneStats& zone : stats) recoveries += zone.recoveries;
   std::fputs(format_stats(stats).c_str(), stdout);
   world.audit();
-  std::printf("%" PRId64 " calls, rseq %s: %" PRId64 " threads, %" PRId64
+  std::printf("%" PRId64 " calls, rseq %s: %" PRId64 " threads, %" PRId64 " bursts, %" PRId64
               " hits in signal handlers, %" PRId64 " migrations, %" PRId64 " failed mmaps, %" PRIu64
               " recoveries, %zu RCU callbacks\n",
               world.calls.get(), uses_rseq() ? "on" : "off", world.threads.get(),
-              world.handler_hits.get(), world.migrations.get(), failed_mmaps.get(), recoveries,
-              test::callbacks_queued.load());
+              world.bursts.get(), world.handler_hits.get(), world.migrations.get(),
+              failed_mmaps.get(), recoveries, test::callbacks_queued.load());
   std::fflush(stdout);
-  require(world.handler_hits.get() != 0 && world.migrations.get() != 0 && recoveries != 0 &&
-              world.limit_callbacks.get() != 0 && test::callbacks_queued != 0,
+  require(world.bursts.get() != 0 && world.handler_hits.get() != 0 && world.migrations.get() != 0 &&
+              recoveries != 0 && world.limit_callbacks.get() != 0 && test::callbacks_queued != 0,
           "the run was too short to reach every feature");
 }
 

@@ -1,6 +1,7 @@
 #include "tests/stress/worker.h"
 
 #include <sched.h>
+#include <uzone/zone/burst.h>
 
 #include <array>
 #include <memory>
@@ -16,6 +17,7 @@ namespace {
 constexpr size_t kLargestBulk = 80;
 static_assert(kExactLimit <= kLargestBulk);
 constexpr size_t kMostHeld = 100;
+constexpr size_t kMostNested = 3;
 constexpr size_t kLongestLife = 20'000;  // steps
 constexpr int kStampBits = 32;           // below the thread's number
 
@@ -59,8 +61,26 @@ class Worker {
     if (one_in(20)) return read(holding);
     if (one_in(10)) return publish(holding);
     if (one_in(20)) return pass_on(holding);
+    if (one_in(20) && open_bursts_ < kMostNested) {
+      if (holding.cache != nullptr && one_in(2)) return poll(holding, *holding.cache);
+      return poll(holding, *holding.subject->zone);
+    }
     if (holding.cache != nullptr && !one_in(4)) return alloc_or_free(holding, *holding.cache);
     alloc_or_free(holding, *holding.subject->zone);
+  }
+
+  // Anything may happen while the burst is open, other bursts and sleeps included.
+  template <class Source>
+  void poll(Holding& holding, Source& source) {
+    Burst burst(source);
+    world_.bursts.add();
+    ++open_bursts_;
+    for (size_t left = below(40); left != 0; --left) {
+      if (one_in(20)) step();
+      if (one_in(500)) sched_yield();
+      alloc_or_free(holding, burst);
+    }
+    --open_bursts_;
   }
 
   template <class Via>
@@ -138,11 +158,20 @@ class Worker {
     Holding holding{&world_.scarce};
     Zone& zone = *world_.scarce.zone;
     Interrupts::block(true);
-    const bool served = alloc(holding, zone, 1 + below(2), {.wait = kForever});
+    // Half go through a burst, whose end must then wake the others.
+    if (one_in(2)) return use_scarce(holding, zone);
+    Burst burst(zone);
+    use_scarce(holding, burst);
+  }
+
+  template <class Via>
+  void use_scarce(Holding& holding, Via& via) {
+    const bool served = alloc(holding, via, 1 + below(2), {.wait = kForever});
     Interrupts::block(false);
     require(served, "a wait with no timeout failed");
     if (one_in(4)) sched_yield();
-    while (!holding.items.empty()) free(holding, zone);
+    while (!holding.items.empty()) free(holding, via);
+    if (one_in(4)) sched_yield();
   }
 
   void publish(Holding& holding) {
@@ -191,6 +220,7 @@ class Worker {
   std::mt19937_64 random_;
   uint64_t stamp_;
   int64_t calls_ = 0;
+  size_t open_bursts_ = 0;
   std::vector<Holding> general_;
   Item* unnoted_ = nullptr;
   std::array<void*, kLargestBulk> buffer_ = {};

@@ -98,6 +98,8 @@ World::World(std::string_view policy) : pool_items_(kPoolItems) {
   add_cache_zone();
   start(general.emplace_back(),
         {.name = "unrecovered", .size = 64, .policy = "uma:size=6,recover=off"});
+  start(general.emplace_back(),
+        {.name = "slot first", .size = 64, .limit = 3000, .slot_first = true});
   // Its pages are there from the start and stay, so a failing mmap is no excuse.
   start(exact, {.name = "exact",
                 .size = 64,

@@ -54,7 +54,7 @@ class World {
   Subject scarce;               // threads queue for it with no timeout
 
   Counter booked;  // items of `exact`, from before their allocation until after their free
-  Counter calls, handler_hits, migrations, threads, limit_callbacks;
+  Counter calls, bursts, handler_hits, migrations, threads, limit_callbacks;
   std::atomic<bool> stopping = false;
 
  private:

@@ -38,29 +38,47 @@ test_both_paths(
     ],
 )
 
+# A function's own frame is no part of an inlined hit.
+_BARE = [
+    "-O2",
+    "-fomit-frame-pointer",
+    "-fno-stack-protector",
+]
+
 uzone_library(
     name = "hit_path_calls",
     srcs = ["hit_path/calls.cc"],
-    # A function's own frame is no part of an inlined hit.
-    copts = [
-        "-O2",
-        "-fomit-frame-pointer",
-        "-fno-stack-protector",
-    ],
+    copts = _BARE,
     deps = ["//zone"],
+)
+
+cc_library(
+    name = "hit_path_c_calls",
+    srcs = ["hit_path/calls.c"],
+    copts = _BARE + [
+        "-std=c11",
+        "-Wall",
+        "-Wextra",
+    ],
+    features = ["-supports_pic"],
+    linkstatic = True,
+    deps = ["//:uzone_c_inline"],
 )
 
 # A library's own files are not among its runfiles.
 filegroup(
     name = "hit_path_archive",
-    srcs = [":hit_path_calls"],
+    srcs = [
+        ":hit_path_c_calls",
+        ":hit_path_calls",
+    ],
 )
 
 sh_test(
     name = "hit_path_test",
     size = "small",
     srcs = ["hit_path/check.py"],
-    args = ["$(rootpath :hit_path_archive)"],
+    args = ["$(rootpaths :hit_path_archive)"],
     data = [":hit_path_archive"],
     tags = ["no_sanitizer"],
 )

@@ -18,7 +18,9 @@ def _uzone_dist_impl(ctx):
     for flag, files in [
         ("--fast", _archives(ctx.attr.fast)),
         ("--checked", _archives(ctx.attr.checked)),
-        ("--headers", ctx.attr.fast[CcInfo].compilation_context.headers.to_list()),
+        ("--c-fast", _archives(ctx.attr.c_fast)),
+        ("--c-checked", _archives(ctx.attr.c_checked)),
+        ("--headers", ctx.attr.c_fast[CcInfo].compilation_context.headers.to_list()),
     ]:
         args.add_all(flag, files)
         inputs += files
@@ -38,6 +40,8 @@ def _uzone_dist_impl(ctx):
 uzone_dist = rule(
     implementation = _uzone_dist_impl,
     attrs = {
+        "c_checked": attr.label(providers = [CcInfo], mandatory = True),
+        "c_fast": attr.label(providers = [CcInfo], mandatory = True),
         "checked": attr.label(providers = [CcInfo], mandatory = True),
         "fast": attr.label(providers = [CcInfo], mandatory = True),
         "files": attr.label_keyed_string_dict(allow_files = True, doc = "Each file's place."),

@@ -48,14 +48,27 @@ def merged(archives: list[Path]) -> bytes:
         return out.read_bytes()
 
 
-def library(name: str, archives: list[Path], template: str, **fields: str) -> Tree:
-    for key, value in {"name": name, **fields}.items():
+def package(template: str, **fields: str) -> Tree:
+    for key, value in fields.items():
         template = template.replace(f"@{key.upper()}@", value)
+    return {f"lib/pkgconfig/{fields['name']}.pc": template.encode()}
+
+
+def libraries(name: str, cxx: list[Path], c: list[Path]) -> Tree:
+    """`c` includes `cxx`. The linker takes libNAME.a, a script, only for a static program."""
     return {
-        f"lib/lib{name}-cxx.a": merged(archives),
+        f"lib/lib{name}-cxx.a": merged(cxx),
+        f"lib/lib{name}-c.a": merged([archive for archive in c if archive not in cxx]),
+        f"lib/lib{name}.a": f"GROUP(-l{name}-c -l{name}-cxx -lstdc++ -lm)\n".encode(),
         f"lib/lib{name}.so": PurePosixPath(f"lib{name}.so.1"),
-        f"lib/pkgconfig/{name}.pc": template.encode(),
     }
+
+
+def shared_for_c(name: str) -> str:
+    """C++ calls resolve in the archive and C calls in the shared library, which may be dropped."""
+    return (
+        f"-Wl,-rpath,${{libdir}} -l{name}-cxx -Wl,--push-state,--as-needed -l{name} -Wl,--pop-state"
+    )
 
 
 def write(tree: Tree, out: Path) -> None:
@@ -88,7 +101,7 @@ def main() -> None:
     parser.add_argument("--pc", type=Path, required=True)
     parser.add_argument("--version", required=True)
     parser.add_argument("--public-headers", nargs="+", required=True)
-    for paths in ["--headers", "--fast", "--checked"]:
+    for paths in ["--headers", "--fast", "--checked", "--c-fast", "--c-checked"]:
         parser.add_argument(paths, type=Path, nargs="+", required=True)
     parser.add_argument("--file", nargs=2, action="append", metavar=("PLACE", "FILE"), default=[])
     args = parser.parse_args()
@@ -96,14 +109,15 @@ def main() -> None:
     template = args.pc.read_text().replace("@VERSION@", args.version)
     about = "A slab and zone allocator with per-CPU caches"
     tree = needed_headers(args.public_headers, args.headers)
-    tree |= library("uzone", args.fast, template, description=about, defines="")
-    tree |= library(
-        "uzone-checked",
-        args.checked,
-        template,
-        description=f"{about}, checking every call",
-        defines=" -DUZONE_CHECKED",
-    )
+    tree |= libraries("uzone", args.fast, args.c_fast)
+    tree |= libraries("uzone-checked", args.checked, args.c_checked)
+    static = "-luzone-c -luzone-cxx -lstdc++ -lm"
+    for name, more, defines, libs in [
+        ("uzone", "", "", shared_for_c("uzone")),
+        ("uzone-checked", ", checking every call", " -DUZONE_CHECKED", shared_for_c("uzone-checked")),
+        ("uzone-inline", ", with hits inlined in C too", " -DUZONE_INLINE", static),
+    ]:
+        tree |= package(template, name=name, description=about + more, defines=defines, libs=libs)
     tree |= {place: Path(file).read_bytes() for place, file in args.file}
     write(tree, args.out)
 

@@ -27,6 +27,22 @@ cc_library(
     deps = [":policy_header"],
 )
 
+cc_library(
+    name = "inlined_headers",
+    hdrs = [
+        "burst_fields.h",
+        "inlined.h",
+    ],
+    include_prefix = "uzone",
+    deps = ["//percpu"],
+)
+
+cc_library(
+    name = "inline",
+    defines = ["UZONE_INLINE"],
+    deps = [":c"],
+)
+
 # The C interface of each build: as code to link in, and as the shared library.
 [
     [
@@ -37,6 +53,7 @@ cc_library(
             copts = ["-fomit-frame-pointer"],
             deps = [
                 ":header",
+                ":inlined_headers",
                 zone,
             ],
             alwayslink = True,

@@ -3,14 +3,8 @@
 
 namespace {
 
+using uzone::internal::call_options;
 using uzone::internal::or_enomem;
-
-uzone::AllocOptions call_options(unsigned flags, int64_t wait_ns, void* arg) {
-  return {.zero = (flags & UZONE_ZERO) != 0,
-          .use_reserve = (flags & UZONE_USE_RESERVE) != 0,
-          .wait = std::chrono::nanoseconds(wait_ns),
-          .arg = arg};
-}
 
 static_assert(static_cast<uzone::Reclaim>(UZONE_TRIM) == uzone::Reclaim::trim &&
               static_cast<uzone::Reclaim>(UZONE_DRAIN) == uzone::Reclaim::drain &&

@@ -42,7 +42,8 @@ uzone_options read_options(const uzone_options* given, size_t size) {
 uzone::ZoneOptions converted(const uzone_options& options) {
   const uzone::ZoneOptions defaults;
   const std::string_view name = options.name != nullptr ? options.name : defaults.name;
-  constexpr uint64_t kZoneFlags = UZONE_ZERO | UZONE_NO_RECOVER | UZONE_NEVER_FREE | UZONE_SPREAD;
+  constexpr uint64_t kZoneFlags =
+      UZONE_ZERO | UZONE_NO_RECOVER | UZONE_NEVER_FREE | UZONE_SPREAD | UZONE_SLOT_FIRST;
   if ((options.flags & ~kZoneFlags) != 0) {
     uzone::internal::refuse(name, "flags has a bit that is not a zone's flag");
   }
@@ -72,7 +73,8 @@ uzone::ZoneOptions converted(const uzone_options& options) {
           .page_size = options.page_size,
           .rcu_flavor = options.rcu_flavor,
           .rcu_backlog = options.rcu_backlog,
-          .policy = options.policy != nullptr ? options.policy : defaults.policy};
+          .policy = options.policy != nullptr ? options.policy : defaults.policy,
+          .slot_first = (options.flags & UZONE_SLOT_FIRST) != 0};
 }
 
 template <class Add>

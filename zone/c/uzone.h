@@ -36,7 +36,8 @@ struct uzone_options {
   size_t cache_capacity;
   size_t reserve;
   size_t prealloc;
-  uint64_t flags; /* UZONE_ZERO, UZONE_NO_RECOVER, UZONE_NEVER_FREE, UZONE_SPREAD */
+  uint64_t flags; /* UZONE_ZERO, UZONE_NO_RECOVER, UZONE_NEVER_FREE, UZONE_SPREAD,
+                     UZONE_SLOT_FIRST */
 
   void* context;
   bool (*ctor)(void* item, void* arg, void* context);
@@ -63,7 +64,8 @@ enum {
   UZONE_NO_RECOVER = 2,
   UZONE_NEVER_FREE = 4,
   UZONE_SPREAD = 8,
-  UZONE_USE_RESERVE = 16 /* for one allocation */
+  UZONE_USE_RESERVE = 16, /* for one allocation */
+  UZONE_SLOT_FIRST = 32
 };
 
 #define UZONE_FOREVER INT64_MAX
@@ -143,6 +145,26 @@ bool uzone_cache_alloc_bulk_ex(uzone_cache* cache, void** items, size_t count, u
 void uzone_cache_free_ex(uzone_cache* cache, void* item, void* arg);
 void uzone_cache_flush(uzone_cache* cache);
 
+/* Bursts. One borrows a cache from its beginning to its end, such as for one turn of a poll loop.
+ * It is a local variable of one thread, and is never copied. To end it twice is harmless. */
+
+typedef struct uzone_burst {
+  uint64_t internal_top, internal_slot, internal_bottom, internal_limit;
+  void *internal_home, *internal_lender;
+} uzone_burst;
+
+UZONE_HOT void uzone_burst_begin(uzone_burst* burst, uzone_zone* zone);
+UZONE_HOT void uzone_burst_begin_cache(uzone_burst* burst, uzone_cache* cache);
+UZONE_HOT void uzone_burst_end(uzone_burst* burst);
+UZONE_HOT void* uzone_burst_alloc(uzone_burst* burst);
+UZONE_HOT void uzone_burst_free(uzone_burst* burst, void* item);
+UZONE_HOT bool uzone_burst_alloc_bulk(uzone_burst* burst, void** items, size_t count);
+UZONE_HOT void uzone_burst_free_bulk(uzone_burst* burst, void* const* items, size_t count);
+void* uzone_burst_alloc_ex(uzone_burst* burst, unsigned flags, int64_t wait_ns, void* arg);
+bool uzone_burst_alloc_bulk_ex(uzone_burst* burst, void** items, size_t count, unsigned flags,
+                               int64_t wait_ns, void* arg);
+void uzone_burst_free_ex(uzone_burst* burst, void* item, void* arg);
+
 /* Statistics. */
 
 /* The name lasts as long as the zone. */
@@ -161,5 +183,21 @@ char* uzone_format_stats(void);
 #ifdef __cplusplus
 }
 #endif
+
+#if defined(UZONE_INLINE) && !defined(UZONE_CHECKED)
+#include <uzone/inlined.h>
+#else
+#define UZONE_BURST_CLEANUP uzone_burst_end
+#endif
+
+/* With GCC or Clang, each declares a burst called `name` that ends by itself with its block. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `name` is declared */
+#define UZONE_BURST(name, zone)                                   \
+  uzone_burst name __attribute__((cleanup(UZONE_BURST_CLEANUP))); \
+  uzone_burst_begin(&name, zone)
+#define UZONE_CACHE_BURST(name, cache)                            \
+  uzone_burst name __attribute__((cleanup(UZONE_BURST_CLEANUP))); \
+  uzone_burst_begin_cache(&name, cache)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

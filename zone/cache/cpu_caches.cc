@@ -29,7 +29,16 @@ void CpuCaches::flush() {
 
 void CpuCaches::stop_and_drain() {
   fronts_.stop();
-  for (CpuFront& cpu : fronts_.all()) Miss(*backend_, cpu.front).close();
+  for (CpuFront& cpu : fronts_.all()) drain(cpu);
+}
+
+void CpuCaches::drain(CpuFront& cpu) {
+  if (const CpuFronts::Lease lease = fronts_.seize(cpu)) Miss(*backend_, cpu.front).close();
+}
+
+void CpuCaches::repaid(uzone_internal_hits& home) {
+  if (!CpuFronts::was_recalled(home)) return;
+  backend_->between_drains([&] { drain(CpuFronts::owner_of(home)); });
 }
 
 }  // namespace uzone::internal

@@ -11,12 +11,12 @@
 
 namespace uzone::internal {
 
-class CpuCaches final : public Drainable {
+class CpuCaches {
  public:
   // `backend` need not be constructed yet. Call stop_and_drain() before it is destroyed.
   CpuCaches(Backend* backend, const PolicyInfo& policy);
 
-  CpuFront* for_sequences() const { return fronts_.for_sequences(); }
+  void connect(void*& door) { fronts_.connect(door); }
 
   // Any call of at least one item.
   bool alloc(std::span<void*> out);
@@ -25,13 +25,18 @@ class CpuCaches final : public Drainable {
   void flush();
 
   CpuFronts::Lease check_out() { return fronts_.check_out(); }
+  bool lend(uzone_internal_loan& loan) { return fronts_.lend(loan); }
+  // A loan has gone back to `home` and found its gate raised. Empties it if the fronts are stopped.
+  void repaid(uzone_internal_hits& home);
 
   size_t sample_size() const { return fronts_.sample_size(backend_->geometry().capacity()); }
 
-  void stop_and_drain() override;
-  void restart() override { fronts_.restart(); }
+  // As in Drainable. A cache that is lent is emptied when it comes back.
+  void stop_and_drain();
+  void restart() { fronts_.restart(); }
 
  private:
+  void drain(CpuFront& cpu);
   AnyPolicy& policy_of(const CpuFront& cpu) { return *policies_[fronts_.number_of(cpu)]; }
 
   Backend* const backend_;

@@ -65,10 +65,32 @@ bool Miss::open() {
   }
   front.stack = first->as_stack(geometry.bucket_items);
   if (geometry.shape.slot == SlotKind::cpu) front.slot.open();
+  backend_.cache_opened();
   return true;
 }
 
+bool Miss::resize_for_alloc() {
+  backend_.retry_source_if_due();
+  return resize(backend_.share(front.size()));
+}
+
+// A small front has one bucket. Its slot stays open.
+bool Miss::resize(size_t share) {
+  const CacheGeometry& geometry = backend_.geometry();
+  const bool small = share < geometry.own_capacity() && geometry.bucket_items != 0;
+  const size_t room = small ? std::min(share, geometry.bucket_items - 1) : geometry.bucket_items;
+  if (geometry.buckets == 2) {
+    if (small && !front.other.empty()) flush(front.other, {}, 0);
+    front.other.limit = front.other.bottom + (small ? 0 : room);
+  }
+  if (front.stack.size() > room) flush(front.stack, {}, room / 2);
+  front.stack.limit = front.stack.bottom + room;
+  return small;
+}
+
 void Miss::close() {
+  if (!is_open()) return;
+  backend_.cache_closed();
   void* item = nullptr;
   std::span<void* const> from_slot(&item, front.slot.pop(item) ? 1 : 0);
   front.slot.close();

@@ -65,20 +65,36 @@ class Miss {
   bool is_open() const { return front.stack.bottom != nullptr; }
   bool open();
 
+  // Whether the zone is tight, or was at this front's last miss.
+  bool may_be_small() const {
+    return backend_.is_tight() || front.stack.capacity() != backend_.geometry().bucket_items;
+  }
+  // Each gives the front room for its share, and says whether that is less than a cacheful.
+  bool resize_for_alloc();
+  bool resize_for_free(size_t count) { return resize(backend_.share(front.size() + count)); }
+  bool resize(size_t share);
+
   Backend& backend_;
   size_t call_size_ = 0;
 };
 
 // Bulk hits pass the slot by. It joins in here, so that a cache uses all of its capacity.
+// While a cache is small, one whose policy needs its full size goes to half at each miss.
 
 template <class Policy>
 bool Miss::alloc(Policy& policy, std::span<void*> out) {
   if (!is_open() && !open()) return fetch(out);
   call_size_ = out.size();
+  const bool small = may_be_small() && resize_for_alloc();
   const bool from_slot = front.slot.pop(out.back());
   const std::span<void*> rest = out.first(out.size() - (from_slot ? 1 : 0));
-  const bool may_hit = !CapsHits<Policy> || rest.size() <= backend_.geometry().longest_hits.alloc;
-  if ((may_hit && front.stack.pop_bulk(rest)) || policy.alloc(*this, rest)) return true;
+  const bool may_hit =
+      small || !CapsHits<Policy> || rest.size() <= backend_.geometry().longest_hits.alloc;
+  if (may_hit && front.stack.pop_bulk(rest)) return true;
+  if (small && !FitsAnyCapacity<Policy> ? refill(rest, 0, front.stack.capacity() / 2)
+                                        : policy.alloc(*this, rest)) {
+    return true;
+  }
   if (from_slot) front.slot.push(out.back());
   return false;
 }
@@ -87,7 +103,12 @@ template <class Policy>
 void Miss::free(Policy& policy, std::span<void* const> items) {
   if (!is_open() && !open()) return bypass(items);
   call_size_ = items.size();
+  const bool small = may_be_small() && resize_for_free(items.size());
   if (front.slot.push(items.back())) items = items.first(items.size() - 1);
+  if (small && !FitsAnyCapacity<Policy>) {
+    if (!front.stack.push_bulk(items)) flush(front.stack, items, front.stack.capacity() / 2);
+    return;
+  }
   Stack& stack = Policy::kTraits.splits ? front.other : front.stack;
   const bool may_hit = !CapsHits<Policy> || items.size() <= backend_.geometry().longest_hits.free;
   if (!may_hit || !stack.push_bulk(items)) policy.free(*this, items);

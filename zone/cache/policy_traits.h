@@ -34,6 +34,10 @@ struct PolicyTraits {
   size_t (*pick_size)(const ZoneFacts& zone) = nullptr;
 };
 
+// It takes its capacity from the front at each miss, and that may be as little as 0.
+template <class Policy>
+concept FitsAnyCapacity = Policy::kFitsAnyCapacity;
+
 template <class Policy>
 concept CapsHits = requires { Policy::longest_hits(0); };
 

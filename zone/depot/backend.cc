@@ -7,6 +7,13 @@ namespace {
 
 // Nobody signals when the system, or another zone on the same keg, has memory again.
 constexpr std::chrono::nanoseconds kImportRetry = std::chrono::milliseconds(10);
+// The same for those that do not sleep, in calls.
+constexpr size_t kCallsPerImportRetry = 128;
+
+// A drain costs about as much as this many calls at the depot, for each cache and for the fence.
+constexpr size_t kCallsPerDrainedCache = 64;
+// With this many items free, the next drain is far enough off anyway.
+constexpr size_t kPlenty = 1024;
 
 }  // namespace
 
@@ -23,8 +30,9 @@ Backend::~Backend() { close_global_slot(); }
 
 bool Backend::alloc_uncached(std::span<void*> out, bool use_reserve) {
   const uint64_t drained = drained_.load();
+  retry_source_if_due();
   if (depot_.take({.out = out, .use_reserve = use_reserve})) {
-    resume_if_plenty();
+    resume_if_due();
     return true;
   }
   // If the caches were empty all along, the refusal stands. This is what makes failing cheap.
@@ -34,7 +42,7 @@ bool Backend::alloc_uncached(std::span<void*> out, bool use_reserve) {
 
 void Backend::free_uncached(std::span<void* const> items) {
   depot_.put(items);
-  resume_if_plenty();
+  resume_if_due();
 }
 
 bool Backend::recover_and_alloc(std::span<void*> out, bool use_reserve) {
@@ -42,6 +50,9 @@ bool Backend::recover_and_alloc(std::span<void*> out, bool use_reserve) {
   const std::lock_guard lock(recovery_mutex_);
   if (!is_short()) {
     short_.store(true);
+    open_at_recovery_.store(open_caches_.load(std::memory_order_relaxed),
+                            std::memory_order_relaxed);
+    served_while_short_.store(0, std::memory_order_relaxed);
     const size_t before = depot_.counts().in_depot;
     stop_and_drain();
     recovered_ += std::max(before, depot_.counts().in_depot) - before;
@@ -53,20 +64,20 @@ bool Backend::recover_and_alloc(std::span<void*> out, bool use_reserve) {
 bool Backend::alloc_waiting(std::span<void*> out, std::chrono::nanoseconds timeout,
                             bool use_reserve) {
   const auto start = std::chrono::steady_clock::now();
-  Wakeup& wakeup = depot_.wakeup();
-  wakeup.enter();
   bool served = false;
-  while (depot_.within_limit(out.size(), use_reserve)) {
-    const uint32_t ticket = wakeup.ticket();
+  for (Sleepers::Sleeper sleeper(depot_.sleepers(), out.size(), use_reserve);
+       depot_.within_limit(out.size(), use_reserve); sleeper.rearm()) {
     // Under the mutex, so that a restart either comes first and is undone, or sees the sleeper.
     served = recover_ ? recover_and_alloc(out, use_reserve)
                       : depot_.take({.out = out, .use_reserve = use_reserve});
     const std::chrono::nanoseconds waited = std::chrono::steady_clock::now() - start;
     if (served || waited >= timeout) break;
-    const auto left = timeout - waited;
-    wakeup.sleep(ticket, depot_.import_failed() ? std::min(left, kImportRetry) : left);
+    const bool polls = depot_.import_failed();
+    sleeper.set_polling(polls);
+    depot_.wake_sleepers();
+    sleeper.sleep(polls ? std::min(timeout - waited, kImportRetry) : timeout - waited);
   }
-  wakeup.leave();
+  depot_.wake_sleepers();
   return served;
 }
 
@@ -77,15 +88,41 @@ void Backend::drain_caches() {
   restart();
 }
 
+// Those that were open at the last recovery are likely to open again.
+size_t Backend::sharers() const {
+  return std::max({open_caches_.load(std::memory_order_relaxed),
+                   open_at_recovery_.load(std::memory_order_relaxed), size_t{1}});
+}
+
+// A cache that runs empty leaves its own share in the depot, so a level load is never refused.
+size_t Backend::share(size_t held) {
+  const size_t capacity = geometry_.own_capacity();
+  if (!is_tight()) return capacity;
+  const size_t share = (depot_.available() + held) / sharers();
+  if (share < capacity) return share;
+  tight_.store(false, std::memory_order_relaxed);
+  return capacity;
+}
+
+void Backend::retry_source_if_due() {
+  if (!depot_.import_failed()) return;
+  const size_t calls = calls_with_failed_source_.fetch_add(1, std::memory_order_relaxed) + 1;
+  if (calls % kCallsPerImportRetry == 0) depot_.retry_source();
+}
+
 // Every call on a stopped cache comes here, so a chance that is missed soon comes again.
-void Backend::resume_if_plenty() {
-  if (!is_short() || !depot_.has_plenty(geometry_.capacity())) return;
-  const std::unique_lock lock(recovery_mutex_, std::try_to_lock);
+void Backend::resume_if_due() {
   // A sleeper would not hear of items freed into a cache.
-  if (!lock || !is_short() || depot_.wakeup().has_sleepers()) return;
+  if (!is_short() || depot_.sleepers().any()) return;
+  const size_t served = served_while_short_.fetch_add(1, std::memory_order_relaxed) + 1;
+  const size_t enough = served >= kCallsPerDrainedCache * (sharers() + 1) ? 2 : kPlenty;
+  if (depot_.available() < enough) return;
+  const std::unique_lock lock(recovery_mutex_, std::try_to_lock);
+  if (!lock || !is_short() || depot_.sleepers().any()) return;
   // The limit may have been lowered since the first look, by a thread that found the zone short.
-  if (!depot_.has_plenty(geometry_.capacity())) return;
+  if (depot_.available() < enough) return;
   drained_.store(0);
+  tight_.store(true, std::memory_order_relaxed);
   short_.store(false);
   restart();
 }

@@ -2,11 +2,13 @@
 // out. Every call is safe from any thread.
 //
 // A zone becomes *short* when a call cannot be served. It then stops and drains its caches, once,
-// and serves every call from the depot until a cacheful is free again.
+// and serves calls from the depot until they have cost about as much as the drain did. After that
+// it is *tight*: its caches run again, but hold no more than their share of the free items.
 #pragma once
 
 #include <uzone/zone/depot/depot.h>
 #include <uzone/zone/depot/geometry.h>
+#include <uzone/zone/depot/spin_lock.h>
 
 #include <atomic>
 #include <chrono>
@@ -18,7 +20,8 @@ namespace uzone::internal {
 // The caches that a backend can empty from outside: the per-CPU ones, or the simulator's.
 class Drainable {
  public:
-  // Returns once every cache is empty and will stay so. Never called from within a policy.
+  // Returns once every cache within reach is empty and will stay so. Never called from within a
+  // policy.
   virtual void stop_and_drain() = 0;
   virtual void restart() = 0;
 
@@ -45,6 +48,16 @@ class Backend {
   const Depot& depot() const { return depot_; }
   bool recovers() const { return recover_; }
   bool is_short() const { return short_.load(std::memory_order_relaxed); }
+  bool is_tight() const { return tight_.load(std::memory_order_relaxed); }
+
+  // A cache says when it gets buckets, and when it gives them up.
+  void cache_opened() { open_caches_.fetch_add(1, std::memory_order_relaxed); }
+  void cache_closed() { open_caches_.fetch_sub(1, std::memory_order_relaxed); }
+  // The most items that a cache may hold, if it has `held` now. The zone is no longer tight once
+  // that is a cacheful.
+  size_t share(size_t held);
+  // For allocations while the zone is short or tight: now and then, tries a source that failed.
+  void retry_source_if_due();
 
   // The calls below may wait for caches, so the caller has none checked out.
 
@@ -58,6 +71,12 @@ class Backend {
                      bool use_reserve = false);
   // Empties the caches into the depot, and lets them go on.
   void drain_caches();
+  // Runs `work` while nobody is stopping or restarting the caches.
+  template <class Work>
+  void between_drains(Work work) {
+    const std::lock_guard lock(recovery_mutex_);
+    work();
+  }
 
   // How often the zone became short, and the stranded items that this brought back.
   uint64_t recoveries() const { return recoveries_.load(std::memory_order_relaxed); }
@@ -75,7 +94,8 @@ class Backend {
   bool global_slot_full() const { return global_.slot.full(); }
 
  private:
-  void resume_if_plenty();
+  size_t sharers() const;
+  void resume_if_due();
   void close_global_slot();
   // These require recovery_mutex_.
   void stop_and_drain();
@@ -87,11 +107,17 @@ class Backend {
   const bool recover_;
   Drainable* const caches_;
   std::atomic<bool> short_ = false;
+  std::atomic<bool> tight_ = false;
   // Zero, or the number of the recovery since which every cache has been empty.
   std::atomic<uint64_t> drained_ = 0;
   std::atomic<uint64_t> recoveries_ = 0;
   std::atomic<uint64_t> recovered_ = 0;
-  std::mutex recovery_mutex_;
+  std::atomic<size_t> open_at_recovery_ = 0;
+
+  alignas(64) std::mutex recovery_mutex_;
+  std::atomic<size_t> open_caches_ = 0;
+  std::atomic<size_t> served_while_short_ = 0;
+  std::atomic<size_t> calls_with_failed_source_ = 0;
 
   struct alignas(64) {
     SpinLock lock;

@@ -101,16 +101,26 @@ void BucketStore::push(Bucket* bucket) {
 }
 
 Bucket* BucketStore::new_bucket() {
-  void* memory = spare_;
-  if (spare_ != nullptr) {
-    spare_ = spare_->older;
-  } else if (bucket_keg_.take({&memory, 1}) == 0) {
-    return nullptr;
-  }
-  return new (memory) Bucket;
+  if (spare_ == nullptr) return nullptr;
+  --spares_;
+  return new (std::exchange(spare_, spare_->older)) Bucket;
 }
 
-Bucket* BucketStore::detach_spares() { return std::exchange(spare_, nullptr); }
+void BucketStore::add_spares(Bucket* chain) {
+  while (chain != nullptr) recycle(std::exchange(chain, chain->older));
+}
+
+Bucket* BucketStore::detach_spares() {
+  spares_ = 0;
+  return std::exchange(spare_, nullptr);
+}
+
+Bucket* BucketStore::make_buckets(size_t count) {
+  Bucket* chain = nullptr;
+  for (void* memory = nullptr; count != 0 && bucket_keg_.take({&memory, 1}) != 0; --count)
+    chain = new (memory) Bucket{.older = chain};
+  return chain;
+}
 
 void BucketStore::free_buckets(Bucket* spares) {
   while (spares != nullptr) {

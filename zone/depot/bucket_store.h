@@ -33,14 +33,25 @@ class BucketStore {
   size_t copy_in(std::span<void* const> items);
   void push(Bucket* bucket);
 
-  // An empty bucket, or null when out of memory.
+  // The calls above use spare buckets alone, and are "out of memory" when there are none.
+  // How many more it could take to put `items` more in the store, whichever way.
+  size_t spares_missing_for(size_t items) const {
+    const size_t needed = items <= bucket_room_ ? 2 : 2 + items / bucket_room_;
+    return needed > spares_ ? needed - spares_ : 0;
+  }
+  // A spare bucket, or null.
   Bucket* new_bucket();
   void recycle(Bucket* bucket) {
     bucket->older = spare_;
     spare_ = bucket;
+    ++spares_;
   }
-  // Hands the empty buckets to free_buckets(), which needs no lock.
+  // Spares travel in a chain through `older`.
+  void add_spares(Bucket* chain);
   Bucket* detach_spares();
+
+  // These two may call the kernel, and need no lock. There are fewer when memory is short.
+  Bucket* make_buckets(size_t count);
   void free_buckets(Bucket* spares);
 
  private:
@@ -49,6 +60,7 @@ class BucketStore {
   size_t size_ = 0;
   BucketList buckets_;
   Bucket* spare_ = nullptr;
+  size_t spares_ = 0;
   const DepotOrder order_;
   const size_t bucket_room_;
   Keg bucket_keg_;

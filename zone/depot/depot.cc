@@ -35,11 +35,38 @@ size_t Depot::headroom() const {
   return limit == 0 ? kUnlimited : minus(std::min(limit, kUnlimited), imported_);
 }
 
-// After the limit was lowered, items in excess of it are not for the taking either.
-size_t Depot::in_depot_for(const TakeRequest& request) const {
+FreeItems Depot::free_items_locked() const {
   const size_t limit = limit_.load(std::memory_order_relaxed);
-  const size_t excess = limit == 0 ? 0 : minus(imported_, limit);
-  return minus(store_.size(), excess + (request.use_reserve ? 0 : reserve_));
+  return {.in_depot = store_.size(),
+          .importable = headroom(),
+          .excess = limit == 0 ? 0 : minus(imported_, limit),
+          .reserve = reserve_};
+}
+
+FreeItems Depot::free_items() const {
+  const std::lock_guard lock(lock_);
+  return free_items_locked();
+}
+
+size_t Depot::in_depot_for(const TakeRequest& request) const {
+  return free_items_locked().count(false, request.use_reserve);
+}
+
+Depot::Lock Depot::lock_with_room_for(size_t items) {
+  Lock lock(lock_);
+  // Others may use up spares meanwhile, hence the loop.
+  while (const size_t missing = store_.spares_missing_for(items)) {
+    lock.unlock();
+    Bucket* const made = store_.make_buckets(missing);
+    lock.lock();
+    if (made == nullptr) break;
+    store_.add_spares(made);
+  }
+  return lock;
+}
+
+void Depot::wake_sleepers_slow() {
+  sleepers_.wake([this] { return free_items(); });
 }
 
 size_t Depot::spare_for(const TakeRequest& request) const {
@@ -64,6 +91,8 @@ bool Depot::take(const TakeRequest& request) {
       hand_over(request, spare);
       return true;
     }
+    const size_t most = free_items_locked().count(true, request.use_reserve);
+    if (most < request.out.size() + request.min_spare && !import_failed()) return false;
   }
   return take_slow(request);
 }
@@ -88,7 +117,7 @@ bool Depot::take_slow(const TakeRequest& request) {
     }
     if (store_.size() + importable < floor + needed) {
       lock.unlock();
-      set_import_failed(false);
+      import_failed_.store(false);
       return false;
     }
     const size_t missing = std::min(floor + wanted - store_.size(), importable);
@@ -125,13 +154,13 @@ bool Depot::import(size_t count) {
   std::array<void*, kBatch> batch;
   while (count != 0) {
     const std::span items(batch.data(), source_.import({batch.data(), std::min(count, kBatch)}));
-    std::unique_lock lock(lock_);
+    Lock lock = items.empty() ? Lock(lock_) : lock_with_room_for(items.size());
     const size_t stored = store_.copy_in(items);
     imported_ += stored;
     out_of_buckets_ = stored < items.size();
     const bool failed = items.empty() || out_of_buckets_;
     lock.unlock();
-    set_import_failed(failed);
+    import_failed_.store(failed);
     if (out_of_buckets_) source_.release(items.subspan(stored));
     if (failed) return false;
     count -= stored;
@@ -139,15 +168,15 @@ bool Depot::import(size_t count) {
   return true;
 }
 
-// A sleeper that the source refused polls only if it then finds that the last import failed.
-void Depot::set_import_failed(bool import_failed) {
-  if (import_failed == import_failed_.load(std::memory_order_relaxed)) return;
-  import_failed_.store(import_failed);
-  if (!import_failed) wakeup_.signal();
+void Depot::retry_source() {
+  const std::unique_lock source_lock(source_mutex_, std::try_to_lock);
+  if (!source_lock) return;
+  if (headroom() == 0) import_failed_.store(false);
+  if (import_failed()) import(1);
 }
 
 void Depot::put(Stack& stack, size_t count, std::span<void* const> items) {
-  std::unique_lock lock(lock_);
+  Lock lock = lock_with_room_for(count + items.size());
   ++trips_;
   objects_moved_ += count + items.size();
   if (count != 0 && count == stack.size()) {
@@ -167,7 +196,7 @@ void Depot::put(Stack& stack, size_t count, std::span<void* const> items) {
   release_overflow(oldest.subspan(stored_oldest));
   release_overflow(items.subspan(stored_items));
   if (count != 0) stack.top = std::copy(stack.bottom + count, stack.top, stack.bottom);
-  wakeup_.signal();
+  wake_sleepers();
 }
 
 void Depot::put(std::span<void* const> items) {
@@ -182,7 +211,7 @@ void Depot::put(Bucket* bucket) {
     objects_moved_ += bucket->contents().size();
     store_.push(bucket);
   }
-  wakeup_.signal();
+  wake_sleepers();
 }
 
 // A free cannot fail: items for which no bucket can be had go back to the source.
@@ -197,7 +226,7 @@ void Depot::release_overflow(std::span<void* const> items) {
 }
 
 Bucket* Depot::new_bucket() {
-  const std::lock_guard lock(lock_);
+  const Lock lock = lock_with_room_for(0);
   return store_.new_bucket();
 }
 
@@ -211,7 +240,7 @@ bool Depot::preallocate(size_t count) {
   const size_t missing = minus(count, imported_);
   const size_t allowed = std::min(missing, headroom());
   const bool done = import(allowed) && allowed == missing;
-  wakeup_.signal();
+  wake_sleepers();
   return done;
 }
 
@@ -249,21 +278,13 @@ void Depot::set_limit(size_t limit) {
     const std::lock_guard lock(lock_);
     limit_.store(limit, std::memory_order_relaxed);
   }
-  wakeup_.signal();
+  // Some may now be asking for more than they could ever have.
+  sleepers_.wake_all();
 }
 
 bool Depot::within_limit(size_t count, bool use_reserve) const {
   const size_t limit = limit_.load(std::memory_order_relaxed);
   return limit == 0 || count <= minus(limit, use_reserve ? 0 : reserve_);
-}
-
-bool Depot::has_plenty(size_t cacheful) const {
-  const std::lock_guard lock(lock_);
-  const size_t importable = import_failed() ? 0 : headroom();
-  const size_t owed_to_reserve = minus(reserve_, store_.size());
-  const size_t free = minus(in_depot_for({}) + importable, owed_to_reserve);
-  const size_t all = free + outstanding();
-  return free != 0 && free >= std::min(cacheful, all / 2);
 }
 
 DepotCounts Depot::counts() const {

@@ -4,14 +4,16 @@
 //   imported = in the depot + outstanding          imported <= limit
 //   outstanding = live + in slots + in buckets + awaiting a grace period
 //
-// Lock order: source_mutex_, then lock_. Items move between the source and the depot only under
-// source_mutex_, and so is every refusal made: none is caused by items on their way.
+// Lock order: source_mutex_, the sleepers' mutex, lock_. Items move between the source and the
+// depot only under source_mutex_. A refusal is made under it too, unless the limit alone accounts
+// for it: so none is caused by items on their way. Nothing calls the kernel or the source under
+// lock_.
 #pragma once
 
 #include <uzone/zone/depot/bucket_store.h>
+#include <uzone/zone/depot/futex.h>
 #include <uzone/zone/depot/item_source.h>
-#include <uzone/zone/depot/spin_lock.h>
-#include <uzone/zone/depot/wakeup.h>
+#include <uzone/zone/depot/sleepers.h>
 
 #include <cstdint>
 #include <mutex>
@@ -66,12 +68,19 @@ class Depot {
   void set_limit(size_t limit);
   // Whether `count` items could ever be out at once.
   bool within_limit(size_t count, bool use_reserve) const;
-  // Whether a cacheful, or half of all that the zone can have, is free.
-  bool has_plenty(size_t cacheful) const;
+  // How many items an ordinary call could have now.
+  size_t available() const { return free_items().count(!import_failed(), false); }
   // Whether the last import failed: then the source, not the limit, is what refuses.
   bool import_failed() const { return import_failed_.load(std::memory_order_relaxed); }
+  // Imports one item, to learn whether the source works again.
+  void retry_source();
 
-  Wakeup& wakeup() { return wakeup_; }
+  Sleepers& sleepers() { return sleepers_; }
+  void wake_sleepers() {
+    if (sleepers_.any()) [[unlikely]] {
+      wake_sleepers_slow();
+    }
+  }
   DepotCounts counts() const;
 
   // For a caller that is the only thread.
@@ -80,9 +89,17 @@ class Depot {
   size_t outstanding() const { return imported_ - store_.size(); }
 
  private:
+  using Lock = std::unique_lock<BriefLock>;
+
+  FreeItems free_items() const;
+  void wake_sleepers_slow();
+  // Takes lock_, with spare buckets for `items` if there is the memory.
+  Lock lock_with_room_for(size_t items);
+
   // Requires either lock.
   size_t headroom() const;
   // These require lock_.
+  FreeItems free_items_locked() const;
   size_t in_depot_for(const TakeRequest& request) const;
   size_t spare_for(const TakeRequest& request) const;
   void hand_over(const TakeRequest& request, size_t spare);
@@ -91,11 +108,10 @@ class Depot {
   void release_overflow(std::span<void* const> items);
   // These require source_mutex_.
   bool import(size_t count);
-  void set_import_failed(bool import_failed);
   bool take_past_depot(const TakeRequest& request);
 
   // What a trip writes lies in one cache line: these, and the head of the store.
-  alignas(64) mutable SpinLock lock_;
+  alignas(64) mutable BriefLock lock_;
   uint64_t trips_ = 0;
   uint64_t objects_moved_ = 0;
   BucketStore store_;
@@ -112,7 +128,7 @@ class Depot {
 
   const size_t reserve_;
   const bool frugal_;
-  Wakeup wakeup_;
+  Sleepers sleepers_;
   ItemSource& source_;
   alignas(64) std::mutex source_mutex_;
   bool out_of_buckets_ = false;  // is why the last import failed

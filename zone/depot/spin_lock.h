@@ -1,4 +1,4 @@
-// A lock for sections of a few dozen instructions.
+// The 2008 patch's lock, for the global slot.
 #pragma once
 
 #include <uzone/percpu/backoff.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <uzone/zone/cache/any_policy.h>
-#include <uzone/zone/cache/miss.h>
+#include <uzone/zone/lender.h>
 #include <uzone/zone/runtime/zone_state.h>
 
 #include <memory>
@@ -10,41 +10,43 @@
 
 namespace uzone::internal {
 
-class alignas(64) CacheState {
+class alignas(64) CacheState final : public Lender {
  public:
-  // If the zone works on every call, `inline_front` stays closed and a front in here is used.
-  CacheState(ZoneState& zone, Front& inline_front)
-      : zone_(zone),
-        cache_{.backend = zone.backend(),
-               .front = zone.works_on_every_call() ? own_ : inline_front,
-               .policy = zone.policy().make_policy()} {
-    zone_.attach(cache_.front);
-  }
-  ~CacheState() {
-    flush();
-    zone_.detach(cache_.front);
-  }
+  // If the zone works on every call, `inlined` stays closed and a twin in here is used.
+  CacheState(ZoneState& zone, uzone_internal_hits& inlined);
+  ~CacheState();
 
-  bool alloc(std::span<void*> out, const AllocOptions& call) {
-    return zone_.alloc_via(cache_, out, call);
-  }
-  void free(std::span<void* const> items, void* arg) { zone_.free_via(cache_, items, arg); }
-  void flush() { cache_.flush(); }
+  bool alloc(std::span<void*> out, const AllocOptions& call) override;
+  void free(std::span<void* const> items, void* arg) override;
+  void flush();
+
+  void do_lend(uzone_internal_loan& loan) noexcept override;
+  void do_repaid(uzone_internal_hits&) noexcept override { flush_if_recalled(); }
+  void count_bursts(int change) noexcept override;
 
  private:
+  // The cache as ZoneState::alloc_via wants it.
   struct Owned {
-    bool alloc(std::span<void*> out) { return policy->alloc_owned(backend, front, out); }
-    void free(std::span<void* const> items) { policy->free_owned(backend, front, items); }
-    void flush() { Miss(backend, front).close(); }
+    bool alloc(std::span<void*> out);
+    void free(std::span<void* const> items);
+    void flush();
+    // Brings `front` up to date, and empties it if its items were asked for.
+    void enter();
 
     Backend& backend;
-    Front& front;
+    uzone_internal_hits& hits;
     std::unique_ptr<AnyPolicy> policy;
+    Front front = {};
   };
 
+  void flush_if_recalled();
+  bool is_lent() const { return (cache_.hits.top & UZONE_TOP_MARKS) != 0; }
+
   ZoneState& zone_;
-  Front own_;
+  uzone_internal_hits& inlined_;
   Owned cache_;
+  uzone_internal_hits own_ = kNoHits;
+  int bursts_ = 0;  // that are open, in the checked build
 };
 
 }  // namespace uzone::internal

@@ -3,6 +3,8 @@
 #include <urcu/urcu-memb.h>
 #include <uzone/zone/runtime/sanitizers.h>
 
+#include <uzone/zone/runtime/call_outs.h>
+#include <uzone/zone/runtime/fork_gate.h>
 #include <algorithm>
 #include <new>
 #include <utility>
@@ -24,17 +26,27 @@ struct DeferredFrees::Anchor {
     Anchor* anchor;
   };
 
-  explicit Anchor(DeferredFrees* owner) : owner(owner) {}
+  explicit Anchor(DeferredFrees* owner) : rcu(owner->rcu_), owner(owner) {}
+
+  void call(rcu_head* head, void (*run)(rcu_head*)) const {
+    const NoCancellation guard;
+    sanitizers::release(head);
+    rcu.update_call_rcu(head, run);
+  }
 
   static void run_sweep(rcu_head* head) {
     sanitizers::acquire(head);
-    const auto anchor = std::move(reinterpret_cast<SweepHead*>(head)->anchor->self);
+    Anchor& asker = *reinterpret_cast<SweepHead*>(head)->anchor;
+    const ForkGate gate;
+    if (!gate.passed()) return asker.call(head, run_sweep);
+    const auto anchor = std::move(asker.self);
     anchor->sweep_asked.store(false);
     const std::lock_guard lock(anchor->mutex);
     if (anchor->owner == nullptr) return;
     if (const Ticket ticket = anchor->owner->sweep()) anchor->owner->call_back(ticket);
   }
 
+  const rcu_flavor_struct& rcu;
   std::mutex mutex;
   DeferredFrees* owner;  // null once the zone is gone
   std::atomic<bool> sweep_asked = false;
@@ -46,8 +58,10 @@ struct DeferredFrees::Anchor {
 struct DeferredFrees::Callback : rcu_head {
   static void run(rcu_head* head) {
     sanitizers::acquire(head);
+    Anchor& anchor = *static_cast<Callback*>(head)->anchor;
+    const ForkGate gate;
+    if (!gate.passed()) return anchor.call(head, run);
     const std::unique_ptr<Callback> callback(static_cast<Callback*>(head));
-    Anchor& anchor = *callback->anchor;
     const std::lock_guard lock(anchor.mutex);
     if (anchor.owner != nullptr) anchor.owner->release_through(callback->ticket);
   }
@@ -113,6 +127,7 @@ bool DeferredFrees::open(Stack& stack, Added& added) {
 
 bool DeferredFrees::free_after_waiting(void* item) {
   if (rcu_.read_ongoing() != 0) return false;
+  const NoCancellation guard;
   hooks_.defer(item);
   rcu_.update_synchronize_rcu();
   hooks_.take_back_deferred({&item, 1});
@@ -134,22 +149,25 @@ void DeferredFrees::call_back(Ticket ticket) {
   auto* callback = new (std::nothrow) Callback{{}, anchor_, ticket};
   // The sweep tries again.
   if (callback == nullptr) return ask_for_sweep();
-  sanitizers::release(callback);
-  rcu_.update_call_rcu(callback, Callback::run);
+  anchor_->call(callback, Callback::run);
 }
 
 void DeferredFrees::ask_for_sweep() {
   if (anchor_->sweep_asked.load() || anchor_->sweep_asked.exchange(true)) return;
   anchor_->self = anchor_;
-  sanitizers::release(&anchor_->sweep.head);
-  rcu_.update_call_rcu(&anchor_->sweep.head, Anchor::run_sweep);
+  anchor_->call(&anchor_->sweep.head, Anchor::run_sweep);
 }
 
 // Closes every front, so that the next item misses and asks for another sweep.
 DeferredFrees::Ticket DeferredFrees::sweep() {
   fronts_.stop();
+  for (CpuFront& cpu : fronts_.all()) {
+    const CpuFronts::Lease lease = fronts_.seize(cpu);
+    if (!lease || cpu.front.stack.bottom == nullptr) continue;
+    const std::lock_guard lock(mutex_);
+    submit(cpu.front.stack);
+  }
   const std::lock_guard lock(mutex_);
-  for (CpuFront& cpu : fronts_.all()) submit(cpu.front.stack);
   submit(shared_);
   fronts_.restart();
   return submitted_ == released_ ? 0 : submitted_;
@@ -165,6 +183,7 @@ void DeferredFrees::barrier() {
 
 // liburcu's thread sleeps 10 ms between batches, so a caller that must wait does the work itself.
 void DeferredFrees::wait_and_release(Ticket ticket) {
+  const NoCancellation guard;
   rcu_.update_synchronize_rcu();
   const std::lock_guard lock(anchor_->mutex);
   release_through(ticket);

@@ -23,7 +23,7 @@ class DeferredFrees {
   // Waits for a grace period if any item needs one.
   ~DeferredFrees();
 
-  CpuFront* for_sequences() const { return fronts_.for_sequences(); }
+  void connect(void*& door) { fronts_.connect(door); }
 
   bool add(void* item);
   void barrier();

@@ -2,6 +2,7 @@
 
 #include <uzone/zone/runtime/sanitizers.h>
 
+#include <uzone/zone/runtime/call_outs.h>
 #include <cstring>
 
 namespace uzone::internal {
@@ -52,6 +53,7 @@ void Hooks::leave(void* item) {
 }
 
 bool Hooks::hand_out(std::span<void* const> items, const AllocOptions& call) {
+  const NoCancellation guard(options_.ctor != nullptr);
   for (size_t i = 0; i < items.size(); ++i) {
     void* const item = items[i];
     wake(item);
@@ -68,6 +70,7 @@ bool Hooks::hand_out(std::span<void* const> items, const AllocOptions& call) {
 }
 
 void Hooks::take_back(std::span<void* const> items, void* arg) {
+  const NoCancellation guard(options_.dtor != nullptr);
   for (void* item : items) retire(item, Checks::State::live, true, arg);
 }
 

@@ -1,54 +1,112 @@
 #include <uzone/zone/runtime/registry.h>
 
 #include <pthread.h>
+#include <uzone/percpu/backoff.h>
+#include <uzone/zone/runtime/fork_gate.h>
 #include <uzone/zone/runtime/zone_state.h>
 
+#include <algorithm>
+#include <list>
 #include <mutex>
 #include <vector>
 
 namespace uzone::internal::registry {
 namespace {
 
+struct Entry {
+  ZoneState* zone;
+  size_t visitors = 0;
+  bool leaving = false;
+};
+using Entries = std::list<Entry>;
+
+// No other lock is taken under the mutex, so a hook may make a zone whatever it holds.
 struct Zones {
   std::mutex mutex;
-  std::vector<ZoneState*> oldest_first;
+  Entries oldest_first;
 };
 
 // Never destroyed: a zone with static storage may outlive any destructor of ours.
 Zones& zones() {
   static Zones* const all = [] {
     auto* made = new Zones;
-    const auto unlock = [] { zones().mutex.unlock(); };
-    pthread_atfork([] { zones().mutex.lock(); }, unlock, unlock);
+    pthread_atfork(
+        [] {
+          ForkGate::close();
+          zones().mutex.lock();
+        },
+        [] {
+          zones().mutex.unlock();
+          ForkGate::reopen_in_parent();
+        },
+        [] {
+          for (Entry& entry : zones().oldest_first) entry.visitors = 0;
+          zones().mutex.unlock();
+          ForkGate::reopen_in_child();
+        });
     return made;
   }();
   return *all;
 }
 
+// Keeps an entry in the list while the mutex is let go.
+class Visit {
+ public:
+  Visit(Entry& entry, std::unique_lock<std::mutex>& lock) : entry_(entry), lock_(lock) {
+    ++entry_.visitors;
+    lock_.unlock();
+  }
+  Visit(const Visit&) = delete;
+  Visit& operator=(const Visit&) = delete;
+  ~Visit() {
+    lock_.lock();
+    // It is 0 already in a child that a hook has forked.
+    if (entry_.visitors != 0) --entry_.visitors;
+  }
+
+ private:
+  Entry& entry_;
+  std::unique_lock<std::mutex>& lock_;
+};
+
 }  // namespace
 
 void add(ZoneState* zone) {
   const std::lock_guard lock(zones().mutex);
-  zones().oldest_first.push_back(zone);
+  zones().oldest_first.push_back({zone});
 }
 
 void remove(ZoneState* zone) {
-  const std::lock_guard lock(zones().mutex);
-  std::erase(zones().oldest_first, zone);
+  std::unique_lock lock(zones().mutex);
+  const auto entry = std::ranges::find(zones().oldest_first, zone, &Entry::zone);
+  entry->leaving = true;
+  for (Backoff backoff; entry->visitors != 0; lock.lock()) {
+    lock.unlock();
+    backoff.wait();
+  }
+  zones().oldest_first.erase(entry);
 }
 
 std::vector<ZoneStats> all_stats() {
-  const std::lock_guard lock(zones().mutex);
+  std::unique_lock lock(zones().mutex);
   std::vector<ZoneStats> stats;
-  for (const ZoneState* zone : zones().oldest_first) stats.push_back(zone->stats());
+  for (Entry& entry : zones().oldest_first) {
+    if (entry.leaving) continue;
+    const Visit visit(entry, lock);
+    stats.push_back(entry.zone->stats());
+  }
   return stats;
 }
 
 // Newest first, because a zone's fini frees into zones that were made before it.
 void reclaim_all(Reclaim how) noexcept {
-  const std::lock_guard lock(zones().mutex);
-  const std::vector<ZoneState*>& all = zones().oldest_first;
-  for (auto zone = all.rbegin(); zone != all.rend(); ++zone) (*zone)->reclaim(how);
+  std::unique_lock lock(zones().mutex);
+  Entries& all = zones().oldest_first;
+  for (auto entry = all.end(); entry != all.begin();) {
+    if ((--entry)->leaving) continue;
+    const Visit visit(*entry, lock);
+    entry->zone->reclaim(how);
+  }
 }
 
 }  // namespace uzone::internal::registry

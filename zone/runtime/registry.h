@@ -9,7 +9,7 @@
 namespace uzone::internal::registry {
 
 void add(ZoneState* zone);
-// Waits for whoever is going through the list.
+// Waits for whoever has come to this zone in going through the list.
 void remove(ZoneState* zone);
 
 // In order of creation.

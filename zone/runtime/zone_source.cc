@@ -2,6 +2,7 @@
 
 #include <uzone/zone/runtime/sanitizers.h>
 
+#include <uzone/zone/runtime/call_outs.h>
 #include <algorithm>
 
 namespace uzone::internal {
@@ -29,11 +30,22 @@ std::shared_ptr<Keg> make_keg(const ZoneOptions& options, bool checked) {
                  .before_unmap = sanitizers::unpoison});
 }
 
+ZoneSource::ZoneSource(const ZoneOptions& options, const std::shared_ptr<Keg>& keg, Hooks& hooks)
+    : options_(options),
+      keg_(keg),
+      hooks_(hooks),
+      owner_(keg != nullptr ? keg->new_owner() : Keg::Owner{}) {}
+
+ZoneSource::~ZoneSource() {
+  if (taken_ != 0 && keg_.use_count() > 1) keg_->put_all_of(owner_);
+}
+
 size_t ZoneSource::import(std::span<void*> out) {
   const size_t count =
       keg_ != nullptr
-          ? keg_->take(out)
+          ? keg_->take(out, owner_)
           : std::min(options_.import(out.data(), out.size(), options_.context), out.size());
+  taken_ += count;
   if (!hooks_.on_entry_or_exit()) return count;
   size_t entered = 0;
   while (entered < count && hooks_.enter(out[entered])) ++entered;
@@ -42,6 +54,7 @@ size_t ZoneSource::import(std::span<void*> out) {
 }
 
 void ZoneSource::release(std::span<void* const> items) {
+  const NoCancellation guard;
   if (hooks_.on_entry_or_exit()) {
     for (void* item : items) hooks_.leave(item);
   }
@@ -49,6 +62,7 @@ void ZoneSource::release(std::span<void* const> items) {
 }
 
 void ZoneSource::give_back(std::span<void* const> items) {
+  taken_ -= items.size();
   if (keg_ != nullptr) {
     keg_->put(items);
   } else {

@@ -15,8 +15,10 @@ std::shared_ptr<Keg> make_keg(const ZoneOptions& options, bool checked);
 
 class ZoneSource final : public ItemSource {
  public:
-  ZoneSource(const ZoneOptions& options, Keg* keg, Hooks& hooks)
-      : options_(options), keg_(keg), hooks_(hooks) {}
+  // `keg` is null in a cache zone. All three outlive this.
+  ZoneSource(const ZoneOptions& options, const std::shared_ptr<Keg>& keg, Hooks& hooks);
+  // Gives a keg that other zones use the items that never came back.
+  ~ZoneSource() override;
 
   size_t import(std::span<void*> out) override;
   void release(std::span<void* const> items) override;
@@ -25,8 +27,10 @@ class ZoneSource final : public ItemSource {
   void give_back(std::span<void* const> items);
 
   const ZoneOptions& options_;
-  Keg* const keg_;
+  const std::shared_ptr<Keg>& keg_;
   Hooks& hooks_;
+  const Keg::Owner owner_;
+  size_t taken_ = 0;
 };
 
 }  // namespace uzone::internal

@@ -7,22 +7,38 @@
 #include <new>
 
 namespace uzone::internal {
+namespace {
 
-ZoneState::ZoneState(const ZoneOptions& options, bool checked)
+bool has_locked_hooks(const ZoneOptions& options) {
+  return options.init != nullptr || options.fini != nullptr || options.import != nullptr;
+}
+
+}  // namespace
+
+ZoneState::ZoneState(const ZoneOptions& options, bool checked, uzone_internal_doors& doors,
+                     void*& deferred_door)
     : name_(options.name),
       options_(own_options(options, checked)),
       keg_(options.primary.state_ != nullptr ? options.primary.state_->keg_
                                              : make_keg(options_, checked)),
       hooks_(options_, keg_.get(), checked),
-      source_(options_, keg_.get(), hooks_),
+      has_locked_hooks_(has_locked_hooks(options_) || (keg_ != nullptr && keg_->has_user_pages())),
+      is_plain_(!has_locked_hooks_ && !hooks_.on_every_call()),
+      source_(options_, keg_, hooks_),
       cpus_(&backend_, policy()),
       backend_({.geometry = policy_.geometry(),
                 .depot = policy_.depot,
                 .recover = policy_.recover,
                 .limit = options_.limit,
                 .reserve = options_.reserve},
-               source_, &cpus_),
+               source_, this),
       deferred_(std::in_place, options_, backend_, hooks_) {
+  deferred_door = doors.stack_first = doors.slot_first = doors.any = CpuFronts::shut_door();
+  if (!hooks_.on_every_call()) {
+    cpus_.connect(options_.slot_first ? doors.slot_first : doors.stack_first);
+    cpus_.connect(doors.any);
+    deferred_->connect(deferred_door);
+  }
   const size_t items = std::max(options_.prealloc, options_.reserve);
   if (items != 0 && !prealloc(items)) throw std::bad_alloc();
   registry::add(this);
@@ -44,17 +60,23 @@ ZoneState::~ZoneState() {
   deferred_.reset();
   if (Checks* checks = hooks_.checks()) {
     if (!owned_.empty()) checks->stop("destroyed before one of its Caches", owned_.front());
+    if (bursts_.load() != 0) checks->stop("destroyed before one of its Bursts", this);
     checks->require_no_leak();
   }
   cpus_.stop_and_drain();
 }
 
-CpuFront* ZoneState::inline_fronts() const {
-  return hooks_.on_every_call() ? CpuFronts::closed() : cpus_.for_sequences();
+void ZoneState::stop_and_drain() {
+  {
+    const std::lock_guard lock(owned_mutex_);
+    for (uzone_internal_hits* cache : owned_)
+      std::atomic_ref(cache->gate).store(UZONE_GATE_RECALLED);
+  }
+  cpus_.stop_and_drain();
 }
 
-CpuFront* ZoneState::inline_deferred_fronts() const {
-  return hooks_.on_every_call() ? CpuFronts::closed() : deferred_->for_sequences();
+void ZoneState::do_lend(uzone_internal_loan& loan) noexcept {
+  if (hooks_.on_every_call() || !cpus_.lend(loan)) uzone_internal_hold_nothing(&loan);
 }
 
 bool ZoneState::alloc_from_depot(std::span<void*> out, const AllocOptions& call) {
@@ -64,7 +86,8 @@ bool ZoneState::alloc_from_depot(std::span<void*> out, const AllocOptions& call)
     if (backend_.alloc_waiting(out, call.wait, call.use_reserve)) return true;
   }
   fail(out.size());
-  if (options_.on_limit != nullptr && at_limit(out.size())) options_.on_limit(options_.context);
+  if (options_.on_limit != nullptr && at_limit(out.size()))
+    LockedHooks::call_unlocked(options_.on_limit, options_.context);
   return false;
 }
 
@@ -96,6 +119,7 @@ bool ZoneState::try_free(void* item) {
 }
 
 bool ZoneState::prealloc(size_t items) {
+  const LockedHooks stretch(has_locked_hooks_);
   const bool done = backend_.depot().preallocate(items);
   if (keg_ != nullptr) keg_->fault_in();
   return done;
@@ -112,6 +136,7 @@ void ZoneState::set_limit(size_t limit) {
 }
 
 void ZoneState::reclaim(Reclaim how) {
+  const LockedHooks stretch(has_locked_hooks_);
   if (how == Reclaim::drain_cpus) backend_.drain_caches();
   // Its items stay as init left them.
   if (options_.never_free) return;
@@ -127,8 +152,8 @@ ZoneStats ZoneState::stats() const {
   size_t stranded = cpus_.sample_size();
   {
     const std::lock_guard lock(owned_mutex_);
-    for (const Front* front : owned_)
-      stranded += front->sample_size(backend_.geometry().capacity());
+    for (const uzone_internal_hits* cache : owned_)
+      stranded += sample_size(*cache, backend_.geometry().capacity());
   }
   // The samples were taken at different moments.
   stranded = std::min(stranded, depot.outstanding);
@@ -152,14 +177,14 @@ ZoneStats ZoneState::stats() const {
           .slab_free = keg.free};
 }
 
-void ZoneState::attach(const Front& front) {
+void ZoneState::attach(uzone_internal_hits& cache) {
   const std::lock_guard lock(owned_mutex_);
-  owned_.push_back(&front);
+  owned_.push_back(&cache);
 }
 
-void ZoneState::detach(const Front& front) {
+void ZoneState::detach(uzone_internal_hits& cache) {
   const std::lock_guard lock(owned_mutex_);
-  std::erase(owned_, &front);
+  std::erase(owned_, &cache);
 }
 
 }  // namespace uzone::internal

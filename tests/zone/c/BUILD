@@ -11,14 +11,15 @@ package(default_testonly = True)
         ]),
         copts = ["-DCHECKED=%d" % checked],
         data = ["//docs/examples:streak.so"],
-        library = "//zone/c:" + library,
-        deps = [
+        library = library,
+        deps = deps + [
             "//tests/support:main",
             "//tools/system:urcu",
         ],
     )
-    for name, library, checked in [
-        ("c_test", "libuzone.so.1", 0),
-        ("c_checked_test", "libuzone-checked.so.1", 1),
+    for name, library, deps, checked in [
+        ("c_test", "//zone/c:libuzone.so.1", [], 0),
+        ("c_checked_test", "//zone/c:libuzone-checked.so.1", [], 1),
+        ("c_inline_test", None, ["//:uzone_c_inline"], 0),
     ]
 ]

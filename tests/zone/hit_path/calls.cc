@@ -1,4 +1,5 @@
 // Each inlined call in a function of its own, for check.py to disassemble.
+#include <uzone/zone/burst.h>
 #include <uzone/zone/zone.h>
 
 #include <atomic>
@@ -18,6 +19,13 @@ void* cache_alloc(Cache& cache) { return cache.alloc(); }
 void cache_free(Cache& cache, void* item) { cache.free(item); }
 bool cache_alloc_bulk(Cache& cache, void** items, size_t n) { return cache.alloc_bulk({items, n}); }
 void cache_free_bulk(Cache& cache, void** items, size_t n) { cache.free_bulk({items, n}); }
+
+// Borrowing, a pair and a bulk each way, and the end.
+void burst_poll(Zone& zone, void** items, size_t n) {
+  uzone::Burst burst(zone);
+  burst.free(items[0] = burst.alloc());
+  if (burst.alloc_bulk({items, n})) burst.free_bulk({items, n});
+}
 
 // The check must refuse these.
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Fails if a hit has a call, a locked instruction, or more instructions than its budget.
 
-Usage: check.py LIBRARY. A hit is any way through a function that reaches `ret` without calling the
+Usage: check.py LIBRARY... A hit is any way through a function that reaches `ret` without calling the
 allocator's slow path. A copy loop counts once. The budgets are for GCC 12 at -O2 on x86-64.
 """
 
@@ -22,6 +22,7 @@ BUDGETS = {
     "cache_free": 12,
     "cache_alloc_bulk": 28,
     "cache_free_bulk": 28,
+    "burst_poll": 1,
 }
 SPOILT = {
     "spoilt_by_a_call": "calls",
@@ -29,7 +30,10 @@ SPOILT = {
     "spoilt_by_length": "instructions",
     "spoilt_by_never_hitting": "never hits",
 }
-SLOW_PATH = re.compile(r"uzone::fast::(Zone|Cache)::(\w+_slow|free|alloc)\(")
+SLOW_PATH = re.compile(
+    r"uzone::fast::(Zone|Cache)::(\w+_slow|free|alloc)\(|uzone::internal::Lender::"
+    r"|uzone_(cache_|burst_)?(alloc|free|begin)|uzone_internal_repaid"
+)
 LOCKS = re.compile(r"lock |xchg .*\(|[lms]fence|syscall|cpuid")
 
 
@@ -42,8 +46,8 @@ class Instruction:
 Function = dict[int, Instruction]  # by address, in order
 
 
-def disassemble(library: str) -> dict[str, Function]:
-    command = ["objdump", "-drC", "--no-show-raw-insn", library]
+def disassemble(libraries: list[str]) -> dict[str, Function]:
+    command = ["objdump", "-drC", "--no-show-raw-insn", *libraries]
     functions: dict[str, Function] = {}
     for line in subprocess.check_output(command, text=True).splitlines():
         if label := re.fullmatch(r"[0-9a-f]+ <(.*)>:", line):
@@ -93,10 +97,11 @@ def main() -> int:
     if platform.machine() != "x86_64":
         print("skipped: the budgets are for x86-64")
         return 0
-    functions = disassemble(sys.argv[1])
+    functions = disassemble(sys.argv[1:])
     complaints = [
         f"{name} {found}"
-        for name, budget in BUDGETS.items()
+        for call, budget in BUDGETS.items()
+        for name in (call, f"c_{call}")
         if (found := fault(functions[name], budget))
     ]
     for name, expected in SPOILT.items():

@@ -9,12 +9,16 @@ uzone_test(
         "*.h",
     ]),
     # For preemption.cc.
-    linkopts = ["-Wl,--wrap=pthread_mutex_" + call for call in [
-        "lock",
-        "trylock",
-        "unlock",
+    linkopts = ["-Wl,--wrap=" + call for call in [
+        "madvise",
+        "mmap",
+        "munmap",
+        "pthread_mutex_lock",
+        "pthread_mutex_trylock",
+        "pthread_mutex_unlock",
     ]],
     deps = [
+        "//tests/zone/runtime:child",
         "//tools/system:urcu",
         "//zone",
         "//zone/depot",

@@ -5,38 +5,18 @@
 
 #include <algorithm>
 #include <array>
-#include <deque>
 #include <functional>
 #include <latch>
 #include <thread>
 #include <vector>
 
+#include "tests/zone/races/manual_flavor.h"
 #include "tests/zone/races/preemption.h"
 
 namespace uzone::test {
 namespace {
 
 using Point = Preemption::Point;
-
-// The test's threads take turns, so this needs no lock.
-std::deque<std::function<void()>> callbacks;
-
-// It has no readers and no thread: a callback runs when the test says so.
-rcu_flavor_struct manual_flavor() {
-  rcu_flavor_struct flavor = {};
-  flavor.read_ongoing = [] { return 0; };
-  flavor.update_synchronize_rcu = [] {};
-  flavor.update_call_rcu = [](rcu_head* head, void (*function)(rcu_head*)) {
-    callbacks.emplace_back([=] { function(head); });
-  };
-  return flavor;
-}
-
-void run_next_callback() {
-  const std::function<void()> callback = std::move(callbacks.front());
-  callbacks.pop_front();
-  callback();
-}
 
 // Of three items, each one's dtor defers the next. The destructor frees the first. Before it looks
 // for more, a callback takes the second off the pending list, so that nothing seems to be left.

@@ -79,7 +79,7 @@ Test(limit, caches_stay_stopped_when_the_limit_falls_during_a_restart) {
   cr_assert(cache.alloc_bulk(live));
   cr_assert_null(cache.alloc());
   cr_assert_eq(zone.stats().recoveries, 1);
-  zone.set_limit(100);
+  zone.set_limit(10'000);
 
   Preemption before_restart(Point::before_lock, [&] { zone.set_limit(2); });
   before_restart.arm();

@@ -1,6 +1,7 @@
 #include "tests/zone/races/preemption.h"
 
 #include <pthread.h>
+#include <sys/types.h>
 
 namespace uzone::test {
 namespace {
@@ -51,6 +52,28 @@ int wrapped_unlock(pthread_mutex_t* mutex) {
   const int error = real_unlock(mutex);
   if (--mutexes_held == 0) Preemption::reach(Preemption::Point::after_last_unlock);
   return error;
+}
+
+void* real_mmap(void*, size_t, int, int, int, off_t) asm("__real_mmap");
+int real_munmap(void*, size_t) asm("__real_munmap");
+int real_madvise(void*, size_t, int) asm("__real_madvise");
+void* wrapped_mmap(void*, size_t, int, int, int, off_t) asm("__wrap_mmap");
+int wrapped_munmap(void*, size_t) asm("__wrap_munmap");
+int wrapped_madvise(void*, size_t, int) asm("__wrap_madvise");
+
+void* wrapped_mmap(void* at, size_t bytes, int access, int flags, int file, off_t offset) {
+  Preemption::reach(Preemption::Point::before_mmap);
+  return real_mmap(at, bytes, access, flags, file, offset);
+}
+
+int wrapped_munmap(void* at, size_t bytes) {
+  Preemption::reach(Preemption::Point::before_munmap);
+  return real_munmap(at, bytes);
+}
+
+int wrapped_madvise(void* at, size_t bytes, int advice) {
+  Preemption::reach(Preemption::Point::before_madvise);
+  return real_madvise(at, bytes, advice);
 }
 
 }  // namespace uzone::test

@@ -1,5 +1,6 @@
 // Stops a thread at a chosen point inside the library, so that a race goes the same way every time.
-// The linker sends the library's mutex calls here: the code under test is the code that ships.
+// The linker sends the library's mutex and memory calls here: the code under test is the code that
+// ships.
 #pragma once
 
 #include <cstdint>
@@ -14,6 +15,9 @@ class Preemption {
     before_lock,        // it is about to lock a mutex, or to try to
     before_blocking,    // it is about to wait for a mutex that another thread holds
     after_last_unlock,  // it has unlocked a mutex, and now holds none
+    before_mmap,
+    before_munmap,
+    before_madvise,
   };
 
   // `meanwhile` is what other threads do while this one is stopped.
@@ -27,7 +31,7 @@ class Preemption {
   void arm();
   bool happened() const { return happened_; }
 
-  // For the mutex calls.
+  // For those calls.
   static void reach(Point point);
 
  private:

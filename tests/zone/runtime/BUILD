@@ -4,9 +4,12 @@ load("//tools:rules.bzl", "uzone_library", "uzone_test")
 package(default_testonly = True)
 
 SUITE = [
+    "burst_test.cc",
+    "hazards_test.cc",
     "hooks_test.cc",
     "limits_test.cc",
     "policies_test.cc",
+    "pressure_test.cc",
     "process_test.cc",
     "sources_test.cc",
     "support.h",
@@ -16,6 +19,7 @@ uzone_library(
     name = "child",
     srcs = ["child.cc"],
     hdrs = ["child.h"],
+    visibility = ["//tests:__subpackages__"],
 )
 
 HELPERS = [

@@ -5,6 +5,7 @@
 
 #include <sys/wait.h>
 #include <urcu/urcu-memb.h>
+#include <uzone/zone/burst.h>
 
 #include <csignal>
 #include <cstdio>
@@ -150,6 +151,30 @@ Test(checks, failures_can_be_injected) {
   cr_assert_eq(zone.stats().failures, 3);
   zone.inject_failures(0);
   cr_assert_eq(available(zone, 100), 100);
+}
+
+Test(checks, calls_through_a_burst_are_checked) {
+  Zone zone(kVictim);
+  void* item = zone.alloc();
+  require_stop("double free", item, [&] {
+    Burst burst(zone);
+    burst.free(item);
+    burst.free(item);
+  });
+  zone.free(item);
+}
+
+Test(checks, a_burst_must_end_before_its_zone_or_cache) {
+  for (const bool owned : {false, true}) {
+    const Ending ending = in_child([&] {
+      std::optional<Zone> zone(kVictim);
+      std::optional<Cache> cache(*zone);
+      const Burst burst = owned ? Burst(*cache) : Burst(*zone);
+      cache.reset();
+      zone.reset();
+    });
+    cr_assert_neq(ending.errors.find("before one of its Bursts"), std::string::npos);
+  }
 }
 
 }  // namespace

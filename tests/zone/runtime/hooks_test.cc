@@ -131,6 +131,7 @@ Test(stats, follow_the_calls) {
   Items items = take(zone);
   cr_assert_null(zone.alloc({.wait = std::chrono::microseconds(1)}));
   give(zone, items, 30);
+  for (int i = 0; i < 100; ++i) zone.free(zone.alloc());  // until the caches run again
   {
     const Zone gone({.size = 8});
   }
@@ -140,7 +141,7 @@ Test(stats, follow_the_calls) {
   cr_assert(stats.size == 100 && stats.limit == 40 && stats.used == 10 && stats.free == 30);
   cr_assert(stats.failures == 2 && stats.sleeps == 1 && stats.peak == 40);
   cr_assert(stats.stranded >= 1 && stats.stranded <= 8);
-  cr_assert(kChecked ? stats.requests == 40 : !stats.requests);
+  cr_assert(kChecked ? stats.requests == 140 : !stats.requests);
   give(zone, items);
 }
 

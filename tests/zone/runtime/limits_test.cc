@@ -52,28 +52,6 @@ Test(limits, items_come_back_from_a_cpu_that_never_calls_again) {
   }
 }
 
-Test(limits, caches_stop_once_and_resume_when_a_cacheful_is_free) {
-  Zone zone({.size = 64, .limit = 1000, .cache_capacity = 32});
-  Items items = take(zone);
-  for (int i = 0; i < 1000; ++i) {
-    cr_assert_null(zone.alloc());
-    give(zone, items, 1);
-    items.push_back(zone.alloc());
-    cr_assert_not_null(items.back());
-  }
-  const uint64_t trips = zone.stats().trips;
-  cr_assert_null(zone.alloc());
-  cr_assert(zone.stats().recoveries == 1 && zone.stats().trips <= trips + 1);
-
-  give(zone, items, 32);
-  cr_assert_eq(zone.stats().stranded, 0);
-  give(zone, items, 1);
-  cr_assert_eq(zone.stats().stranded, 1);
-  cr_assert_eq(available(zone), 33);
-  cr_assert_eq(zone.stats().recoveries, 2);
-  give(zone, items);
-}
-
 Test(limits, a_cache_gives_back_on_flush_and_destruction) {
   Zone zone({.size = 64, .limit = 100, .cache_capacity = 16});
   {
@@ -119,6 +97,76 @@ Test(limits, can_be_raised_lowered_and_removed) {
   zone.set_limit(0);
   cr_assert_eq(available(zone, 5000), 5000);
   give(zone, items);
+}
+
+Test(limits, lowering_takes_effect_at_once_in_a_cache) {
+  Zone zone({.size = 64, .limit = 1000});
+  Cache cache(zone);
+  Items items = take(cache, 100), two(2);
+  give(cache, items, 50);  // the slot and the bucket both have items
+  zone.set_limit(40);
+  cr_assert_not(cache.alloc_bulk(two));
+  zone.set_limit(1000);
+  for (int i = 0; i < 1000; ++i) cache.free(cache.alloc());
+  zone.set_limit(40);
+  while (items.size() >= 40) {
+    cr_assert_null(cache.alloc());
+    give(cache, items, 1);
+  }
+  cr_assert_eq(available(cache), 1);
+  give(cache, items);
+}
+
+Test(limits, a_sleeper_gives_up_when_the_limit_falls_below_its_bulk) {
+  Zone zone({.size = 64, .limit = 4});
+  Items items = take(zone), three(3);
+  bool served = true;
+  std::thread sleeper([&] { served = zone.alloc_bulk(three, {.wait = kForever}); });
+  while (zone.stats().sleeps == 0) std::this_thread::yield();
+  zone.set_limit(2);
+  sleeper.join();
+  cr_assert_not(served);
+  give(zone, items);
+}
+
+// Each look for items is a trip. If every free woke every sleeper, there would be 1,275 or so.
+Test(limits, a_free_wakes_only_as_many_sleepers_as_it_can_serve) {
+  constexpr size_t kSleepers = 50;
+  Zone zone({.size = 64, .limit = kSleepers});
+  Items items = take(zone), got(kSleepers);
+  std::atomic<size_t> served = 0;
+  std::vector<std::thread> threads;
+  threads.reserve(kSleepers);
+  for (void*& item : got) {
+    threads.emplace_back([&] {
+      item = zone.alloc({.wait = kForever});
+      ++served;
+    });
+  }
+  while (zone.stats().sleeps < kSleepers) std::this_thread::yield();
+  const uint64_t before = zone.stats().trips;
+  for (size_t freed = 1; freed <= kSleepers; ++freed) {
+    give(zone, items, 1);
+    while (served < freed) std::this_thread::sleep_for(100us);
+  }
+  for (std::thread& thread : threads) thread.join();
+  cr_assert_leq(zone.stats().trips - before, 3 * kSleepers);  // a free, and at most two looks
+  cr_assert(distinct(got));
+  give(zone, got);
+}
+
+Test(limits, a_sleeper_that_wants_many_does_not_hold_up_one_that_wants_few) {
+  Zone zone({.size = 64, .limit = 4});
+  Items items = take(zone), four(4);
+  std::thread many([&] { cr_expect(zone.alloc_bulk(four, {.wait = kForever})); });
+  while (zone.stats().sleeps < 1) std::this_thread::yield();
+  std::thread few([&] { zone.free(zone.alloc({.wait = kForever})); });
+  while (zone.stats().sleeps < 2) std::this_thread::yield();
+  give(zone, items, 1);
+  few.join();
+  give(zone, items);
+  many.join();
+  give(zone, four);
 }
 
 Test(limits, lowering_keeps_the_reserve) {
@@ -180,6 +228,7 @@ Test(limits, no_wake_up_is_lost) {
   for (const size_t limit : {1, 3}) {
     Zone zone({.size = 64, .limit = limit, .cache_capacity = 2});
     std::atomic<size_t> live = 0, faults = 0;
+    Items all = take(zone);
     std::vector<std::thread> threads;
     threads.reserve(6);
     for (size_t i = 0; i < 6; ++i) {
@@ -194,8 +243,10 @@ Test(limits, no_wake_up_is_lost) {
         }
       });
     }
+    while (zone.stats().sleeps < threads.size()) std::this_thread::yield();
+    give(zone, all);
     for (std::thread& thread : threads) thread.join();
-    cr_assert(faults == 0 && zone.stats().sleeps != 0);
+    cr_assert_eq(faults.load(), 0);
   }
 }
 

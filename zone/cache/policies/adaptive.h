@@ -23,6 +23,7 @@ class Adaptive {
   static constexpr PolicyTraits kTraits{
       .name = "adaptive", .size_counts_slot = true, .slot = SlotKind::cpu, .recover = true};
   static constexpr size_t bucket_items(size_t size) { return size; }
+  static constexpr bool kFitsAnyCapacity = true;
 
   bool alloc(Miss& miss, std::span<void*> out) {
     Front& front = miss.front;

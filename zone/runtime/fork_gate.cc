@@ -1,0 +1,40 @@
+#include <uzone/zone/runtime/fork_gate.h>
+
+#include <uzone/percpu/backoff.h>
+
+#include <atomic>
+
+namespace uzone::internal {
+namespace {
+
+// Each side writes its own count, then reads the other's.
+constinit std::atomic<int> inside = 0;
+constinit std::atomic<int> forks = 0;
+thread_local int inside_here = 0;  // a dtor may fork
+
+}  // namespace
+
+ForkGate::ForkGate() {
+  ++inside_here;
+  ++inside;
+  passed_ = forks.load() == 0;
+}
+
+ForkGate::~ForkGate() {
+  --inside;
+  --inside_here;
+}
+
+void ForkGate::close() {
+  ++forks;
+  for (Backoff backoff; inside.load() != inside_here;) backoff.wait();
+}
+
+void ForkGate::reopen_in_parent() { --forks; }
+
+void ForkGate::reopen_in_child() {
+  inside.store(inside_here);
+  forks.store(0);
+}
+
+}  // namespace uzone::internal
