@@ -14,6 +14,9 @@ def _system_dpdk(repository):
     folders = [flag[len("-L"):] for flag in _flags(repository, "--libs-only-L")]
     linkopts = ["-L" + folder for folder in folders] + ["-Wl,-rpath," + folder for folder in folders]
 
+    # So that the path also serves the libraries that those two need.
+    linkopts.append("-Wl,--disable-new-dtags")
+
     # DPDK loads the two backends itself, with its other drivers.
     linkopts += ["-lrte_mempool", "-lrte_eal"]
     repository.file("BUILD", """cc_library(

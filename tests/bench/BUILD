@@ -5,9 +5,6 @@ _TIMED = [
     "-O3",
     "-march=native",
     "-falign-loops=32",
-    # Or GCC 12 moves rte_mempool's fill level through a vector register, which more than doubles
-    # the time of a single call.
-    "-mno-stv",
 ]
 
 uzone_library(
@@ -22,6 +19,7 @@ uzone_library(
         "case.h",
         "memory.h",
         "patterns.h",
+        "router_calls.h",
         "subject.h",
         "subjects.h",
     ],
@@ -32,17 +30,11 @@ uzone_library(
     ],
 )
 
-cc_library(
-    name = "shared_uzone",
-    srcs = ["//zone/c:libuzone.so.1"],
-    tags = ["manual"],
-    deps = ["//zone/c:header"],
-)
-
 # Manual, because it needs the peers: ./run installs them.
 uzone_binary(
     name = "allocators",
     srcs = [
+        "c_subjects.cc",
         "floor_subject.cc",
         "main.cc",
         "malloc_subjects.cc",
@@ -52,10 +44,11 @@ uzone_binary(
         "uzone_subjects.cc",
     ],
     copts = _TIMED,
+    data = ["//zone/c:libuzone.so.1"],
     tags = ["manual"],
     deps = [
         ":harness",
-        ":shared_uzone",
+        "//:uzone_c_inline",
         "//tools/system:fmt",
         "//tools/system:urcu",
         "@dpdk",

@@ -14,20 +14,23 @@ import chart
 from report import Estimate, Measure, Part, table
 
 FIVE = ["pair", "burst", "bulk", "shaper", "pipeline"]
+LARGE = [f"{case}-2048B" for case in FIVE]
+ROUTERS = ["router-netgraph", "router-dpdk"]
 TIMED = [
     *FIVE,
-    "burst-2048B",
-    "shaper-2048B",
+    *LARGE,
     *(f"bulk-{length}" for length in [8, 16, 64, 128, 256, "random"]),
-    "router-netgraph",
-    "router-dpdk",
+    *ROUTERS,
+    "near-limit",
+    "refusal",
     "2-threads",
     "64-threads",
     "p99.99",
 ]
 CASES = [*TIMED, "rcu", "memory"]
-OURS = ["Zone", "Cache", "C ABI"]
-MEMPOOLS = ["rte ring", "rte stack"]
+OURS = ["Zone", "Cache", "Burst"]
+GET = ["rte ring", "rte stack"]  # through rte_mempool_get
+BEST = [*GET, "generic ring", "generic stack"]
 MALLOCS = ["mimalloc", "jemalloc", "gperftools", "glibc"]
 FLOOR = "empty loop"
 
@@ -72,51 +75,100 @@ def speedup(ratios: Ratios, case: str, ours: str, peers: list[str]) -> Estimate:
     return combined(min, [ratios[(case, peer), (case, ours)] for peer in peers])
 
 
-def timing_tables(results: Results, ratios: Ratios) -> str:
+class Comparison(NamedTuple):
+    title: str
+    ours: str
+    peers: list[str]
+
+
+AGAINST_DPDK = [
+    Comparison("Zone / get", "Zone", GET),
+    Comparison("Zone / best", "Zone", BEST),
+    Comparison("Cache / best", "Cache", BEST),
+    Comparison("Burst / get", "Burst", GET),
+    Comparison("Burst / best", "Burst", BEST),
+    Comparison("Zone / malloc", "Zone", MALLOCS),
+]
+FROM_C = [
+    Comparison("inlined zone", "C zone", ["Zone"]),
+    Comparison("inlined burst", "C burst", ["Burst"]),
+    Comparison("shared library", "C shared", ["Zone"]),
+]
+WITH_SLOT = [
+    Comparison("Zone", "Zone, slot first", ["Zone"]),
+    Comparison("Cache", "Cache", ["Cache, no slot"]),
+    Comparison("Burst", "Burst", ["Burst, no slot"]),
+]
+
+
+def speed_table(
+    results: Results, ratios: Ratios, comparisons: list[Comparison], cases: list[str]
+) -> str:
+    def cell(case: str, one: Comparison) -> str:
+        has_peers = all(peer in results[case] for peer in one.peers)
+        return speedup(ratios, case, one.ours, one.peers).text() if has_peers else "-"
+
+    def mean(five: list[str], one: Comparison) -> str:
+        parts = [speedup(ratios, case, one.ours, one.peers) for case in five]
+        return combined(geometric_mean, parts).text()
+
+    rows = [
+        [title, *(mean(five, one) for one in comparisons)]
+        for title, five in [("**mean of five**", FIVE), ("**mean, 2048B**", LARGE)]
+        if all(case in results for case in five)
+    ]
+    rows += [[case, *(cell(case, one) for one in comparisons)] for case in cases if case in results]
+    return table(["case", *(one.title for one in comparisons)], rows)
+
+
+def times_table(results: Results) -> str:
+    def best(case: str, subjects: list[str]) -> str:
+        found = [results[case][name] for name in subjects if name in results[case]]
+        return with_interval(min(found, default=None))
+
+    columns = {name: [name] for name in OURS} | {"get": GET, "best": BEST, "malloc": MALLOCS}
+    columns[FLOOR] = [FLOOR]
     cases = [case for case in TIMED if case in results]
-    subjects = [*OURS, *MEMPOOLS, *MALLOCS, FLOOR]
-    times = [[case, *(with_interval(results[case].get(s)) for s in subjects)] for case in cases]
-    pairs = [*((ours, MEMPOOLS) for ours in OURS), ("Zone", MALLOCS)]
-    speeds = [[case, *(speedup(ratios, case, *pair).text() for pair in pairs)] for case in cases]
+    return table(
+        ["case", *columns], [[case, *(best(case, s) for s in columns.values())] for case in cases]
+    )
+
+
+def timing_tables(results: Results, ratios: Ratios) -> str:
     return "\n".join(
         [
-            "Nanoseconds to allocate and free one item (p99.99: for one call). Medians, with the"
-            " wider side of their 95% interval.\n",
-            table(["case", *subjects], times),
-            "Times faster than the better rte_mempool backend, and than the best malloc. Paired"
-            " ratios with their intervals; (?) marks one with too few rounds to have any.\n",
-            table(["case", *(f"{ours} / rte" for ours in OURS), "Zone / malloc"], speeds),
+            "Times faster than rte_mempool_get, than DPDK's best set-up and than the best malloc."
+            " Paired ratios with their intervals; (?) marks one with too few rounds to have any.\n",
+            speed_table(results, ratios, AGAINST_DPDK, TIMED),
+            "The speed of the C interface over that of C++.\n",
+            speed_table(results, ratios, FROM_C, [*FIVE, *ROUTERS]),
+            "The speed with the slot first over that without.\n",
+            speed_table(results, ratios, WITH_SLOT, [*FIVE, *ROUTERS]),
+            "Nanoseconds to allocate and free one item (refusal, p99.99: for one call). Medians, with"
+            " the wider side of their 95% interval.\n",
+            times_table(results),
         ]
     )
 
 
-def five_pattern_summary(ratios: Ratios) -> list[Measure]:
-    def mean(ours: str, peers: list[str]) -> Estimate:
-        return combined(geometric_mean, [speedup(ratios, case, ours, peers) for case in FIVE])
-
-    def worst(peers: list[str]) -> Estimate:
-        return combined(min, [speedup(ratios, case, "Zone", peers) for case in FIVE])
-
-    c_bulk = speedup(ratios, "bulk", "C ABI", MEMPOOLS)
-    return [
-        Measure(
-            "Zone's speed over rte_mempool's, geometric mean of the five", mean("Zone", MEMPOOLS)
-        ),
-        Measure("Zone's speed over rte_mempool's, worst of the five", worst(MEMPOOLS)),
-        Measure("Cache's speed over rte_mempool's, geometric mean", mean("Cache", MEMPOOLS)),
-        Measure("The C ABI's speed over rte_mempool's, bulk", c_bulk),
-        Measure("Zone's speed over the best malloc's, geometric mean", mean("Zone", MALLOCS)),
-        Measure("Zone's speed over the best malloc's, worst of the five", worst(MALLOCS)),
-    ]
-
-
-def scaling(results: Results, ratios: Ratios) -> Part:
-    gains = {name: ratios[("1-thread", name), ("2-threads", name)] for name in results["2-threads"]}
-    rows = [[name, gain.text()] for name, gain in gains.items()]
+def near_limit(ratios: Ratios) -> Part:
+    usual = "beside near-limit"
     return Part(
-        table(["subject", "two threads over one"], rows),
-        [Measure("Zone's speed on two threads over one", gains["Zone"])],
+        "",
+        [
+            Measure(
+                f"{name}'s time at 90% of the limit over its usual time",
+                ratios[("near-limit", name), (usual, name)],
+            )
+            for name in OURS
+        ],
     )
+
+
+def scaling(ratios: Ratios) -> Part:
+    names = [*OURS, *BEST, FLOOR]
+    rows = [[n, ratios[("beside 2-threads", n), ("2-threads", n)].text()] for n in names]
+    return Part(table(["subject", "two threads over one"], rows), [])
 
 
 def rcu(results: Results, ratios: Ratios) -> Part:
@@ -152,8 +204,8 @@ def draw(results: Results, dpdk: str, file: Path) -> None:
     def best(case: str, peers: list[str]) -> float:
         return min(results[case][peer].median for peer in peers)
 
-    series = {"Zone": ["Zone"], "Cache": ["Cache"], f"rte_mempool, {dpdk}": MEMPOOLS}
-    series |= {"best malloc": MALLOCS, FLOOR: [FLOOR]}
+    series = {name: [name] for name in OURS}
+    series |= {f"rte_mempool_get, {dpdk}": GET, "DPDK's best set-up": BEST, FLOOR: [FLOOR]}
     panels = {case: [best(case, peers) for peers in series.values()] for case in FIVE}
     file.write_text(chart.bars("ns to allocate and free one item", list(series), panels))
 
@@ -162,6 +214,7 @@ def run(program: str, sampling: Sampling, cases: list[str], chart_file: Path | N
     # dlopen needs room for the mallocs' thread-local storage.
     tunables = [os.environ.get("GLIBC_TUNABLES", ""), "glibc.rtld.optional_static_tls=32768"]
     environment = os.environ | {"GLIBC_TUNABLES": ":".join(filter(None, tunables))}
+    environment["UZONE_SHARED_LIBRARY"] = f"{program}.runfiles/uzone/zone/c/libuzone.so.1"
     print("bench: timing the allocators", file=sys.stderr)
     command = [program, *map(str, sampling), *cases]
     output = subprocess.check_output(command, env=environment, text=True)
@@ -177,13 +230,14 @@ def run(program: str, sampling: Sampling, cases: list[str], chart_file: Path | N
             results[row["case"]][row["subject"]] = estimate
 
     path = "rseq" if about["rseq"] else "no rseq"
-    parts = [Part(f"{about['cores']} cores, {path}, {about['dpdk']}\n", [])]
+    parts = [Part(f"{about['cores']} cores, {path}, {about['compiler']}, {about['dpdk']}\n", [])]
     has_five = all(case in results for case in FIVE)
     if any(case in results for case in TIMED):
-        summary = five_pattern_summary(ratios) if has_five else []
-        parts.append(Part(timing_tables(results, ratios), summary))
+        parts.append(Part(timing_tables(results, ratios), []))
+    if "near-limit" in results:
+        parts.append(near_limit(ratios))
     if "2-threads" in results:
-        parts.append(scaling(results, ratios))
+        parts.append(scaling(ratios))
     if "rcu" in results:
         parts.append(rcu(results, ratios))
     if "resident" in results:

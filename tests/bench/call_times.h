@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "tests/bench/patterns.h"
+
 namespace bench {
 
 // A Port around another. Each time includes one reading of the clock, which the floor shows.
@@ -15,14 +17,14 @@ struct TimedCalls {
 
   void* alloc() {
     const auto start = Clock::now();
-    void* const item = port.alloc();
+    void* const item = open_poll(port).alloc();
     times->push_back(Clock::now() - start);
     return item;
   }
 
   void free(void* item) {
     const auto start = Clock::now();
-    port.free(item);
+    open_poll(port).free(item);
     times->push_back(Clock::now() - start);
   }
 

@@ -12,7 +12,7 @@
 
 namespace bench {
 
-enum class Pattern : uint8_t { pair, burst, bulk, shaper, pipeline, router, slowest_call };
+enum class Pattern : uint8_t { pair, burst, bulk, shaper, pipeline, router, slowest_call, refusal };
 
 inline constexpr size_t kBurst = 32;
 inline constexpr size_t kLongestBulk = 256;
@@ -23,6 +23,7 @@ struct PoolSpec {
   size_t item_size = 256;
   size_t most_live = 0;  // a pool of fixed size needs to know
   size_t threads = 1;
+  size_t limit = 0;        // if set, the pool has just this many items
   uint64_t placement = 0;  // for a pool that is given its memory, as in Arena::rewind
 };
 
@@ -34,6 +35,9 @@ struct Case {
   std::vector<int16_t> steps = {};
   std::shared_ptr<const zonesim::Window> window = {};  // router
   uint64_t items_per_lap = 0;                          // allocated and freed, by all threads
+
+  std::vector<uint32_t> poll_ends = {};  // router: places in the lap
+  size_t left_free = 0;  // with a limit: the pool is run out, and then this many items are freed
 
   size_t threads() const { return pools.front().threads; }
 };

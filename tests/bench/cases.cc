@@ -1,6 +1,7 @@
 // The list of cases, and the seeded steps that drive them.
 #include <algorithm>
 #include <numeric>
+#include <stdexcept>
 
 #include "sim/base/random.h"
 #include "sim/engine/timed/recorder.h"
@@ -8,6 +9,7 @@
 #include "sim/input/workload/workload.h"
 #include "sim/router/router.h"
 #include "tests/bench/case.h"
+#include "tests/bench/router_calls.h"
 
 namespace bench {
 namespace {
@@ -21,17 +23,40 @@ Case bursts(std::string name, size_t item_size, size_t threads) {
           .items_per_lap = kBurst * threads};
 }
 
-Case bulks(std::string name, std::vector<int16_t> lengths) {
+Case bulks(std::string name, std::vector<int16_t> lengths, size_t item_size = 256) {
   const uint64_t items = std::accumulate(lengths.begin(), lengths.end(), uint64_t{0});
   return {.name = std::move(name),
           .pattern = Pattern::bulk,
-          .pools = {{.most_live = kLongestBulk}},
+          .pools = {{item_size, kLongestBulk}},
           .steps = std::move(lengths),
           .items_per_lap = items};
 }
 
-Case fixed_bulks(std::string name, int16_t length) {
-  return bulks(std::move(name), std::vector<int16_t>(256, length));
+Case fixed_bulks(std::string name, int16_t length, size_t item_size = 256) {
+  return bulks(std::move(name), std::vector<int16_t>(256, length), item_size);
+}
+
+Case pairs(std::string name, size_t item_size) {
+  return {.name = std::move(name),
+          .pattern = Pattern::pair,
+          .pools = {{item_size, 1}},
+          .items_per_lap = kBurst};
+}
+
+Case pipeline(std::string name, size_t item_size) {
+  return {.name = std::move(name),
+          .pattern = Pattern::pipeline,
+          .pools = {{item_size, (kHandOverBulks + 2) * kBurst, 2}},
+          .items_per_lap = kBurst};
+}
+
+Case at_limit(std::string name, Pattern pattern, size_t percent_free) {
+  constexpr size_t kLimit = 4096;
+  return {.name = std::move(name),
+          .pattern = pattern,
+          .pools = {{.limit = kLimit}},
+          .items_per_lap = kBurst,
+          .left_free = kLimit * percent_free / 100};
 }
 
 std::vector<int16_t> random_lengths() {
@@ -82,12 +107,23 @@ Case router(std::string name, zonesim::Stack stack) {
     replay.pools.push_back(
         {zones_of(options)[recording.input_zones[zone]].size, replay.window->peak_live[zone]});
   }
+  if (replay.pools.size() != 1 && replay.pools.size() != kNetgraphZones)
+    throw std::logic_error("the router has other zones than the benchmark knows");
+
+  // A poll ends when the first zone has given a burst's worth of buffers.
   const zonesim::Program& lap = replay.window->lap[0];
-  for (size_t i = 0; i < lap.size(); ++i) {
-    const bool is_bulk = lap[i].kind >= zonesim::Step::alloc_bulk;
-    if (lap[i].kind == zonesim::Step::alloc) replay.items_per_lap += 1;
-    if (lap[i].kind == zonesim::Step::alloc_bulk) replay.items_per_lap += lap[i].value;
-    if (is_bulk) i += lap[i].value;
+  size_t buffers = 0;
+  for (size_t next = 0; next < lap.size();) {
+    const zonesim::Step step = lap[next];
+    const size_t allocated = step.kind == zonesim::Step::alloc        ? 1
+                             : step.kind == zonesim::Step::alloc_bulk ? step.value
+                                                                      : 0;
+    next += 1 + (step.kind >= zonesim::Step::alloc_bulk ? step.value : 0);
+    replay.items_per_lap += allocated;
+    if (step.zone == 0) buffers += allocated;
+    if (buffers < kBurst && next < lap.size()) continue;
+    replay.poll_ends.push_back(next);
+    buffers = 0;
   }
   return replay;
 }
@@ -96,16 +132,16 @@ Case router(std::string name, zonesim::Stack stack) {
 
 std::vector<Case> all_cases() {
   return {
-      {.name = "pair", .pattern = Pattern::pair, .pools = {{.most_live = 1}}, .items_per_lap = 1},
+      pairs("pair", 256),
       bursts("burst", 256, 1),
       fixed_bulks("bulk", kBurst),
       shaper("shaper", Pattern::shaper, 256),
-      {.name = "pipeline",
-       .pattern = Pattern::pipeline,
-       .pools = {{.most_live = (kHandOverBulks + 2) * kBurst, .threads = 2}},
-       .items_per_lap = kBurst},
+      pipeline("pipeline", 256),
+      pairs("pair-2048B", 2048),
       bursts("burst-2048B", 2048, 1),
+      fixed_bulks("bulk-2048B", kBurst, 2048),
       shaper("shaper-2048B", Pattern::shaper, 2048),
+      pipeline("pipeline-2048B", 2048),
       fixed_bulks("bulk-8", 8),
       fixed_bulks("bulk-16", 16),
       fixed_bulks("bulk-64", 64),
@@ -114,6 +150,8 @@ std::vector<Case> all_cases() {
       bulks("bulk-random", random_lengths()),
       router("router-netgraph", zonesim::Stack::netgraph),
       router("router-dpdk", zonesim::Stack::dpdk),
+      at_limit("near-limit", Pattern::burst, 10),
+      at_limit("refusal", Pattern::refusal, 0),
       bursts("2-threads", 256, 2),
       bursts("64-threads", 256, 64),
       shaper("p99.99", Pattern::slowest_call, 256),

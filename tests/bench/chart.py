@@ -2,7 +2,7 @@
 
 from html import escape
 
-COLOURS = ["#1f5fa8", "#6aa5dd", "#d9822b", "#8a8f98", "#d5d8dc"]
+COLOURS = ["#6aa5dd", "#3f82c4", "#174a85", "#eab074", "#d9822b", "#d5d8dc"]
 WIDTH, LABELS, BAR, GAP = 720, 80, 13, 14
 
 

@@ -51,7 +51,7 @@ void measure(const std::vector<Row>& rows, const zonesim::SamplingPlan& plan) {
 
 zonesim::SamplingPlan plan_for(int samples, double precision, double seconds) {
   using std::chrono::nanoseconds;
-  constexpr size_t kRoundsToBeSure = 13;  // the fewest that give 20 rows their intervals
+  constexpr size_t kRoundsToBeSure = 15;  // the fewest that give 40 rows their intervals
   if (samples > 0) {
     return {.precision = precision,
             .max_time = {},
@@ -67,10 +67,14 @@ zonesim::SamplingPlan plan_for(int samples, double precision, double seconds) {
 void measure_memory(const std::vector<Subject>& subjects) {
   const auto exactly = [](double value) { return zonesim::Estimate{value, value, value, 1}; };
   for (const Subject& subject : subjects) {
-    if (subject.kind == Kind::floor) continue;
+    // Every way to call a pool uses the same memory.
+    const bool is_twin = subject.kind == Kind::ours      ? subject.name != "Zone"
+                         : subject.kind == Kind::mempool ? subject.name != "rte ring"
+                                                         : false;
+    if (subject.kind == Kind::floor || is_twin) continue;
     print("resident", subject.name, exactly(resident_over_payload(subject)));
-    // A mempool's size is fixed, and a Cache has one thread.
-    if (subject.kind == Kind::mempool || subject.name == "Cache") continue;
+    // A mempool's size is fixed.
+    if (subject.kind == Kind::mempool) continue;
     print("1000-threads", subject.name, exactly(resident_after_threads(subject)));
   }
   print("stranded", "Zone", exactly(stranded_after_threads()));
@@ -90,12 +94,12 @@ void run(const zonesim::SamplingPlan& plan, const std::vector<std::string>& chos
   };
   std::vector<Subject> subjects;
   for (const auto& some :
-       {uzone_subjects(), mempool_subjects(), malloc_subjects(), {floor_subject()}}) {
+       {uzone_subjects(), c_subjects(), mempool_subjects(), malloc_subjects(), {floor_subject()}}) {
     subjects.insert(subjects.end(), some.begin(), some.end());
   }
-  fmt::print(R"({{"dpdk": "{}", "rseq": {}, "cores": {}}})"
+  fmt::print(R"({{"dpdk": "{}", "compiler": "{}", "rseq": {}, "cores": {}}})"
              "\n",
-             dpdk_version(), uzone::uses_rseq(), zonesim::cores_to_time_on().size());
+             dpdk_version(), __VERSION__, uzone::uses_rseq(), zonesim::cores_to_time_on().size());
   std::fflush(stdout);
   if (wanted("memory")) measure_memory(subjects);
 
@@ -104,10 +108,10 @@ void run(const zonesim::SamplingPlan& plan, const std::vector<std::string>& chos
     if (!wanted(one.name)) continue;
     std::vector<Row> rows;
     add_rows(one, subjects, rows);
-    // Scaling is a ratio too, so its other half is taken in the same rounds.
+    // These two are compared with `burst`, which is therefore taken in the same rounds.
     Case alone = *std::ranges::find(cases, "burst", &Case::name);
-    alone.name = "1-thread";
-    if (one.name == "2-threads") add_rows(alone, subjects, rows);
+    alone.name = "beside " + one.name;
+    if (one.name == "2-threads" || one.name == "near-limit") add_rows(alone, subjects, rows);
     measure(rows, plan);
   }
 

@@ -77,7 +77,8 @@ class Mempool {
   Mempool(const PoolSpec& spec, const char* backend) {
     start_dpdk();
     static int pools = 0;
-    const size_t items = spec.most_live + (spec.threads + 1) * kCacheSize * 3 / 2;
+    const size_t items =
+        spec.limit != 0 ? spec.limit : spec.most_live + (spec.threads + 1) * kCacheSize * 3 / 2;
     pool_ =
         rte_mempool_create_empty(("bench" + std::to_string(++pools)).c_str(), items, spec.item_size,
                                  kCacheSize, 0, SOCKET_ID_ANY, RTE_MEMPOOL_F_NO_IOVA_CONTIG);
@@ -101,11 +102,46 @@ class Mempool {
   std::optional<zonesim::Arena> arena_;
 };
 
+// The same pool with each thread's cache passed in, which spares a call finding it.
+class MempoolWithOwnCaches {
+ public:
+  struct Port {
+    [[gnu::always_inline]] void* alloc() {
+      void* item;
+      return rte_mempool_generic_get(pool, &item, 1, cache) == 0 ? item : nullptr;
+    }
+    [[gnu::always_inline]] void free(void* item) { rte_mempool_generic_put(pool, &item, 1, cache); }
+    [[gnu::always_inline]] bool alloc_bulk(std::span<void*> out) {
+      return rte_mempool_generic_get(pool, out.data(), out.size(), cache) == 0;
+    }
+    [[gnu::always_inline]] void free_bulk(std::span<void* const> items) {
+      rte_mempool_generic_put(pool, items.data(), items.size(), cache);
+    }
+
+    rte_mempool* pool;
+    rte_mempool_cache* cache;
+  };
+
+  MempoolWithOwnCaches(const PoolSpec& spec, const char* backend) : pool_(spec, backend) {}
+
+  Port port(size_t thread) {
+    rte_mempool* const pool = pool_.port(thread).pool;
+    rte_mempool_cache* const cache = rte_mempool_default_cache(pool, thread);
+    require(cache != nullptr, "rte_mempool_default_cache");
+    return {pool, cache};
+  }
+
+ private:
+  Mempool pool_;
+};
+
 }  // namespace
 
 std::vector<Subject> mempool_subjects() {
   return {subject_of<Mempool>("rte ring", Kind::mempool, "ring_mp_mc"),
-          subject_of<Mempool>("rte stack", Kind::mempool, "stack")};
+          subject_of<Mempool>("rte stack", Kind::mempool, "stack"),
+          subject_of<MempoolWithOwnCaches>("generic ring", Kind::mempool, "ring_mp_mc"),
+          subject_of<MempoolWithOwnCaches>("generic stack", Kind::mempool, "stack")};
 }
 
 std::string dpdk_version() { return rte_version(); }

@@ -1,5 +1,5 @@
 // The timed loops. Every subject compiles these same loops around its own Port: a small handle with
-// Zone's four calls.
+// Zone's four calls. A loop is cut into polls, for a Port that has something to open for each.
 #pragma once
 
 #include <array>
@@ -25,6 +25,16 @@ namespace bench {
   std::abort();
 }
 
+// What one poll makes its calls on.
+template <class Port>
+[[gnu::always_inline]] inline decltype(auto) open_poll(Port& port) {
+  if constexpr (requires { port.open_poll(); }) {
+    return port.open_poll();
+  } else {
+    return (port);
+  }
+}
+
 template <class Port>
 [[gnu::always_inline]] inline void* alloc_and_write(Port& port) {
   void* const item = port.alloc();
@@ -42,7 +52,21 @@ template <class Port>
 
 template <class Port>
 [[gnu::noinline]] void run_pairs(Port port, uint64_t laps) {
-  for (; laps > 0; --laps) free_item(port, alloc_and_write(port));
+  for (; laps > 0; --laps) {
+    auto&& poll = open_poll(port);
+    for (size_t i = 0; i < kBurst; ++i) free_item(poll, alloc_and_write(poll));
+  }
+}
+
+template <class Port>
+[[gnu::noinline]] void run_refusals(Port port, uint64_t laps) {
+  for (; laps > 0; --laps) {
+    auto&& poll = open_poll(port);
+    for (size_t i = 0; i < kBurst; ++i) {
+      if (poll.alloc() != nullptr) std::abort();
+      escape(nullptr);
+    }
+  }
 }
 
 template <class Port>
@@ -50,8 +74,9 @@ template <class Port>
   alignas(64) std::array<void*, kBurst> items;
   escape(items.data());
   for (; laps > 0; --laps) {
-    for (void*& item : items) item = alloc_and_write(port);
-    for (void* item : items) free_item(port, item);
+    auto&& poll = open_poll(port);
+    for (void*& item : items) item = alloc_and_write(poll);
+    for (void* item : items) free_item(poll, item);
   }
 }
 
@@ -60,9 +85,10 @@ template <class Port>
   alignas(64) std::array<void*, kLongestBulk> items;
   for (; laps > 0; --laps) {
     for (const size_t length : lengths) {
-      if (!port.alloc_bulk({items.data(), length})) out_of_items();
+      auto&& poll = open_poll(port);
+      if (!poll.alloc_bulk({items.data(), length})) out_of_items();
       escape(items.data());
-      port.free_bulk({items.data(), length});
+      poll.free_bulk({items.data(), length});
       escape(items.data());
     }
   }
@@ -76,8 +102,9 @@ template <class Port>
   size_t tail = 0;
   for (; laps > 0; --laps) {
     for (int step : steps) {
-      for (; step > 0; --step) queue[tail++ % kDeepestQueue] = alloc_and_write(port);
-      for (; step < 0; ++step) free_item(port, queue[head++ % kDeepestQueue]);
+      auto&& poll = open_poll(port);
+      for (; step > 0; --step) queue[tail++ % kDeepestQueue] = alloc_and_write(poll);
+      for (; step < 0; ++step) free_item(poll, queue[head++ % kDeepestQueue]);
     }
   }
 }
@@ -95,7 +122,7 @@ template <class Port>
 [[gnu::noinline]] void run_producer(Port port, HandOver& ring, size_t length, uint64_t laps) {
   alignas(64) HandOver::Bulk items = {};
   for (uint64_t lap = 0, room_until = 0; lap < laps; ++lap) {
-    if (!port.alloc_bulk({items.data(), length})) out_of_items();
+    if (!open_poll(port).alloc_bulk({items.data(), length})) out_of_items();
     escape(items.data());
     for (uint64_t turn = 0; lap == room_until; ++turn) {
       if (turn > 0) zonesim::back_off(turn);
@@ -117,7 +144,7 @@ template <class Port>
     items = ring.bulks[lap % kHandOverBulks];
     ring.received.store(lap + 1, std::memory_order_release);
     escape(items.data());
-    port.free_bulk({items.data(), length});
+    open_poll(port).free_bulk({items.data(), length});
   }
 }
 

@@ -5,10 +5,11 @@
 #include <deque>
 #include <optional>
 
-#include "sim/engine/timed/replayer.h"
+#include "sim/engine/timed/pinned.h"
 #include "sim/engine/timed/sampling.h"
 #include "tests/bench/call_times.h"
 #include "tests/bench/patterns.h"
+#include "tests/bench/router_calls.h"
 
 namespace bench {
 
@@ -34,18 +35,20 @@ class Trial {
     for (size_t thread = 0; thread < one.threads(); ++thread) {
       for (Pool& pool : pools_) ports_.push_back(pool.port(thread));
     }
-    if (one.window) replayer_.emplace(*one.window, cores_, ports_).set_up();
+    if (one.window) {
+      router_.emplace(*one.window);
+      pinned([&](size_t) { play_whole(one.window->setup[0]); });
+    }
+    if (one.pools.front().limit != 0) pinned([&](size_t) { run_out(); });
   }
   // A failure to tear down ends the benchmark.
   ~Trial() {  // NOLINT(bugprone-exception-escape)
-    if (replayer_) replayer_->tear_down();
+    if (router_) pinned([&](size_t) { play_whole(case_.window->teardown[0]); });
   }
 
   std::chrono::nanoseconds run(uint64_t laps) {
-    if (replayer_) return replayer_->run_laps(laps);
     ring_.sent = ring_.received = 0;
-    return zonesim::run_pinned(
-        cores_, [&](size_t thread) { run_thread(thread, laps); }, zonesim::enter_thread<Port>);
+    return pinned([&](size_t thread) { run_thread(thread, laps); });
   }
 
   double slowest_call() {
@@ -56,6 +59,22 @@ class Trial {
   }
 
  private:
+  std::chrono::nanoseconds pinned(const std::function<void(size_t thread)>& work) {
+    return zonesim::run_pinned(cores_, work, zonesim::enter_thread<Port>);
+  }
+
+  void play_whole(const zonesim::Program& program) {
+    const auto end = static_cast<uint32_t>(program.size());
+    router_->run(std::span(ports_), program, {&end, 1}, 1);
+  }
+
+  // The items that stay live go with the pool.
+  void run_out() {
+    std::vector<void*> items;
+    while (void* item = open_poll(ports_[0]).alloc()) items.push_back(item);
+    for (void* item : std::span(items).last(case_.left_free)) open_poll(ports_[0]).free(item);
+  }
+
   void run_thread(size_t thread, uint64_t laps) {
     const Port port = ports_[thread];
     switch (case_.pattern) {
@@ -72,8 +91,10 @@ class Trial {
                            : run_consumer(port, ring_, case_.items_per_lap, laps);
       case Pattern::slowest_call:
         return run_shaper(TimedCalls<Port>{port, &times_}, case_.steps, laps);
+      case Pattern::refusal:
+        return run_refusals(port, laps);
       case Pattern::router:
-        return;
+        return router_->run(std::span(ports_), case_.window->lap[0], case_.poll_ends, laps);
     }
   }
 
@@ -82,7 +103,7 @@ class Trial {
   const std::vector<int> cores_;
   std::deque<Pool> pools_;
   std::vector<Port> ports_;
-  std::optional<zonesim::Replayer<Port>> replayer_;
+  std::optional<RouterCalls> router_;
   std::vector<std::chrono::nanoseconds> times_;
 };
 
@@ -91,17 +112,20 @@ class ErasedPool final : public AnyPool {
  public:
   template <class... Extra>
   explicit ErasedPool(const PoolSpec& spec, const Extra&... extra) : pool_(spec, extra...) {}
-  void* alloc() override { return pool_.port(0).alloc(); }
-  void free(void* item) override { pool_.port(0).free(item); }
+  void* alloc() override { return open_poll(port_).alloc(); }
+  void free(void* item) override { open_poll(port_).free(item); }
 
  private:
   Pool pool_;
+  decltype(pool_.port(0)) port_ = pool_.port(0);
 };
 
 // `extra` goes to the pools' constructors.
 template <class Pool, class... Extra>
 Subject subject_of(std::string name, Kind kind, Extra... extra) {
-  const auto prepare = [extra...](const Case& one) -> Sampler {
+  const auto prepare = [kind, extra...](const Case& one) -> Sampler {
+    const bool has_limits = kind == Kind::ours || kind == Kind::mempool;
+    if (one.pools.front().limit != 0 && !has_limits) return {};
     // Each sample has new pools. They are made while the last ones stand, and so lie elsewhere.
     return [&one, extra..., trial = std::shared_ptr<Trial<Pool>>(),
             laps = uint64_t{0}](size_t round) mutable {

@@ -10,9 +10,10 @@ namespace bench {
 
 // The loops with no allocator in them.
 Subject floor_subject();
-// Zone, Cache and the C interface, with default options.
+// Zone, Cache and Burst with default options, and with the other choice for the slot.
 std::vector<Subject> uzone_subjects();
-// The ring and stack backends.
+std::vector<Subject> c_subjects();
+// The ring and stack backends, through rte_mempool_get and through rte_mempool_generic_get.
 std::vector<Subject> mempool_subjects();
 std::string dpdk_version();
 std::vector<Subject> malloc_subjects();

@@ -1,7 +1,5 @@
-#include <uzone/uzone.h>
+#include <uzone/zone/burst.h>
 #include <uzone/zone/zone.h>
-
-#include <stdexcept>
 
 #include "tests/bench/subject.h"
 #include "tests/bench/subjects.h"
@@ -19,10 +17,25 @@ struct InlinePort {
   Target* target;
 };
 
+struct BurstPort {
+  [[gnu::always_inline]] uzone::Burst open_poll() const { return uzone::Burst(*zone); }
+
+  uzone::Zone* zone;
+};
+
+// `options` has a size of 0, and the defaults but for the slot.
+uzone::ZoneOptions sized(uzone::ZoneOptions options, const PoolSpec& spec) {
+  options.size = spec.item_size;
+  options.limit = spec.limit;
+  return options;
+}
+
+template <class Port>
 class ZonePool {
  public:
-  explicit ZonePool(const PoolSpec& spec) : zone_({.size = spec.item_size}) {}
-  InlinePort<uzone::Zone> port(size_t) { return {&zone_}; }
+  explicit ZonePool(const PoolSpec& spec, const uzone::ZoneOptions& options = {})
+      : zone_(sized(options, spec)) {}
+  Port port(size_t) { return {&zone_}; }
 
  private:
   uzone::Zone zone_;
@@ -30,7 +43,8 @@ class ZonePool {
 
 class CachePool {
  public:
-  explicit CachePool(const PoolSpec& spec) : zone_({.size = spec.item_size}) {
+  explicit CachePool(const PoolSpec& spec, const uzone::ZoneOptions& options = {})
+      : zone_(sized(options, spec)) {
     while (caches_.size() < spec.threads) caches_.emplace_back(zone_);
   }
   InlinePort<uzone::Cache> port(size_t thread) { return {&caches_[thread]}; }
@@ -40,35 +54,19 @@ class CachePool {
   std::deque<uzone::Cache> caches_;
 };
 
-// Through the shared library.
-class CPool {
- public:
-  struct Port {
-    void* alloc() { return uzone_alloc(zone); }
-    void free(void* item) { uzone_free(zone, item); }
-    bool alloc_bulk(std::span<void*> out) { return uzone_alloc_bulk(zone, out.data(), out.size()); }
-    void free_bulk(std::span<void* const> in) { uzone_free_bulk(zone, in.data(), in.size()); }
-
-    uzone_zone* zone;
-  };
-
-  explicit CPool(const PoolSpec& spec) {
-    uzone_options options = {};
-    options.size = spec.item_size;
-    zone_.reset(uzone_create(&options));
-    if (zone_ == nullptr) throw std::runtime_error(uzone_last_error());
-  }
-  Port port(size_t) { return {zone_.get()}; }
-
- private:
-  std::unique_ptr<uzone_zone, void (*)(uzone_zone*)> zone_{nullptr, uzone_destroy};
-};
-
 }  // namespace
 
 std::vector<Subject> uzone_subjects() {
-  return {subject_of<ZonePool>("Zone", Kind::ours), subject_of<CachePool>("Cache", Kind::ours),
-          subject_of<CPool>("C ABI", Kind::ours)};
+  using Zones = ZonePool<InlinePort<uzone::Zone>>;
+  using Bursts = ZonePool<BurstPort>;
+  const uzone::ZoneOptions slot_first{.slot_first = true};
+  const uzone::ZoneOptions no_slot{.policy = "adaptive:slot=none"};
+  return {subject_of<Zones>("Zone", Kind::ours),
+          subject_of<CachePool>("Cache", Kind::ours),
+          subject_of<Bursts>("Burst", Kind::ours),
+          subject_of<Zones>("Zone, slot first", Kind::ours, slot_first),
+          subject_of<CachePool>("Cache, no slot", Kind::ours, no_slot),
+          subject_of<Bursts>("Burst, no slot", Kind::ours, no_slot)};
 }
 
 }  // namespace bench
