@@ -1,10 +1,12 @@
 // Every policy in the simulator's list, with every key, on owned caches over a real keg.
 #include <criterion/criterion.h>
 #include <uzone/slab/keg.h>
+#include <uzone/zone/cache/policies/adaptive_rule.h>
 #include <uzone/zone/cache/policy_cache.h>
 
 #include <algorithm>
 #include <optional>
+#include <random>
 
 #include "sim/scenario/policy_list.h"
 #include "sim/scenario/policy_spec.h"
@@ -199,42 +201,155 @@ size_t items_touched_by_pairs(const std::string& policy) {
   return touched.size();
 }
 
+// The sizes of one CPU's calls, negative for an allocation.
+using Traffic = std::vector<int>;
+
+Traffic swings(int depth, int call, int count) {
+  Traffic traffic;
+  for (int i = 0; i < 2 * count; ++i)
+    traffic.insert(traffic.end(), depth / call, i % 2 ? call : -call);
+  return traffic;
+}
+
+// Packets pass from two RX rings that refill 64 at a time, through a queue whose depth wanders, to
+// two TX rings that free `tx_free` at a time.
+Traffic forwarding(int tx_free, int steps) {
+  std::mt19937 random(1);  // the standard fixes its output
+  Traffic traffic(32, -64);
+  std::array<int, 2> received{};
+  std::array<int, 2> sent{};
+  for (int step = 0, queued = 0; step < steps; ++step) {
+    const size_t port = random() % 2;
+    if (queued == 0 || random() % 2 == 0) {
+      ++queued;
+      if (++received[port] % 64 == 0) traffic.push_back(-64);
+    } else {
+      --queued;
+      if (++sent[port] % tx_free == 0) traffic.push_back(tx_free);
+    }
+  }
+  return traffic;
+}
+
+size_t trips_of(const std::string& policy, size_t capacity, const Traffic& traffic) {
+  Source source;
+  Rig rig(zonesim::parse_policy(policy, capacity), source);
+  std::vector<void*> live;
+  for (const int call : traffic) {
+    if (call < 0) {
+      live.resize(live.size() - call);
+      cr_assert(rig.caches[0]->alloc_bulk(std::span(live).last(-call)));
+    } else {
+      rig.caches[0]->free_bulk(std::span(live).last(call));
+      live.resize(live.size() - call);
+    }
+  }
+  return rig.backend.depot().trips();
+}
+
+size_t trips_after(Traffic before, size_t capacity, const Traffic& traffic) {
+  const size_t trips = trips_of("adaptive", capacity, before);
+  before.insert(before.end(), traffic.begin(), traffic.end());
+  return trips_of("adaptive", capacity, before) - trips;
+}
+
 }  // namespace
 
 Test(sequences, without_a_slot) { check_every_policy("none"); }
 Test(sequences, with_a_slot_for_each_cpu) { check_every_policy("cpu"); }
 Test(sequences, with_a_global_slot) { check_every_policy("global"); }
 
-// At even odds the distance is 64 * (1.25 / 2 - 1/16) = 36. One repeat makes the odds 3 in
-// 5: 43.99.
+// Both means start at 5/8 with a weight of 16.
 Test(trips, adaptive) {
   check_rows("adaptive:size=64",
-             {{-1, 1, 37, 36},      // no history: even odds
-              {-36, 1, 37, 0},      //
-              {-1, 2, 74, 36},      // a repeat; this pattern is new
-              {-37, 3, 111, 36},    // and so are two repeats
-              {-37, 4, 148, 36},    // and three
-              {-37, 5, 192, 43},    // after three there has been one more
-              {+21, 5, 192, 64},    // the slot takes the last one
-              {+10, 6, 242, 24}});  // a reversal is new: 36 is rounded to four calls of 10
+             {{-2, 1, 42, 40},     // 5/8 of 64
+              {-40, 1, 42, 0},     //
+              {-16, 2, 98, 40},    // a repeat has its own mean
+              {-32, 2, 98, 8},     //
+              {-16, 3, 154, 48},   // 5/8 + (5/16 + 3/4 - 5/8) / 17 = 0.65 of four calls: three
+              {+16, 3, 154, 64},   // the slot takes the last one
+              {+10, 4, 206, 22},   // a reversal's mean is 0.65 too: room for 41.6
+              {-22, 4, 206, 0},    //
+              {-1, 5, 232, 25}});  // 0.62 would move 40, but 26 brings the net 102 to 4 * 32
 }
 
-Test(trips, adaptive_learns_a_drift_and_a_seesaw) {
-  Source source;
-  Rig rig("adaptive:size=64", source);
-  std::vector<void*> live(64'000);
-  for (void*& item : live) item = rig.caches[0]->alloc();
+Test(trips, adaptive_learns_a_drift) {
   // A trip brings at most 65, so 985 is the least; the middle would take 1,940.
-  cr_assert_leq(rig.backend.depot().trips(), 1000);
+  cr_assert_leq(trips_of("adaptive", 64, Traffic(64'000, -1)), 1010);
+}
 
-  // Calls that outgrow the cache miss on alternate sides, whatever the level.
-  for (int i = 0; i < 100; ++i) {
-    rig.caches[1]->free_bulk(std::span(live).first(100));
-    cr_assert(rig.caches[1]->alloc_bulk(std::span(live).first(100)));
+// A swing that fits needs no trip, and any other one each way. Finding the walls anew adds a few.
+Test(trips, adaptive_finds_where_swings_turn) {
+  const auto once_learnt = [](size_t capacity, int depth, int call) {
+    return trips_after(swings(depth, call, 100), capacity, swings(depth, call, 1000));
+  };
+  cr_expect_eq(once_learnt(64, 64, 64), 0);
+  cr_expect_eq(once_learnt(512, 448, 32), 0);
+  cr_expect_leq(once_learnt(300, 448, 32), 2100);
+  cr_expect_leq(once_learnt(384, 600, 1), 2100);
+}
+
+// Going on from wall to wall would take 6,000.
+Test(trips, adaptive_notices_that_swings_have_come_to_fit) {
+  cr_assert_leq(trips_after(swings(256, 32, 100), 192, swings(192, 32, 3000)), 600);
+}
+
+Test(trips, adaptive_keeps_up_with_small_caches_and_refills_of_64) {
+  for (const int tx_free : {32, 64}) {
+    const Traffic traffic = forwarding(tx_free, 8'000'000);
+    for (const size_t capacity : {64, 80, 96, 127, 128, 160}) {
+      const size_t trips = trips_of("adaptive", capacity, traffic);
+      cr_expect_eq(trips_of("adaptive:slot=none", capacity, traffic), trips);
+      for (const char* peer : {"uma", "dpdk-22.11", "dpdk-26.07"}) {
+        const size_t theirs = trips_of(peer, capacity, traffic);
+        cr_expect_leq(trips * 10, theirs * 11, "capacity %zu, frees of %d: %zu against %zu of %s",
+                      capacity, tx_free, trips, theirs, peer);
+      }
+    }
   }
-  // Expecting frees next, it has refilled next to nothing.
-  cr_assert_leq(rig.caches[1]->cached(), 2);
-  rig.caches[1]->free_bulk(live);
+}
+
+// The random sequences are too short to build a wall, or to forget one.
+Test(policy, adaptive_follows_the_reference_through_long_traffic) {
+  Traffic traffic = swings(160, 8, 20);
+  for (const Traffic& more :
+       {forwarding(32, 60'000), swings(96, 32, 200), swings(256, 64, 200), swings(400, 16, 20)}) {
+    traffic.insert(traffic.end(), more.begin(), more.end());
+  }
+  for (const char* keys : {"size=64", "size=80,slot=none", "size=127", "size=200,slot=global"}) {
+    for (const bool bulk : {false, true}) {
+      const zonesim::PolicySpec spec = zonesim::parse_policy(std::string("adaptive:") + keys, 512);
+      Source source;
+      Player player(spec, source);
+      for (const int call : traffic) {
+        const Kind take = bulk ? Kind::alloc_bulk : Kind::alloc;
+        const Kind give = bulk ? Kind::free_bulk : Kind::free;
+        player.play({.kind = call < 0 ? take : give,
+                     .caller = 0,
+                     .count = static_cast<size_t>(std::abs(call))});
+      }
+      player.free_all();
+    }
+  }
+}
+
+Test(policy, adaptive_keeps_within_a_capacity_that_changes) {
+  constexpr size_t kCapacities[] = {0, 1, 2, 3, 5, 64, 95, 512, 1 << 20};
+  constexpr size_t kCalls[] = {1, 1, 2, 32, 32, 64, 1 << 24};
+  std::mt19937 random(1);
+  AdaptiveRule rule;
+  size_t capacity = 0;
+  for (int i = 0; i < 200'000; ++i) {
+    if (random() % 16 == 0) capacity = kCapacities[random() % std::size(kCapacities)];
+    const size_t call = kCalls[random() % (std::size(kCalls) - (i % 1000 == 0 ? 0 : 1))];
+    const size_t overshoot = 1 + random() % call;
+    // In turn: alternating, random and one way.
+    const size_t coin = std::array<size_t, 3>{static_cast<size_t>(i), random(), 0}[i / 500 % 3];
+    const auto side = coin % 2 == 0 ? AdaptiveRule::Side::empty : AdaptiveRule::Side::full;
+    const size_t distance = rule.distance(side, capacity, call, overshoot);
+    if (distance > capacity) cr_assert_fail("%zu at a capacity of %zu", distance, capacity);
+    rule.moved(side, overshoot + distance);
+  }
 }
 
 Test(trips, dpdk_22_11) {
