@@ -1,4 +1,4 @@
-"""Counts the trips of `adaptive` and of the known policies, on seeded traces and the router."""
+"""Counts the trips of `adaptive` and of the known policies, on the built-in workloads and traces."""
 
 import json
 import random
@@ -10,15 +10,15 @@ from typing import Iterator, NamedTuple
 
 from report import Measure, Part, table
 
-CAPACITY = 384
-PEERS = ["uma", "dpdk-22.11:size=256", "dpdk-26.07:size=384"]
-ROUTERS: dict[str, list[str]] = {
-    "router, netgraph": [],
-    "router, dpdk": ["--stack", "dpdk"],
-    "router, pipeline": ["--stack", "dpdk", "--topology", "pipeline"],
-    "router, one queue": ["--stack", "dpdk", "--steering", "queue0"],
-    "router, slow shapers": ["--stack", "dpdk", "--shaper", "20M/5M"],
+CAPACITIES = [64, 96, 128, 200, 384, 512]
+PEERS = ["uma", "dpdk-22.11", "dpdk-26.07"]
+WORKLOADS = ["pppoe", "fast-subscriber", "bng", "shaped-bursts", "pipeline", "reconnect-storm"]
+ROUTERS = {
+    "netgraph": ["--stack", "netgraph"],
+    "dpdk": ["--stack", "dpdk"],
+    "dpdk, refills of 64": ["--stack", "dpdk", "--rx-refill", "64"],
 }
+FEWEST_TRIPS = 100  # with fewer, a ratio shows only how a run starts
 
 
 # A trace is the sizes of its calls: allocations are positive, and frees negative.
@@ -67,41 +67,65 @@ class Trips(NamedTuple):
     peers: list[int]
     bound: int
 
+    def over_best(self) -> float:
+        return self.adaptive / min(self.peers)
 
-def count(zonesim: str, arguments: list[str]) -> Trips:
+    def counts(self) -> bool:
+        return max(self.adaptive, min(self.peers)) >= FEWEST_TRIPS
+
+
+def count(zonesim: str, arguments: list[str]) -> list[Trips]:
+    """One for each capacity."""
     policies = [word for policy in ["adaptive", *PEERS] for word in ["--policy", policy]]
-    options = ["--counts-only", "--json", "--capacity", str(CAPACITY), *policies]
-    command = [zonesim, "compare", *arguments, *options]
+    capacities = ",".join(map(str, CAPACITIES))
+    command = [zonesim, "sweep", *arguments, "--json", "--capacity", capacities, *policies]
     done = subprocess.run(command, capture_output=True, check=True)
-    zones = [result["zones"] for result in json.loads(done.stdout)["results"]]
-    ours, *peers = (sum(zone["trips"] for zone in policy) for policy in zones)
-    return Trips(ours, peers, sum(zone["bound_trips"] for zone in zones[0]))
-
-
-def row(name: str, trips: Trips) -> list[str]:
-    counts = [trips.adaptive, *trips.peers, trips.bound]
-    return [name, *(f"{n:,}" for n in counts), f"{trips.adaptive / min(trips.peers):.2f}"]
-
-
-def summary(every: list[Trips]) -> list[Measure]:
-    fewer = [geometric_mean(t.peers[i] / t.adaptive for t in every) for i in range(len(PEERS))]
-    over_bound = geometric_mean(t.adaptive / t.bound for t in every)
-    worst = max(t.adaptive / min(t.peers) for t in every)
+    rows = {(row["policy"], row["capacity"]): row for row in json.loads(done.stdout)["rows"]}
     return [
-        *(
-            Measure(f"Trips of {peer} over adaptive's, geometric mean", ratio)
-            for peer, ratio in zip(PEERS, fewer)
-        ),
-        Measure("adaptive's trips over the bound, geometric mean", over_bound),
-        Measure("adaptive's trips over the best other policy's, worst trace", worst),
+        Trips(
+            rows["adaptive", capacity]["trips"],
+            [rows[peer, capacity]["trips"] for peer in PEERS],
+            rows["adaptive", capacity]["bound_trips"],
+        )
+        for capacity in CAPACITIES
     ]
 
 
+def cell(trips: Trips) -> str:
+    return f"{trips.over_best():.2f}" if trips.counts() else f"{trips.adaptive}/{min(trips.peers)}"
+
+
+def summary(kind: str, every: list[Trips]) -> list[Measure]:
+    fewer = [geometric_mean(t.peers[i] / t.adaptive for t in every) for i in range(len(PEERS))]
+    over_bound = geometric_mean(t.adaptive / t.bound for t in every)
+    worst = max(t.over_best() for t in every)
+    return [
+        *(
+            Measure(f"{kind}: trips of {peer} over adaptive's, geometric mean", ratio)
+            for peer, ratio in zip(PEERS, fewer)
+        ),
+        Measure(f"{kind}: adaptive's trips over the bound, geometric mean", over_bound),
+        Measure(f"{kind}: adaptive's trips over the best other policy's, worst case", worst),
+    ]
+
+
+def grid(zonesim: str, kind: str, inputs: dict[str, list[str]]) -> Part:
+    counts = {name: count(zonesim, arguments) for name, arguments in inputs.items()}
+    header = ["adaptive over the best, at capacity", *map(str, CAPACITIES)]
+    rows = [[name, *map(cell, row)] for name, row in counts.items()]
+    every = [trips for row in counts.values() for trips in row if trips.counts()]
+    return Part(table(header, rows), summary(kind, every))
+
+
 def run(zonesim: str, more_traces: Path | None) -> Part:
+    workloads = {
+        f"{workload}, {router}": [workload, *options]
+        for router, options in ROUTERS.items()
+        for workload in WORKLOADS
+    }
     files = sorted(more_traces.glob("*.csv")) if more_traces else []
     with tempfile.TemporaryDirectory() as folder:
-        inputs = {file.stem: [str(file)] for file in files} | write_traces(Path(folder)) | ROUTERS
-        counts = {name: count(zonesim, arguments) for name, arguments in inputs.items()}
-    header = [f"trips at {CAPACITY}", "adaptive", *PEERS, "bound", "over the best"]
-    rows = [row(name, trips) for name, trips in counts.items()]
-    return Part(table(header, rows), summary(list(counts.values())))
+        traces = {file.stem: [str(file)] for file in files} | write_traces(Path(folder))
+        parts = [grid(zonesim, "Workloads", workloads), grid(zonesim, "Traces", traces)]
+    measures = [measure for part in parts for measure in part.summary]
+    return Part("\n".join(part.text for part in parts), measures)
