@@ -44,7 +44,7 @@ UZONE_INLINED void uzone_internal_copy_loan(struct uzone_internal_loan* to,
   to->slot = uzone_internal_scalar(from->slot);
   to->bottom = uzone_internal_scalar(from->bottom);
   to->limit = uzone_internal_scalar(from->limit);
-  to->home = from->home;
+  to->home = (struct uzone_internal_hits*)(uintptr_t)uzone_internal_scalar((uintptr_t)from->home);
 }
 
 // Each of these two leaves `loan` alone if it fails.

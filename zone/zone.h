@@ -156,7 +156,7 @@ class Zone {
 // A cache for one owning thread, with no guard at all: for pinned poll-mode threads. Nobody else
 // can drain it. It gives its items back on flush(), on destruction, and at its next allocation or
 // miss once the zone has run out.
-class alignas(64) Cache {
+class alignas(128) Cache {
  public:
   // Throws std::bad_alloc.
   explicit Cache(Zone& zone);

@@ -8,7 +8,7 @@
 namespace uzone::internal {
 
 // Each call is that of Miss with the same name. No two caches' states share a cache line.
-class alignas(64) AnyPolicy {
+class alignas(128) AnyPolicy {
  public:
   virtual ~AnyPolicy() = default;
 

@@ -5,7 +5,6 @@
 namespace uzone::internal {
 namespace {
 
-constexpr size_t kItemsPerLine = 8;
 constexpr size_t kMostPrefetched = 512;
 
 // A bucket from the depot was last used on another CPU, as often as not. Asking for its lines
@@ -19,6 +18,7 @@ void prefetch_items(const Stack& stack) {
 [[gnu::target("prfchw")]]
 #endif
 void prefetch_room(const Stack& stack) {
+  __builtin_prefetch(Bucket::behind(stack), 1);
   const size_t count = std::min(stack.room(), kMostPrefetched);
   for (size_t i = 0; i < count; i += kItemsPerLine) __builtin_prefetch(stack.top + i, 1);
   asm("");

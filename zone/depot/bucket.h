@@ -8,13 +8,15 @@
 
 namespace uzone::internal {
 
+inline constexpr size_t kItemsPerLine = 64 / sizeof(void*);
+
 struct alignas(64) Bucket {
   static Bucket* behind(const Stack& stack) { return reinterpret_cast<Bucket*>(stack.bottom) - 1; }
 
   void** items() { return reinterpret_cast<void**>(this + 1); }
   std::span<void*> contents() { return {items() + begin, end - begin}; }
-  Stack as_stack(size_t capacity) {
-    return {.top = items() + end, .bottom = items(), .limit = items() + capacity};
+  Stack as_stack(size_t capacity, size_t size = 0) {
+    return {.top = items() + size, .bottom = items(), .limit = items() + capacity};
   }
 
   // Meaningful only while the bucket is in a list.

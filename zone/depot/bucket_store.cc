@@ -22,6 +22,10 @@ BucketStore::BucketStore(size_t bucket_items, DepotOrder order)
 void BucketStore::take(std::span<void*> out, Stack& stack, size_t spare) {
   const size_t wanted = out.size() + spare;
   Bucket* next = order_ == DepotOrder::lifo ? buckets_.newest() : buckets_.oldest();
+  // Where the call's own items are likely to be. They then come with the header, not after it.
+  if (spare != 0 && wanted <= bucket_room_) {
+    for (size_t i = spare; i < wanted; i += kItemsPerLine) __builtin_prefetch(next->items() + i);
+  }
   if (spare == 0 || next->begin != 0 || next->end > wanted || next->end * 2 < spare) {
     copy_out(out, order_);
     copy_out({stack.bottom, spare}, order_);
@@ -31,7 +35,7 @@ void BucketStore::take(std::span<void*> out, Stack& stack, size_t spare) {
   buckets_.remove(next);
   size_ -= next->end;
   recycle(Bucket::behind(stack));
-  stack = next->as_stack(stack.capacity());
+  stack = next->as_stack(stack.capacity(), next->end);
   if (stack.size() > spare) {
     const size_t surplus = stack.size() - spare;
     stack.pop_bulk(out.first(surplus));
@@ -67,13 +71,13 @@ bool BucketStore::exchange(Stack& stack, size_t count) {
   if (count * 2 < bucket_room_) return false;
   Bucket* kept = new_bucket();
   if (kept == nullptr) return false;
-  kept->end = stack.size() - count;
-  copy_items(kept->items(), stack.bottom + count, kept->end);
+  const size_t rest = stack.size() - count;
+  copy_items(kept->items(), stack.bottom + count, rest);
   Bucket* full = Bucket::behind(stack);
   full->begin = 0;
   full->end = count;
   push(full);
-  stack = kept->as_stack(stack.capacity());
+  stack = kept->as_stack(stack.capacity(), rest);
   return true;
 }
 
@@ -84,6 +88,7 @@ size_t BucketStore::copy_in(std::span<void* const> items) {
     if (bucket == nullptr || bucket->end == bucket_room_) {
       bucket = new_bucket();
       if (bucket == nullptr) break;
+      bucket->begin = bucket->end = 0;
       buckets_.push(bucket);
     }
     const size_t count = std::min(items.size() - taken, bucket_room_ - bucket->end);
@@ -101,16 +106,36 @@ void BucketStore::push(Bucket* bucket) {
 }
 
 Bucket* BucketStore::new_bucket() {
+  for (Bucket*& ready : ready_) {
+    if (ready != nullptr) return std::exchange(ready, nullptr);
+  }
   if (spare_ == nullptr) return nullptr;
   --spares_;
-  return new (std::exchange(spare_, spare_->older)) Bucket;
+  return std::exchange(spare_, spare_->older);
+}
+
+void BucketStore::recycle(Bucket* bucket) {
+  for (Bucket*& ready : ready_) {
+    if (ready != nullptr) continue;
+    ready = bucket;
+    return;
+  }
+  list_spare(bucket);
+}
+
+void BucketStore::list_spare(Bucket* bucket) {
+  bucket->older = std::exchange(spare_, bucket);
+  ++spares_;
 }
 
 void BucketStore::add_spares(Bucket* chain) {
-  while (chain != nullptr) recycle(std::exchange(chain, chain->older));
+  while (chain != nullptr) list_spare(std::exchange(chain, chain->older));
 }
 
 Bucket* BucketStore::detach_spares() {
+  for (Bucket* ready : std::exchange(ready_, {})) {
+    if (ready != nullptr) list_spare(ready);
+  }
   spares_ = 0;
   return std::exchange(spare_, nullptr);
 }

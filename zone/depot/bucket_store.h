@@ -7,6 +7,7 @@
 #include <uzone/zone/depot/bucket.h>
 #include <uzone/zone/depot/geometry.h>
 
+#include <array>
 #include <span>
 
 namespace uzone::internal {
@@ -39,13 +40,9 @@ class BucketStore {
     const size_t needed = items <= bucket_room_ ? 2 : 2 + items / bucket_room_;
     return needed > spares_ ? needed - spares_ : 0;
   }
-  // A spare bucket, or null.
+  // A spare bucket, or null. Its header means nothing.
   Bucket* new_bucket();
-  void recycle(Bucket* bucket) {
-    bucket->older = spare_;
-    spare_ = bucket;
-    ++spares_;
-  }
+  void recycle(Bucket* bucket);
   // Spares travel in a chain through `older`.
   void add_spares(Bucket* chain);
   Bucket* detach_spares();
@@ -55,11 +52,14 @@ class BucketStore {
   void free_buckets(Bucket* spares);
 
  private:
+  void list_spare(Bucket* bucket);
   void copy_out(std::span<void*> out, DepotOrder order);
 
   size_t size_ = 0;
   BucketList buckets_;
-  Bucket* spare_ = nullptr;
+  // Two CPUs pass these back and forth without touching them: each link would be a cache miss.
+  std::array<Bucket*, 2> ready_ = {};
+  Bucket* spare_ = nullptr;  // the others
   size_t spares_ = 0;
   const DepotOrder order_;
   const size_t bucket_room_;

@@ -10,7 +10,7 @@
 
 namespace uzone::internal {
 
-class alignas(64) CacheState final : public Lender {
+class alignas(128) CacheState final : public Lender {
  public:
   // If the zone works on every call, `inlined` stays closed and a twin in here is used.
   CacheState(ZoneState& zone, uzone_internal_hits& inlined);

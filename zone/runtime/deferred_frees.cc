@@ -138,6 +138,7 @@ bool DeferredFrees::free_after_waiting(void* item) {
 DeferredFrees::Ticket DeferredFrees::submit(Stack& stack) {
   if (stack.bottom == nullptr) return 0;
   Bucket* bucket = Bucket::behind(stack);
+  bucket->begin = 0;
   bucket->end = stack.size();
   stack = {};
   pending_.push(bucket);
