@@ -91,43 +91,43 @@ UZONE_INLINED void uzone_internal_cache_free_bulk(uzone_cache* cache, void* cons
 
 /* Bursts. The library is only ever shown a copy, so that the original can stay in registers. */
 
-UZONE_INLINED void uzone_internal_copy_burst(uzone_burst* to, const uzone_burst* from) {
+UZONE_INLINED void uzone_internal_copy_its_loan(uzone_burst* to, const uzone_burst* from) {
   struct uzone_internal_loan loan, copy;
   uzone_internal_read_burst(&loan, from);
   uzone_internal_copy_loan(&copy, &loan);
   uzone_internal_write_burst(to, &copy);
-  to->internal_lender = from->internal_lender;
 }
 
 /* Runs `call`, a statement, on a copy of `burst` that is called `copy`. */
-#define UZONE_WITH_COPY(call)              \
-  uzone_burst copy;                        \
-  uzone_internal_copy_burst(&copy, burst); \
-  call;                                    \
-  uzone_internal_copy_burst(burst, &copy)
+#define UZONE_WITH_COPY(call)                    \
+  uzone_burst copy;                              \
+  copy.internal_lender = burst->internal_lender; \
+  uzone_internal_copy_its_loan(&copy, burst);    \
+  call;                                          \
+  uzone_internal_copy_its_loan(burst, &copy)
 
 UZONE_INLINED void uzone_internal_burst_begin(uzone_burst* burst, uzone_zone* zone) {
   struct uzone_internal_loan loan;
   if (UZONE_LIKELY(uzone_internal_borrow_cpu(&loan, &uzone_internal_zone_of(zone)->doors.any))) {
     uzone_internal_write_burst(burst, &loan);
-    burst->internal_lender = uzone_internal_zone_of(zone)->lender;
   } else {
     uzone_burst copy;
     uzone_burst_begin(&copy, zone);
-    uzone_internal_copy_burst(burst, &copy);
+    uzone_internal_copy_its_loan(burst, &copy);
   }
+  burst->internal_lender = uzone_internal_zone_of(zone)->lender;
 }
 
 UZONE_INLINED void uzone_internal_burst_begin_cache(uzone_burst* burst, uzone_cache* cache) {
   struct uzone_internal_loan loan;
   if (UZONE_LIKELY(uzone_internal_borrow_owned(&loan, &uzone_internal_cache_of(cache)->hits))) {
     uzone_internal_write_burst(burst, &loan);
-    burst->internal_lender = uzone_internal_cache_of(cache)->lender;
   } else {
     uzone_burst copy;
     uzone_burst_begin_cache(&copy, cache);
-    uzone_internal_copy_burst(burst, &copy);
+    uzone_internal_copy_its_loan(burst, &copy);
   }
+  burst->internal_lender = uzone_internal_cache_of(cache)->lender;
 }
 
 UZONE_INLINED void uzone_internal_burst_end(uzone_burst* burst) {
