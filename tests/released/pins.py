@@ -40,15 +40,21 @@ class Checker:
             return b""
         return gzip.decompress(file.read_bytes()) if form in PACKED_FORMS else file.read_bytes()
 
-    def corrected(self, case: Case, form: str) -> list[str]:
+    def corrections(self, case: Case, form: str) -> list[dict[str, str]]:
         name = f"{self.release.name}/{case.name}.{form}"
         with (HERE / "corrections.csv").open(newline="") as table:
-            return [row["key"] for row in csv.DictReader(table) if fnmatchcase(name, row["case"])]
+            return [row for row in csv.DictReader(table) if fnmatchcase(name, row["case"])]
+
+    def corrected(self, case: Case, form: str) -> list[str]:
+        return [row["key"] for row in self.corrections(case, form)]
 
     def lost(self, case: Case, form: str, output: bytes) -> Iterator[str]:
         old = self.recorded(case, form)
         if form in VALUE_FORMS:
-            rules = Rules(PROSE + measured(case), self.corrected(case, form))
+            rows = self.corrections(case, form)
+            for_all = {row["key"] for row in rows if not row["policy"]}
+            policies = {row["key"]: row["policy"] for row in rows if row["key"] not in for_all}
+            rules = Rules(PROSE + measured(case), self.corrected(case, form), policies)
             try:
                 yield from losses(parse(form, old), parse(form, output), rules)
             except ValueError as error:

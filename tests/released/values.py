@@ -6,7 +6,7 @@ import json
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from keys import IDENTITY, NULLABLE, covers
@@ -16,6 +16,13 @@ from keys import IDENTITY, NULLABLE, covers
 class Rules:
     free: list[str]  # keys that keep their type only
     corrected: list[str]  # keys that need only remain, as themselves or as `key.part` columns
+    policies: dict[str, str] = field(default_factory=dict)  # of the keys corrected for one alone
+
+    def for_row(self, row: dict[str, Any]) -> "Rules":
+        if not isinstance(policy := row.get("policy"), str):
+            return self
+        kept = [key for key in self.corrected if policy.startswith(self.policies.get(key, ""))]
+        return Rules(self.free, kept, self.policies)
 
 
 def _cell(text: str) -> Any:
@@ -90,7 +97,8 @@ def _lost_rows(old: list[Any], new: list[Any], key: str, rules: Rules) -> Iterat
         if at is None:
             yield f"{key or 'the CSV'} has lost the row {identity}"
             continue
-        yield from (f"{loss}, in {identity}" for loss in losses(row, left.pop(at), rules, key))
+        found = losses(row, left.pop(at), rules.for_row(row), key)
+        yield from (f"{loss}, in {identity}" for loss in found)
         if key == "results":  # programs index these by the order of --policy
             del left[:at]
 

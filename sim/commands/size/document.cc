@@ -210,7 +210,7 @@ Document size_document(const Sizing& sizing) {
   std::string notes =
       "Nothing fails at the min limit or above it, and something fails at one less. That holds for "
       "this one run alone, so deploy the recommended limit. With recovery, a zone "
-      "that is within a cacheful of its limit stops caching.";
+      "that has run out keeps its caches small while few items are free.";
   if (run.results.front().router && run.scenario.router.stack != Stack::dpdk)
     notes += " For a DPDK application, give --stack dpdk.";
   for (const std::string& caveat : run.caveats) notes += " " + caveat;

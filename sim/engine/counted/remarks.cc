@@ -91,8 +91,8 @@ void add_caveats(CountedRun& run) {
     for (const ZoneResult& zone : result.zones) {
       if (zone.counts.shortages == 0 || !zone.policy.has_buckets()) continue;
       add(fmt::format(
-          "Under {}, {} ran short {}. With recover=on a zone then keeps its caches stopped until a "
-          "cacheful is free, and meanwhile every call is a trip.",
+          "Under {}, {} ran short {}. With recover=on a zone then drains its caches, and keeps "
+          "them small while few items are free, which costs trips.",
           policy.text, zone.name, plural(zone.counts.shortages, "time")));
     }
     if (result.cache_model_stopped) {

@@ -12,17 +12,19 @@ import sys
 from dataclasses import dataclass
 from typing import Iterator
 
+# The instructions of the shortest hit and of the longest. A zone's longest single calls are those
+# that try the slot first.
 BUDGETS = {
-    "zone_alloc": 22,
-    "zone_free": 23,
-    "zone_free_rcu": 25,
-    "zone_alloc_bulk": 33,
-    "zone_free_bulk": 33,
-    "cache_alloc": 11,
-    "cache_free": 12,
-    "cache_alloc_bulk": 28,
-    "cache_free_bulk": 28,
-    "burst_poll": 1,
+    "zone_alloc": (13, 29),
+    "zone_free": (15, 31),
+    "zone_free_rcu": (17, 17),
+    "zone_alloc_bulk": (19, 29),
+    "zone_free_bulk": (19, 29),
+    "cache_alloc": (6, 12),
+    "cache_free": (6, 11),
+    "cache_alloc_bulk": (16, 26),
+    "cache_free_bulk": (12, 22),
+    "burst_poll": (57, 91),
 }
 SPOILT = {
     "spoilt_by_a_call": "calls",
@@ -79,7 +81,7 @@ def hits(function: Function, path: list[int]) -> Iterator[list[Instruction]]:
             yield from hits(function, [*path, address])
 
 
-def fault(function: Function, budget: int) -> str:
+def fault(function: Function, budget: tuple[int, int]) -> str:
     """Empty if there is none."""
     found = list(hits(function, [min(function)]))
     if not found:
@@ -89,8 +91,12 @@ def fault(function: Function, budget: int) -> str:
             return f"calls {step.symbol or step.text}"
         if LOCKS.match(step.text):
             return f"locks: {step.text}"
-    longest = max(sum(not re.search("nop|endbr", step.text) for step in hit) for hit in found)
-    return f"has {longest} instructions, over {budget}" if longest > budget else ""
+    lengths = [sum(not re.search("nop|endbr", step.text) for step in hit) for hit in found]
+    # The way that ignores a null item is no hit.
+    lengths = [length for length in lengths if length > 4]
+    measured = (min(lengths), max(lengths))
+    within = all(length <= most for length, most in zip(measured, budget))
+    return "" if within else f"has {measured} instructions, over {budget}"
 
 
 def main() -> int:
