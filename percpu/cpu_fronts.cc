@@ -111,6 +111,12 @@ void CpuFronts::stop() {
   }
 }
 
+void CpuFronts::stop_idle() {
+  stopped_.store(true);
+  point_doors_at(shut_door());
+  for (CpuFront& cpu : all_) cpu.fenced = true;
+}
+
 CpuFronts::Lease CpuFronts::seize(CpuFront& cpu) {
   if (!cpu.fenced) return nullptr;
   for (Backoff backoff;; backoff.wait()) {

@@ -54,6 +54,8 @@ class CpuFronts {
 
   // Keeps new users off all the fronts until restart().
   void stop();
+  // The same when no other call can be under way, which needs no fence.
+  void stop_idle();
   // Checks out a front of any CPU, waiting for a miss to end. Null if it is lent, if its CPU could
   // not be fenced, or if the fronts have been restarted.
   Lease seize(CpuFront& cpu);

@@ -43,8 +43,12 @@ UZONE_INLINED void* uzone_internal_not_null(void* item) {
   return item;
 }
 
+UZONE_INLINED uint64_t uzone_internal_gate(const struct uzone_internal_hits* hits) {
+  return __atomic_load_n(&hits->gate, __ATOMIC_RELAXED);
+}
+
 UZONE_INLINED bool uzone_internal_pop(struct uzone_internal_hits* hits, void** item) {
-  const uint64_t gate = hits->gate;
+  const uint64_t gate = uzone_internal_gate(hits);
   const uint64_t slot = hits->slot;
   if (UZONE_IN_SLOT(slot > gate)) {
     hits->slot = UZONE_SLOT_EMPTY;
@@ -75,7 +79,8 @@ UZONE_INLINED bool uzone_internal_push(struct uzone_internal_hits* hits, void* i
 UZONE_INLINED bool uzone_internal_pop_bulk(struct uzone_internal_hits* hits, void** out,
                                            size_t count) {
   const uint64_t top = hits->top - count * sizeof(void*);
-  if (UZONE_UNLIKELY((int64_t)top < (int64_t)(hits->bottom | (hits->gate - 1)))) return false;
+  const uint64_t floor = hits->bottom | (uzone_internal_gate(hits) - UZONE_GATE_OPEN);
+  if (UZONE_UNLIKELY((int64_t)top < (int64_t)floor)) return false;
   hits->top = top;
   uzone_internal_copy(out, uzone_internal_place(top), count);
   return true;

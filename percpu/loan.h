@@ -60,7 +60,8 @@ UZONE_INLINED bool uzone_internal_borrow_cpu(struct uzone_internal_loan* loan, v
 UZONE_INLINED bool uzone_internal_borrow_owned(struct uzone_internal_loan* loan,
                                                struct uzone_internal_hits* home) {
   const uint64_t top = home->top;
-  if (UZONE_UNLIKELY((int64_t)top < 0 || home->gate != UZONE_GATE_OPEN)) return false;
+  if (UZONE_UNLIKELY((int64_t)top < 0 || uzone_internal_gate(home) != UZONE_GATE_OPEN))
+    return false;
   uzone_internal_hold(loan, home, top);
   home->top = top | UZONE_TOP_LENT;
   home->slot = UZONE_SLOT_CLOSED;
@@ -75,7 +76,7 @@ UZONE_INLINED bool uzone_internal_repay(const struct uzone_internal_loan* loan) 
   home->slot = loan->slot;
   __atomic_store_n(&home->top, loan->top, __ATOMIC_RELEASE);
   __atomic_signal_fence(__ATOMIC_SEQ_CST);
-  return __atomic_load_n(&home->gate, __ATOMIC_RELAXED) == UZONE_GATE_OPEN;
+  return uzone_internal_gate(home) == UZONE_GATE_OPEN;
 }
 
 UZONE_INLINED bool uzone_internal_loan_pop(struct uzone_internal_loan* loan, void** item) {

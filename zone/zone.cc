@@ -1,8 +1,8 @@
 // The public classes' out-of-line calls. They are compiled once for each build.
 #include <uzone/zone/zone.h>
 
+#include <uzone/zone/cache/no_cancellation.h>
 #include <uzone/zone/runtime/cache_state.h>
-#include <uzone/zone/runtime/call_outs.h>
 #include <uzone/zone/runtime/zone_state.h>
 
 namespace uzone {

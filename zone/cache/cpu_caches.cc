@@ -32,6 +32,11 @@ void CpuCaches::stop_and_drain() {
   for (CpuFront& cpu : fronts_.all()) drain(cpu);
 }
 
+void CpuCaches::drain_idle() {
+  fronts_.stop_idle();
+  for (CpuFront& cpu : fronts_.all()) drain(cpu);
+}
+
 void CpuCaches::drain(CpuFront& cpu) {
   if (const CpuFronts::Lease lease = fronts_.seize(cpu)) Miss(*backend_, cpu.front).close();
 }

@@ -13,7 +13,7 @@ namespace uzone::internal {
 
 class CpuCaches {
  public:
-  // `backend` need not be constructed yet. Call stop_and_drain() before it is destroyed.
+  // `backend` need not be constructed yet. Call drain_idle() before it is destroyed.
   CpuCaches(Backend* backend, const PolicyInfo& policy);
 
   void connect(void*& door) { fronts_.connect(door); }
@@ -33,6 +33,8 @@ class CpuCaches {
 
   // As in Drainable. A cache that is lent is emptied when it comes back.
   void stop_and_drain();
+  // For the zone's destruction.
+  void drain_idle();
   void restart() { fronts_.restart(); }
 
  private:

@@ -5,6 +5,7 @@
 #include <uzone/zone/cache/policies/levels.h>
 #include <uzone/zone/cache/policy_list.h>
 
+#include <uzone/zone/cache/no_cancellation.h>
 #include <algorithm>
 #include <array>
 #include <cstdio>
@@ -116,6 +117,7 @@ void Plugin::note_fault(const char* cause) const {
   std::snprintf(first_cause, sizeof first_cause, "%s", cause);
   broken.store(true);
   if (reporter != Reporter::standard_error) return;
+  const NoCancellation guard;
   std::fprintf(stderr, "uzone: policy %s: %s. Such a cache goes on at half its capacity.\n",
                name.c_str(), cause);
 }

@@ -62,7 +62,7 @@ bool Backend::recover_and_alloc(std::span<void*> out, bool use_reserve) {
 }
 
 bool Backend::alloc_waiting(std::span<void*> out, std::chrono::nanoseconds timeout,
-                            bool use_reserve) {
+                            bool use_reserve, void (*before_sleep)()) {
   const auto start = std::chrono::steady_clock::now();
   bool served = false;
   for (Sleepers::Sleeper sleeper(depot_.sleepers(), out.size(), use_reserve);
@@ -75,6 +75,7 @@ bool Backend::alloc_waiting(std::span<void*> out, std::chrono::nanoseconds timeo
     const bool polls = depot_.import_failed();
     sleeper.set_polling(polls);
     depot_.wake_sleepers();
+    if (before_sleep != nullptr) before_sleep();
     sleeper.sleep(polls ? std::min(timeout - waited, kImportRetry) : timeout - waited);
   }
   depot_.wake_sleepers();

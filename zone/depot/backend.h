@@ -68,7 +68,7 @@ class Backend {
   bool recover_and_alloc(std::span<void*> out, bool use_reserve = false);
   // Sleeps until the items can be had. False if the time ran out, or if they never could.
   bool alloc_waiting(std::span<void*> out, std::chrono::nanoseconds timeout,
-                     bool use_reserve = false);
+                     bool use_reserve = false, void (*before_sleep)() = nullptr);
   // Empties the caches into the depot, and lets them go on.
   void drain_caches();
   // Runs `work` while nobody is stopping or restarting the caches.

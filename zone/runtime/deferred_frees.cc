@@ -3,7 +3,7 @@
 #include <urcu/urcu-memb.h>
 #include <uzone/zone/runtime/sanitizers.h>
 
-#include <uzone/zone/runtime/call_outs.h>
+#include <uzone/zone/cache/no_cancellation.h>
 #include <uzone/zone/runtime/fork_gate.h>
 #include <algorithm>
 #include <new>
@@ -34,16 +34,31 @@ struct DeferredFrees::Anchor {
     rcu.update_call_rcu(head, run);
   }
 
+  // Runs `work` on the zone, if that is still there. False if a fork or another thread is in the
+  // way: a callback comes again rather than wait, since that thread may be the one that forks.
+  template <class Work>
+  bool try_to(Work work) {
+    const ForkGate gate;
+    if (!gate.passed()) return false;
+    const std::unique_lock lock(mutex, std::try_to_lock);
+    if (lock && owner != nullptr) work(*owner);
+    return lock.owns_lock();
+  }
+
   static void run_sweep(rcu_head* head) {
     sanitizers::acquire(head);
-    Anchor& asker = *reinterpret_cast<SweepHead*>(head)->anchor;
-    const ForkGate gate;
-    if (!gate.passed()) return asker.call(head, run_sweep);
-    const auto anchor = std::move(asker.self);
+    const auto anchor = std::move(reinterpret_cast<SweepHead*>(head)->anchor->self);
     anchor->sweep_asked.store(false);
-    const std::lock_guard lock(anchor->mutex);
-    if (anchor->owner == nullptr) return;
-    if (const Ticket ticket = anchor->owner->sweep()) anchor->owner->call_back(ticket);
+    const bool done = anchor->try_to([](DeferredFrees& zone) {
+      if (const Ticket ticket = zone.sweep()) zone.call_back(ticket);
+    });
+    if (!done) ask_for_sweep(anchor);
+  }
+
+  static void ask_for_sweep(const std::shared_ptr<Anchor>& anchor) {
+    if (anchor->sweep_asked.load() || anchor->sweep_asked.exchange(true)) return;
+    anchor->self = anchor;
+    anchor->call(&anchor->sweep.head, run_sweep);
   }
 
   const rcu_flavor_struct& rcu;
@@ -58,12 +73,10 @@ struct DeferredFrees::Anchor {
 struct DeferredFrees::Callback : rcu_head {
   static void run(rcu_head* head) {
     sanitizers::acquire(head);
-    Anchor& anchor = *static_cast<Callback*>(head)->anchor;
-    const ForkGate gate;
-    if (!gate.passed()) return anchor.call(head, run);
-    const std::unique_ptr<Callback> callback(static_cast<Callback*>(head));
-    const std::lock_guard lock(anchor.mutex);
-    if (anchor.owner != nullptr) anchor.owner->release_through(callback->ticket);
+    auto* const callback = static_cast<Callback*>(head);
+    const auto release = [&](DeferredFrees& zone) { zone.release_through(callback->ticket); };
+    if (!callback->anchor->try_to(release)) return callback->anchor->call(head, run);
+    delete callback;
   }
 
   std::shared_ptr<Anchor> anchor;
@@ -79,6 +92,10 @@ DeferredFrees::DeferredFrees(const ZoneOptions& options, Backend& backend, Hooks
       anchor_(std::make_shared<Anchor>(this)) {}
 
 DeferredFrees::~DeferredFrees() {
+  {
+    const std::lock_guard lock(anchor_->mutex);
+    closing_ = true;
+  }
   // A dtor may defer more items. Under the mutex, none is running on liburcu's thread.
   for (;;) {
     barrier();
@@ -153,15 +170,11 @@ void DeferredFrees::call_back(Ticket ticket) {
   anchor_->call(callback, Callback::run);
 }
 
-void DeferredFrees::ask_for_sweep() {
-  if (anchor_->sweep_asked.load() || anchor_->sweep_asked.exchange(true)) return;
-  anchor_->self = anchor_;
-  anchor_->call(&anchor_->sweep.head, Anchor::run_sweep);
-}
+void DeferredFrees::ask_for_sweep() { Anchor::ask_for_sweep(anchor_); }
 
 // Closes every front, so that the next item misses and asks for another sweep.
 DeferredFrees::Ticket DeferredFrees::sweep() {
-  fronts_.stop();
+  closing_ ? fronts_.stop_idle() : fronts_.stop();
   for (CpuFront& cpu : fronts_.all()) {
     const CpuFronts::Lease lease = fronts_.seize(cpu);
     if (!lease || cpu.front.stack.bottom == nullptr) continue;

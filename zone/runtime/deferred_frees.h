@@ -62,6 +62,7 @@ class DeferredFrees {
   CpuFronts fronts_;
   const std::shared_ptr<Anchor> anchor_;
   std::atomic<bool> used_ = false;
+  bool closing_ = false;  // only dtors add items now; under Anchor::mutex, as they are
 
   mutable std::mutex mutex_;
   Stack shared_;  // for a thread whose CPU's front is taken

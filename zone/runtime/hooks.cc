@@ -2,7 +2,7 @@
 
 #include <uzone/zone/runtime/sanitizers.h>
 
-#include <uzone/zone/runtime/call_outs.h>
+#include <uzone/zone/cache/no_cancellation.h>
 #include <cstring>
 
 namespace uzone::internal {

@@ -63,7 +63,8 @@ ZoneState::~ZoneState() {
     if (bursts_.load() != 0) checks->stop("destroyed before one of its Bursts", this);
     checks->require_no_leak();
   }
-  cpus_.stop_and_drain();
+  cpus_.drain_idle();
+  LockedHooks::forget(this);
 }
 
 void ZoneState::stop_and_drain() {
@@ -83,11 +84,13 @@ bool ZoneState::alloc_from_depot(std::span<void*> out, const AllocOptions& call)
   if (call.use_reserve && backend_.alloc_uncached(out, true)) return true;
   if (call.wait > std::chrono::nanoseconds::zero()) {
     sleeps_.fetch_add(1, std::memory_order_relaxed);
-    if (backend_.alloc_waiting(out, call.wait, call.use_reserve)) return true;
+    // Another zone's on_limit may be what makes room.
+    void (*const before_sleep)() = has_locked_hooks_ ? LockedHooks::pause : nullptr;
+    if (backend_.alloc_waiting(out, call.wait, call.use_reserve, before_sleep)) return true;
   }
   fail(out.size());
   if (options_.on_limit != nullptr && at_limit(out.size()))
-    LockedHooks::call_unlocked(options_.on_limit, options_.context);
+    LockedHooks::call_unlocked(this, options_.on_limit, options_.context);
   return false;
 }
 

@@ -5,9 +5,9 @@
 #include <uzone/zone/cache/cpu_caches.h>
 #include <uzone/zone/depot/backend.h>
 #include <uzone/zone/options.h>
-#include <uzone/zone/runtime/call_outs.h>
 #include <uzone/zone/runtime/deferred_frees.h>
 #include <uzone/zone/runtime/hooks.h>
+#include <uzone/zone/runtime/locked_hooks.h>
 #include <uzone/zone/runtime/zone_source.h>
 #include <uzone/zone/stats.h>
 

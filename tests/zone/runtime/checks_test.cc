@@ -59,6 +59,7 @@ Test(checks, a_double_free_wherever_the_item_is) {
   require_stop("double free", item, [&] { zone.free(item); });
   require_stop("double free", item, [&] {
     available(zone, 1);
+    zone.try_alloc();  // makes room
     zone.try_free(item);
   });
 }

@@ -5,6 +5,7 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+#include <urcu/urcu-memb.h>
 #include <uzone/zone/memory_resource.h>
 
 #include <atomic>
@@ -95,6 +96,30 @@ Test(hazards, on_limit_may_reclaim_a_zone_whose_init_ran_it_out) {
   cr_assert(calls > 10 && calls == clusters.stats().failures);
 }
 
+Test(hazards, a_sleeper_runs_the_on_limit_that_its_init_set_off) {
+  static Zone clusters({.size = 64, .limit = 1, .on_limit = [](void*) { clusters.set_limit(2); }});
+  void* const first = clusters.alloc();
+  Zone packets(
+      {.size = 64,
+       .limit = 1,
+       .init = [](void* item,
+                  void*) { return (*static_cast<void**>(item) = clusters.alloc()) != nullptr; },
+       .fini = [](void* item, void*) { clusters.free(*static_cast<void**>(item)); }});
+  void* const packet = packets.alloc({.wait = kForever});
+  cr_assert_not_null(packet);
+  packets.free(packet);
+  clusters.free(first);
+}
+
+Test(hazards, on_limit_does_not_outlive_its_zone) {
+  static bool called = false;
+  Zone zone({.size = 64, .cache_capacity = 1, .init = [](void*, void*) {
+               Zone brief({.size = 64, .limit = 1, .on_limit = [](void*) { called = true; }});
+               return available(brief) == 1;
+             }});
+  cr_assert(available(zone, 1) == 1 && !called);
+}
+
 // init holds its zone's lock and makes a zone, while reclaim_all has come to the first and waits.
 Test(hazards, init_may_use_a_memory_resource_while_another_thread_reclaims_all) {
   static MemoryResource resource("hooks");
@@ -141,15 +166,31 @@ Test(hazards, the_limit_stays_exact_in_a_sandbox_without_membarrier) {
   cr_assert_eq(ending.status, 0, "%s", ending.errors.c_str());
 }
 
-Test(hazards, with_no_way_to_fence_other_cpus_keep_their_items) {
+Test(hazards, with_no_way_to_fence_other_cpus_keep_their_items_until_the_zone_goes) {
   if (cpus().size() < 2) cr_skip_test("needs two CPUs");
   const Ending ending = in_child([] {
-    static Zone& zone = *new Zone({.size = 64, .limit = 100, .cache_capacity = 32});
-    strand(zone, 10);
-    const size_t out_of_reach = uses_rseq() ? zone.stats().stranded : 0;
-    available(zone, 10);
-    refuse_system_calls({SYS_membarrier, SYS_sched_setaffinity});
-    if (available(zone) != 100 - out_of_reach) std::abort();
+    static int initialised = 0;
+    // Its callbacks never come, so the deferred item stays on the other CPU.
+    rcu_flavor_struct flavor = {};
+    flavor.read_ongoing = [] { return 0; };
+    flavor.update_synchronize_rcu = [] {};
+    flavor.update_call_rcu = [](rcu_head*, void (*)(rcu_head*)) {};
+    {
+      Zone zone({.size = 64,
+                 .limit = 100,
+                 .cache_capacity = 32,
+                 .init = [](void*, void*) { return ++initialised > 0; },
+                 .fini = [](void*, void*) { --initialised; },
+                 .rcu_flavor = &flavor});
+      on_last_cpu();
+      zone.free_rcu(zone.alloc());
+      on_first_cpu();
+      const size_t out_of_reach = 1 + (uses_rseq() ? zone.stats().stranded : 0);
+      available(zone, 10);
+      refuse_system_calls({SYS_membarrier, SYS_sched_setaffinity});
+      if (available(zone) != 100 - out_of_reach) std::abort();
+    }
+    if (initialised != 0) std::abort();
   });
   cr_assert_eq(ending.status, 0, "%s", ending.errors.c_str());
 }

@@ -1,4 +1,4 @@
-// What must hold while the library runs a user's functions, or liburcu's.
+// For wherever the library calls out: to a user's function, to liburcu or to stdio.
 #pragma once
 
 #include <pthread.h>
@@ -20,22 +20,6 @@ class NoCancellation {
  private:
   const bool needed_;
   int before_ = PTHREAD_CANCEL_ENABLE;
-};
-
-// A stretch in which a zone may run hooks with its locks held, and those may call other zones.
-class LockedHooks {
- public:
-  explicit LockedHooks(bool needed);
-  LockedHooks(const LockedHooks&) = delete;
-  LockedHooks& operator=(const LockedHooks&) = delete;
-  ~LockedHooks();
-
-  // Calls hook(context) once this thread is in no such stretch: at once, as a rule.
-  static void call_unlocked(void (*hook)(void* context), void* context);
-
- private:
-  const bool needed_;
-  NoCancellation guard_;
 };
 
 }  // namespace uzone::internal
