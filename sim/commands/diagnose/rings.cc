@@ -51,6 +51,7 @@ Scenario scenario_of(const GivenFlags& flags, const Diagnosis& diagnosis) {
   apply_flags(flags, scenario);
   validate(scenario.router);
   std::vector<ZoneSpec> zones;
+  zones.reserve(diagnosis.zones.size());
   for (const Finding& zone : diagnosis.zones) zones.push_back(spec_of(zone.now, scenario));
   for (const std::string& policy : scenario.policies) parse_policy(policy, scenario.capacity);
   check_policy_zones(scenario, zones);
