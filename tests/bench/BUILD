@@ -4,7 +4,7 @@ load("//tools:rules.bzl", "uzone_binary", "uzone_library")
 _TIMED = [
     "-O3",
     "-march=native",
-    "-falign-loops=32",
+    "-falign-loops=64",
 ]
 
 uzone_library(

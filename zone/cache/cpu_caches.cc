@@ -10,6 +10,7 @@ CpuCaches::CpuCaches(Backend* backend, const PolicyInfo& policy)
 }
 
 bool CpuCaches::alloc(std::span<void*> out) {
+  if (backend_->is_exhausted()) return false;
   CpuFronts::Lease cpu = fronts_.check_out();
   if (!cpu) return backend_->alloc_uncached(out);
   if (policy_of(*cpu).alloc(*backend_, cpu->front, out)) return true;

@@ -49,6 +49,12 @@ class Backend {
   bool recovers() const { return recover_; }
   bool is_short() const { return short_.load(std::memory_order_relaxed); }
   bool is_tight() const { return tight_.load(std::memory_order_relaxed); }
+  // Whether an ordinary call is sure to fail, for a caller whose own cache is empty. It takes no
+  // lock.
+  bool is_exhausted() const {
+    const uint64_t drained = drained_.load();
+    return drained != 0 && depot_.is_exhausted() && drained == drained_.load();
+  }
 
   // A cache says when it gets buckets, and when it gives them up.
   void cache_opened() { open_caches_.fetch_add(1, std::memory_order_relaxed); }

@@ -92,7 +92,10 @@ bool Depot::take(const TakeRequest& request) {
       return true;
     }
     const size_t most = free_items_locked().count(true, request.use_reserve);
-    if (most < request.out.size() + request.min_spare && !import_failed()) return false;
+    if (most < request.out.size() + request.min_spare && !import_failed()) {
+      if (most == 0) exhausted_.store(true, std::memory_order_release);
+      return false;
+    }
   }
   return take_slow(request);
 }
@@ -179,6 +182,7 @@ void Depot::put(Stack& stack, size_t count, std::span<void* const> items) {
   Lock lock = lock_with_room_for(count + items.size());
   ++trips_;
   objects_moved_ += count + items.size();
+  note_more_available();
   if (count != 0 && count == stack.size()) {
     // The bucket has room beyond the stack's limit.
     const size_t riders = std::min(items.size(), store_.bucket_room() - count);
@@ -210,6 +214,7 @@ void Depot::put(Bucket* bucket) {
     ++trips_;
     objects_moved_ += bucket->contents().size();
     store_.push(bucket);
+    note_more_available();
   }
   wake_sleepers();
 }
@@ -221,6 +226,7 @@ void Depot::release_overflow(std::span<void* const> items) {
   {
     const std::lock_guard lock(lock_);
     imported_ -= items.size();
+    note_more_available();
   }
   source_.release(items);
 }
@@ -277,6 +283,7 @@ void Depot::set_limit(size_t limit) {
     const std::lock_guard source_lock(source_mutex_);
     const std::lock_guard lock(lock_);
     limit_.store(limit, std::memory_order_relaxed);
+    note_more_available();
   }
   // Some may now be asking for more than they could ever have.
   sleepers_.wake_all();

@@ -70,6 +70,8 @@ class Depot {
   bool within_limit(size_t count, bool use_reserve) const;
   // How many items an ordinary call could have now.
   size_t available() const { return free_items().count(!import_failed(), false); }
+  // Whether the limit has refused a call with none available, and nothing has changed since.
+  bool is_exhausted() const { return exhausted_.load(); }
   // Whether the last import failed: then the source, not the limit, is what refuses.
   bool import_failed() const { return import_failed_.load(std::memory_order_relaxed); }
   // Imports one item, to learn whether the source works again.
@@ -100,6 +102,9 @@ class Depot {
   size_t headroom() const;
   // These require lock_.
   FreeItems free_items_locked() const;
+  void note_more_available() {
+    if (exhausted_.load(std::memory_order_relaxed)) exhausted_.store(false);
+  }
   size_t in_depot_for(const TakeRequest& request) const;
   size_t spare_for(const TakeRequest& request) const;
   void hand_over(const TakeRequest& request, size_t spare);
@@ -122,6 +127,7 @@ class Depot {
   // Written under source_mutex_.
   std::atomic<bool> import_failed_ = false;
   // Written under lock_, and seldom.
+  std::atomic<bool> exhausted_ = false;
   size_t recent_peak_ = 0;
   size_t earlier_peak_ = 0;
   size_t working_set_ = 0;

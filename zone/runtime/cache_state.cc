@@ -70,6 +70,7 @@ void CacheState::Owned::enter() {
 }
 
 bool CacheState::Owned::alloc(std::span<void*> out) {
+  if (hits.bottom == 0 && backend.is_exhausted()) return false;
   enter();
   const bool served = policy->alloc_owned(backend, front, out);
   front.write_to(hits);

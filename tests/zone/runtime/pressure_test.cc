@@ -81,7 +81,13 @@ Test(pressure, failures_do_not_drain_again) {
     items.push_back(zone.alloc());
     cr_assert_not_null(items.back());
   }
-  cr_assert_eq(zone.stats().recoveries, 1);
+  cr_assert_null(zone.alloc());
+  const ZoneStats before = zone.stats();
+  Cache cache(zone);
+  for (int i = 0; i < 1000; ++i) cr_assert_not(zone.alloc() || cache.alloc());
+  const ZoneStats after = zone.stats();
+  cr_assert(after.recoveries == 1 && after.trips == before.trips);
+  cr_assert_eq(after.failures - before.failures, 2000);
   give(zone, items);
 }
 
