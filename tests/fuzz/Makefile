@@ -2,8 +2,8 @@
 # because it needs another compiler, and a precompiled header to be quick.
 
 # The list of policies refers to the allocator's backend, which is linked but never run.
-CORE := $(wildcard zone/depot/*.cc) zone/cache/miss.cc zone/cache/owned_cache.cc \
-    percpu/copy.cc percpu/front.cc $(wildcard slab/*.cc)
+CORE := $(filter-out %/cpu_caches.cc,$(wildcard zone/cache/*.cc)) \
+    $(wildcard zone/depot/*.cc zone/text/*.cc slab/*.cc) percpu/copy.cc
 DIAGNOSE := $(filter-out %/command.cc %/json.cc,$(wildcard sim/commands/diagnose/*.cc))
 SOURCES := $(CORE) $(wildcard sim/base/*.cc sim/input/*.cc sim/input/*/*.cc sim/scenario/*.cc) \
     $(DIAGNOSE) sim/router/drivers.cc sim/router/options.cc sim/router/zones.cc \
@@ -24,7 +24,8 @@ $(OUT)/%.o: %.cc $(HEADER)
 	$(CXX) $(FLAGS) -include-pch $(HEADER) -MMD -MP -c -o $@ $<
 
 $(HEADER): tests/fuzz/standard.h
-	ln -sfn "$(CURDIR)" $(OUT)/uzone
+	rm -rf $(OUT)/uzone && mkdir $(OUT)/uzone
+	ln -s $(foreach part,percpu slab zone zone/c/policy.h,"$(CURDIR)/$(part)") $(OUT)/uzone
 	$(CXX) $(FLAGS) -fpch-instantiate-templates -MD -MP -x c++-header -o $@ $<
 
 -include $(OBJECTS:.o=.d) $(HEADER:.pch=.d)
