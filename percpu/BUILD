@@ -22,6 +22,7 @@ uzone_layer(
         "//zone/c:__pkg__",
         "//zone/cache:__pkg__",
         "//zone/depot:__pkg__",
+        "//zone/record:__pkg__",
         "//zone/runtime:__pkg__",
     ],
     deps = [":backoff"],

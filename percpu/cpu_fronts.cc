@@ -65,8 +65,15 @@ void* CpuFronts::shut_door() {
 }
 
 void CpuFronts::connect(void*& door) {
-  door = uses_rseq_ ? all_.data() : shut_door();
+  const std::lock_guard lock(doors_mutex_);
   *std::ranges::find(doors_, nullptr) = &door;
+  point(door);
+}
+
+void CpuFronts::disconnect(void*& door) {
+  const std::lock_guard lock(doors_mutex_);
+  std::ranges::replace(doors_, &door, nullptr);
+  std::atomic_ref(door).store(shut_door());
 }
 
 CpuFronts::Lease CpuFronts::check_out() {
@@ -76,13 +83,21 @@ CpuFronts::Lease CpuFronts::check_out() {
     if (!uzone_internal_rseq_mark(&own_door_, UZONE_TOP_CHECKED_OUT, &hits, &top)) return nullptr;
     // x86 needs no such load; it shows ThreadSanitizer what the sequence has seen.
     (void)std::atomic_ref(hits->top).load(std::memory_order_acquire);
+    note_use(owner_of(*hits));
     return leased(owner_of(*hits), top);
   }
   if (stopped_.load(std::memory_order_relaxed)) return nullptr;
   Lease lease = try_to_mark(all_[current_cpu()], top);
   // Either seize() sees our mark or we see the flag: both sides write, then read.
   if (stopped_.load()) return nullptr;
+  if (lease) note_use(*lease);
   return lease;
+}
+
+void CpuFronts::note_use(const CpuFront& cpu) {
+  size_t used = used_.load(std::memory_order_relaxed);
+  while (used <= number_of(cpu) && !used_.compare_exchange_weak(used, number_of(cpu) + 1)) {
+  }
 }
 
 bool CpuFronts::lend(uzone_internal_loan& loan) {
@@ -100,8 +115,7 @@ bool CpuFronts::was_recalled(uzone_internal_hits& home) {
 }
 
 void CpuFronts::stop() {
-  stopped_.store(true);
-  point_doors_at(shut_door());
+  set_stopped(true);
   for (CpuFront& cpu : all_) std::atomic_ref(cpu.hits.gate).exchange(UZONE_GATE_RECALLED);
   if (!uses_rseq_ || rseq_fence()) {
     for (CpuFront& cpu : all_) cpu.fenced = true;
@@ -112,8 +126,7 @@ void CpuFronts::stop() {
 }
 
 void CpuFronts::stop_idle() {
-  stopped_.store(true);
-  point_doors_at(shut_door());
+  set_stopped(true);
   for (CpuFront& cpu : all_) cpu.fenced = true;
 }
 
@@ -131,14 +144,19 @@ void CpuFronts::restart() {
     cpu.fenced = false;
     lower_gate(cpu);
   }
-  stopped_.store(false, std::memory_order_release);
-  if (uses_rseq_) point_doors_at(all_.data());
+  set_stopped(false);
 }
 
-void CpuFronts::point_doors_at(void* fronts) {
+void CpuFronts::set_stopped(bool stopped) {
+  const std::lock_guard lock(doors_mutex_);
+  stopped_.store(stopped);
   for (void** door : doors_) {
-    if (door != nullptr) std::atomic_ref(*door).store(fronts);
+    if (door != nullptr) point(*door);
   }
+}
+
+void CpuFronts::point(void*& door) {
+  std::atomic_ref(door).store(uses_rseq_ && !stopped_.load() ? all_.data() : shut_door());
 }
 
 void CpuFronts::lower_gate(CpuFront& cpu) const {
@@ -148,7 +166,8 @@ void CpuFronts::lower_gate(CpuFront& cpu) const {
 
 size_t CpuFronts::sample_size(size_t most_each) const {
   size_t total = 0;
-  for (const CpuFront& cpu : all_) total += internal::sample_size(cpu.hits, most_each);
+  for (const CpuFront& cpu : all_.first(used_.load(std::memory_order_relaxed)))
+    total += internal::sample_size(cpu.hits, most_each);
   return total;
 }
 

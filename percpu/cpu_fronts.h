@@ -14,6 +14,7 @@
 #include <array>
 #include <atomic>
 #include <memory>
+#include <mutex>
 #include <span>
 
 namespace uzone::internal {
@@ -40,6 +41,10 @@ class CpuFronts {
   static void* shut_door();
   // From now on `door`, which outlives this, leads here unless the fronts are stopped.
   void connect(void*& door);
+  // Shuts it until it is connected again. Any thread may call either at any time.
+  void disconnect(void*& door);
+  // One that is always connected.
+  void* const* own_door() const { return &own_door_; }
 
   bool uses_rseq() const { return uses_rseq_; }
 
@@ -69,7 +74,10 @@ class CpuFronts {
   size_t sample_size(size_t most_each) const;
 
  private:
-  void point_doors_at(void* fronts);
+  void set_stopped(bool stopped);
+  // Requires doors_mutex_.
+  void point(void*& door);
+  void note_use(const CpuFront& cpu);
   void lower_gate(CpuFront& cpu) const;
 
   std::unique_ptr<CpuFront[]> storage_;
@@ -77,6 +85,8 @@ class CpuFronts {
   bool uses_rseq_;
   std::atomic<bool> stopped_ = false;
   void* own_door_ = nullptr;
+  std::atomic<size_t> used_ = 0;  // no front from this one on has ever been checked out
+  std::mutex doors_mutex_;
   std::array<void**, 3> doors_ = {};
 };
 

@@ -19,7 +19,10 @@ uzone_layer(
         "process.cc",
         "stats.cc",
     ],
-    hdrs = ["zone.h"],
+    hdrs = [
+        "record.h",
+        "zone.h",
+    ],
     deps = [
         ":types",
         "//percpu",
@@ -36,6 +39,7 @@ uzone_layer(
             "zone.cc",
         ],
         hdrs = [
+            "access.h",
             "burst.h",
             "memory_resource.h",
             "typed_zone.h",
@@ -46,6 +50,7 @@ uzone_layer(
             "//sim:__subpackages__",
             "//tests:__subpackages__",
             "//zone/c:__pkg__",
+            "//zone/dpdk:__pkg__",
         ],
         deps = [":common"],
     )

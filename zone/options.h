@@ -91,6 +91,11 @@ struct ZoneOptions {
   // The zone's own single calls try their CPU's slot before its bucket, as a Cache's and a Burst's
   // always do. That is slower under rseq, so by default they reach the slot only on a miss.
   bool slot_first = false;
+
+  // The zone has no keg, and no items but those given to Zone::adopt. It never frees them.
+  bool adopts = false;
+  // Items that are live when the zone is destroyed are no fault, even in the checked build.
+  bool may_leak = false;
 };
 
 inline constexpr std::chrono::nanoseconds kForever = std::chrono::nanoseconds::max();

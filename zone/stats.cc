@@ -1,6 +1,6 @@
 #include <uzone/zone/stats.h>
 
-#include <uzone/zone/runtime/printable.h>
+#include <uzone/zone/text/printable.h>
 
 #include <algorithm>
 #include <array>

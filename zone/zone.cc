@@ -54,9 +54,11 @@ bool Zone::free_rcu_slow(void* item) noexcept { return state_->free_rcu(item); }
 void Zone::barrier() noexcept { state_->barrier(); }
 
 bool Zone::prealloc(size_t items) noexcept { return state_->prealloc(items); }
+bool Zone::adopt(std::span<void* const> items) noexcept { return state_->adopt(items); }
 void Zone::set_limit(size_t limit) noexcept { state_->set_limit(limit); }
 void Zone::reclaim(Reclaim how) noexcept { state_->reclaim(how); }
 ZoneStats Zone::stats() const { return state_->stats(); }
+size_t Zone::free_count() const noexcept { return state_->free_count(); }
 
 #ifdef UZONE_CHECKED
 void Zone::inject_failures(size_t period, size_t skip) noexcept {

@@ -36,7 +36,7 @@ namespace internal {
 
 class CacheState;
 class Lender;
-struct CLayout;
+struct Access;
 
 template <class Reset>
 [[gnu::always_inline]] inline void reset_each(std::span<void*> items, Reset& reset) {
@@ -56,7 +56,7 @@ class Zone {
   Zone(const Zone&) = delete;
   Zone& operator=(const Zone&) = delete;
   // Its Caches and Bursts are gone, and no call is under way. Live items go with it, which the
-  // checked build reports as a leak.
+  // checked build reports as a leak unless `may_leak` is set.
   ~Zone();
 
   // Null when out of items.
@@ -123,11 +123,16 @@ class Zone {
 
   // Grows the zone to `items` and faults their pages in. False if the limit or memory forbids it.
   bool prealloc(size_t items) noexcept;
+  // Adds existing items, as free ones, to a zone that `adopts`. They outlive the zone. All or
+  // nothing: false if the limit or memory forbids it, or if the zone does not adopt.
+  bool adopt(std::span<void* const> items) noexcept;
   // Below what is live, allocations fail until enough has been freed. 0 removes the limit.
   // Without `recover`, an item freed into a cache can be had again meanwhile.
   void set_limit(size_t limit) noexcept;
   void reclaim(Reclaim how) noexcept;
   ZoneStats stats() const;
+  // stats().free, at the cost of a few loads for each CPU that has used the zone.
+  size_t free_count() const noexcept;
 
 #ifdef UZONE_CHECKED
   // Lets `skip` allocation calls pass, then fails one in each `period`. A period of 0 ends it.
@@ -139,7 +144,7 @@ class Zone {
  private:
   friend class Burst;
   friend class Cache;
-  friend struct internal::CLayout;
+  friend struct internal::Access;
 
   void* alloc_slow() noexcept;
   bool alloc_bulk_slow(std::span<void*> out) noexcept;
@@ -208,7 +213,7 @@ class alignas(128) Cache {
 
  private:
   friend class Burst;
-  friend struct internal::CLayout;
+  friend struct internal::Access;
 
   void* alloc_slow() noexcept;
   bool alloc_bulk_slow(std::span<void*> out) noexcept;

@@ -9,8 +9,8 @@
 
 namespace {
 
+using uzone::internal::Access;
 using uzone::internal::call_options;
-using uzone::internal::CLayout;
 using uzone::internal::Lender;
 using uzone::internal::or_enomem;
 
@@ -65,14 +65,14 @@ template <class Hit>
 }  // namespace
 
 void uzone_burst_begin(uzone_burst* burst, uzone_zone* zone) {
-  Lender* const lender = CLayout::lender_of(zone->zone);
+  Lender* const lender = Access::lender_of(zone->zone);
   uzone_internal_loan loan;
-  if (!uzone_internal_borrow_cpu(&loan, CLayout::door_of(zone->zone))) lender->lend(loan);
+  if (!uzone_internal_borrow_cpu(&loan, Access::door_of(zone->zone))) lender->lend(loan);
   begin(burst, lender, loan);
 }
 
 void uzone_burst_begin_cache(uzone_burst* burst, uzone_cache* cache) {
-  Lender* const lender = CLayout::lender_of(cache->cache);
+  Lender* const lender = Access::lender_of(cache->cache);
   uzone_internal_loan loan;
   lender->lend(loan);
   begin(burst, lender, loan);

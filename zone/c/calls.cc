@@ -47,6 +47,12 @@ bool uzone_prealloc(uzone_zone* zone, size_t items) {
   return or_enomem(zone->zone.prealloc(items));
 }
 
+bool uzone_adopt(uzone_zone* zone, void* const* items, size_t count) {
+  return or_enomem(zone->zone.adopt({items, count}));
+}
+
+size_t uzone_free_count(const uzone_zone* zone) { return zone->zone.free_count(); }
+
 void uzone_set_limit(uzone_zone* zone, size_t limit) { zone->zone.set_limit(limit); }
 
 void uzone_reclaim(uzone_zone* zone, enum uzone_reclaim how) {

@@ -1,12 +1,15 @@
 // The C calls that make and destroy, and turn exceptions into errno and a message.
 #include <uzone/zone/c/handles.h>
 
+#include <uzone/zone/record.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <cstring>
 #include <new>
 #include <span>
 #include <stdexcept>
+#include <system_error>
 
 namespace {
 
@@ -42,8 +45,8 @@ uzone_options read_options(const uzone_options* given, size_t size) {
 uzone::ZoneOptions converted(const uzone_options& options) {
   const uzone::ZoneOptions defaults;
   const std::string_view name = options.name != nullptr ? options.name : defaults.name;
-  constexpr uint64_t kZoneFlags =
-      UZONE_ZERO | UZONE_NO_RECOVER | UZONE_NEVER_FREE | UZONE_SPREAD | UZONE_SLOT_FIRST;
+  constexpr uint64_t kZoneFlags = UZONE_ZERO | UZONE_NO_RECOVER | UZONE_NEVER_FREE | UZONE_SPREAD |
+                                  UZONE_SLOT_FIRST | UZONE_ADOPTS | UZONE_MAY_LEAK;
   if ((options.flags & ~kZoneFlags) != 0) {
     uzone::internal::refuse(name, "flags has a bit that is not a zone's flag");
   }
@@ -74,19 +77,24 @@ uzone::ZoneOptions converted(const uzone_options& options) {
           .rcu_flavor = options.rcu_flavor,
           .rcu_backlog = options.rcu_backlog,
           .policy = options.policy != nullptr ? options.policy : defaults.policy,
-          .slot_first = (options.flags & UZONE_SLOT_FIRST) != 0};
+          .slot_first = (options.flags & UZONE_SLOT_FIRST) != 0,
+          .adopts = (options.flags & UZONE_ADOPTS) != 0,
+          .may_leak = (options.flags & UZONE_MAY_LEAK) != 0};
 }
 
-template <class Add>
-bool adds_policy(const void* argument, Add add) {
+// `what` is the argument's name in a message.
+template <class Work>
+bool succeeds(const char* what, const void* argument, Work work) {
   try {
-    if (argument == nullptr) throw std::invalid_argument("the policy is a null pointer");
-    add();
+    if (argument == nullptr) throw std::invalid_argument(std::string(what) + " is a null pointer");
+    work();
     return true;
   } catch (const std::invalid_argument& error) {
     fail(EINVAL, error.what());
+  } catch (const std::system_error& error) {
+    fail(error.code().value(), error.what());
   } catch (const std::bad_alloc&) {
-    fail(ENOMEM, "out of memory for the policy");
+    fail(ENOMEM, "out of memory");
   }
   return false;
 }
@@ -119,9 +127,15 @@ uzone_cache* uzone_cache_create(uzone_zone* zone) {
 void uzone_cache_destroy(uzone_cache* cache) { delete cache; }
 
 bool uzone_add_policy(const uzone_policy* policy) {
-  return adds_policy(policy, [&] { uzone::add_policy(*policy); });
+  return succeeds("the policy", policy, [&] { uzone::add_policy(*policy); });
 }
 
 bool uzone_load_policy(const char* file) {
-  return adds_policy(file, [&] { uzone::load_policy(file); });
+  return succeeds("the policy", file, [&] { uzone::load_policy(file); });
 }
+
+bool uzone_start_recording(const char* file, uint64_t max_bytes) {
+  return succeeds("the file", file, [&] { uzone::start_recording(file, max_bytes); });
+}
+
+uint64_t uzone_stop_recording() { return uzone::stop_recording(); }

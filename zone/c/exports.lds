@@ -41,6 +41,7 @@ UZONE_1 {
 UZONE_1.1 {
   global:
     uzone_add_policy;
+    uzone_adopt;
     uzone_burst_alloc;
     uzone_burst_alloc_bulk;
     uzone_burst_alloc_bulk_ex;
@@ -51,5 +52,8 @@ UZONE_1.1 {
     uzone_burst_free;
     uzone_burst_free_bulk;
     uzone_burst_free_ex;
+    uzone_free_count;
     uzone_load_policy;
+    uzone_start_recording;
+    uzone_stop_recording;
 } UZONE_1;

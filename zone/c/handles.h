@@ -2,6 +2,7 @@
 #pragma once
 
 #include <uzone/uzone.h>
+#include <uzone/zone/access.h>
 #include <uzone/zone/zone.h>
 
 #include <cerrno>
@@ -22,24 +23,6 @@ struct uzone_cache {
 };
 
 namespace uzone::internal {
-
-// What the C interface needs of the classes' private parts.
-struct CLayout {
-  static Lender* lender_of(Zone& zone) { return zone.lender_; }
-  static Lender* lender_of(Cache& cache) { return cache.lender_; }
-  static void* const* door_of(Zone& zone) { return &zone.doors_.any; }
-
-  // Whether the classes begin as <uzone/inlined.h> says.
-  template <class ZoneStart, class CacheStart>
-  static constexpr bool matches() {
-    return offsetof(uzone_zone, zone) == 0 && offsetof(uzone_cache, cache) == 0 &&
-           offsetof(Zone, doors_) == offsetof(ZoneStart, doors) &&
-           offsetof(Zone, deferred_door_) == offsetof(ZoneStart, deferred_door) &&
-           offsetof(Zone, lender_) == offsetof(ZoneStart, lender) &&
-           offsetof(Cache, hits_) == offsetof(CacheStart, hits) &&
-           offsetof(Cache, lender_) == offsetof(CacheStart, lender);
-  }
-};
 
 inline AllocOptions call_options(unsigned flags, int64_t wait_ns, void* arg) {
   return {.zero = (flags & UZONE_ZERO) != 0,

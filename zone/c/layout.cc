@@ -3,5 +3,6 @@
 #define UZONE_INLINE
 #include <uzone/zone/c/handles.h>
 
-static_assert(uzone::internal::CLayout::matches<uzone_internal_zone, uzone_internal_cache>());
+static_assert(uzone::internal::Access::matches<uzone_internal_zone, uzone_internal_cache>());
+static_assert(offsetof(uzone_zone, zone) == 0 && offsetof(uzone_cache, cache) == 0);
 #endif

@@ -37,7 +37,7 @@ struct uzone_options {
   size_t reserve;
   size_t prealloc;
   uint64_t flags; /* UZONE_ZERO, UZONE_NO_RECOVER, UZONE_NEVER_FREE, UZONE_SPREAD,
-                     UZONE_SLOT_FIRST */
+                     UZONE_SLOT_FIRST, UZONE_ADOPTS, UZONE_MAY_LEAK */
 
   void* context;
   bool (*ctor)(void* item, void* arg, void* context);
@@ -65,7 +65,9 @@ enum {
   UZONE_NEVER_FREE = 4,
   UZONE_SPREAD = 8,
   UZONE_USE_RESERVE = 16, /* for one allocation */
-  UZONE_SLOT_FIRST = 32
+  UZONE_SLOT_FIRST = 32,
+  UZONE_ADOPTS = 64,
+  UZONE_MAY_LEAK = 128
 };
 
 #define UZONE_FOREVER INT64_MAX
@@ -96,7 +98,7 @@ uzone_zone* uzone_create_sized(const struct uzone_options* options, size_t optio
 static inline uzone_zone* uzone_create(const struct uzone_options* options) {
   return uzone_create_sized(options, sizeof *options);
 }
-/* Why this thread's last call to make a zone or a cache, or to add or load a policy, failed. */
+/* Why this thread last failed to make a zone or a cache, to add or load a policy, or to record. */
 const char* uzone_last_error(void);
 void uzone_destroy(uzone_zone* zone); /* null is ignored */
 
@@ -119,6 +121,7 @@ UZONE_HOT bool uzone_free_rcu(uzone_zone* zone, void* item);
 void uzone_barrier(uzone_zone* zone);
 
 bool uzone_prealloc(uzone_zone* zone, size_t items);
+bool uzone_adopt(uzone_zone* zone, void* const* items, size_t count);
 void uzone_set_limit(uzone_zone* zone, size_t limit);
 void uzone_reclaim(uzone_zone* zone, enum uzone_reclaim how);
 void uzone_reclaim_all(enum uzone_reclaim how);
@@ -130,6 +133,11 @@ bool uzone_uses_rseq(void);
 
 bool uzone_add_policy(const struct uzone_policy* policy);
 bool uzone_load_policy(const char* file);
+
+/* Recording. A failure to open the file sets errno as open() does. */
+
+bool uzone_start_recording(const char* file, uint64_t max_bytes);
+uint64_t uzone_stop_recording(void);
 
 /* Caches. */
 
@@ -167,6 +175,7 @@ void uzone_burst_free_ex(uzone_burst* burst, void* item, void* arg);
 
 /* Statistics. */
 
+size_t uzone_free_count(const uzone_zone* zone);
 /* The name lasts as long as the zone. */
 bool uzone_get_stats_sized(const uzone_zone* zone, struct uzone_stats* stats, size_t stats_size);
 static inline bool uzone_get_stats(const uzone_zone* zone, struct uzone_stats* stats) {

@@ -10,6 +10,7 @@ uzone_layer(
         "//sim:__subpackages__",
         "//tests:__subpackages__",
         "//zone:__pkg__",
+        "//zone/record:__pkg__",
         "//zone/runtime:__pkg__",
     ],
     deps = [

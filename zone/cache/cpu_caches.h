@@ -17,6 +17,20 @@ class CpuCaches {
   CpuCaches(Backend* backend, const PolicyInfo& policy);
 
   void connect(void*& door) { fronts_.connect(door); }
+  void disconnect(void*& door) { fronts_.disconnect(door); }
+
+  // The hits that inlined code would have made, but for its doors being shut. Single ones pass the
+  // slot by.
+  [[gnu::always_inline]] bool hit_alloc(std::span<void*> out) {
+    void* const* const door = fronts_.own_door();
+    return out.size() == 1 ? uzone_internal_rseq_pop(door, out.data())
+                           : uzone_internal_rseq_pop_bulk(door, out.data(), out.size());
+  }
+  [[gnu::always_inline]] bool hit_free(std::span<void* const> items) {
+    void* const* const door = fronts_.own_door();
+    return items.size() == 1 ? uzone_internal_rseq_push(door, items[0])
+                             : uzone_internal_rseq_push_bulk(door, items.data(), items.size());
+  }
 
   // Any call of at least one item.
   bool alloc(std::span<void*> out);

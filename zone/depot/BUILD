@@ -9,6 +9,7 @@ uzone_layer(
         "//sim:__subpackages__",
         "//tests:__subpackages__",
         "//zone/cache:__pkg__",
+        "//zone/record:__pkg__",
         "//zone/runtime:__pkg__",
     ],
     deps = [

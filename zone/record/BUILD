@@ -1,5 +1,11 @@
 load("//tools:rules.bzl", "uzone_layer")
 
+FORMAT = [
+    "encoder.cc",
+    "encoder.h",
+    "format.h",
+]
+
 # The compact trace format, which zonesim reads and writes too.
 uzone_layer(
     name = "format",
@@ -11,5 +17,27 @@ uzone_layer(
     visibility = [
         "//sim:__subpackages__",
         "//tests:__subpackages__",
+    ],
+)
+
+# From a call to the file. It knows nothing of zones but their descriptions.
+uzone_layer(
+    name = "record",
+    srcs = glob(
+        ["*.cc"],
+        exclude = FORMAT,
+    ),
+    hdrs = glob(
+        ["*.h"],
+        exclude = FORMAT,
+    ),
+    linkopts = ["-pthread"],
+    visibility = ["//zone:__subpackages__"],
+    deps = [
+        ":format",
+        "//percpu",
+        "//zone/cache",
+        "//zone/depot",
+        "//zone/text:printable",
     ],
 )

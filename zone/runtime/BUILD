@@ -13,5 +13,7 @@ uzone_layer(
         "//zone:types",
         "//zone/cache",
         "//zone/depot",
+        "//zone/record",
+        "//zone/text:printable",
     ],
 )

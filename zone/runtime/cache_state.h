@@ -12,7 +12,8 @@ namespace uzone::internal {
 
 class alignas(128) CacheState final : public Lender {
  public:
-  // If the zone works on every call, `inlined` stays closed and a twin in here is used.
+  // While the zone is recorded, or if it works on every call, `inlined` stays closed and a twin in
+  // here is used.
   CacheState(ZoneState& zone, uzone_internal_hits& inlined);
   ~CacheState();
 
@@ -29,18 +30,22 @@ class alignas(128) CacheState final : public Lender {
   struct Owned {
     bool alloc(std::span<void*> out);
     void free(std::span<void* const> items);
+    bool hit_alloc(std::span<void*> out);
+    bool hit_free(std::span<void* const> items);
     void flush();
     // Brings `front` up to date, and empties it if its items were asked for.
     void enter();
 
     Backend& backend;
-    uzone_internal_hits& hits;
+    uzone_internal_hits* hits;
     std::unique_ptr<AnyPolicy> policy;
     Front front = {};
   };
 
   void flush_if_recalled();
-  bool is_lent() const { return (cache_.hits.top & UZONE_TOP_MARKS) != 0; }
+  // Comes after whatever may have lowered the gate, since a recording starts by raising it.
+  void follow_recording();
+  bool is_lent() const { return (cache_.hits->top & UZONE_TOP_MARKS) != 0; }
 
   ZoneState& zone_;
   uzone_internal_hits& inlined_;

@@ -1,6 +1,6 @@
 #include <uzone/zone/runtime/checks.h>
 
-#include <uzone/zone/runtime/printable.h>
+#include <uzone/zone/text/printable.h>
 
 #include <algorithm>
 #include <bit>

@@ -83,9 +83,11 @@ struct DeferredFrees::Callback : rcu_head {
   Ticket ticket;
 };
 
-DeferredFrees::DeferredFrees(const ZoneOptions& options, Backend& backend, Hooks& hooks)
+DeferredFrees::DeferredFrees(const ZoneOptions& options, Backend& backend, Hooks& hooks,
+                             const ZoneTap& tap)
     : backend_(backend),
       hooks_(hooks),
+      tap_(tap),
       rcu_(options.rcu_flavor != nullptr ? *options.rcu_flavor : urcu_memb_flavor),
       backlog_(options.rcu_backlog),
       bucket_items_(std::max(backend.geometry().bucket_items, kSmallestBucket)),
@@ -147,9 +149,15 @@ bool DeferredFrees::free_after_waiting(void* item) {
   const NoCancellation guard;
   hooks_.defer(item);
   rcu_.update_synchronize_rcu();
-  hooks_.take_back_deferred({&item, 1});
+  take_back({&item, 1});
   backend_.free_uncached({&item, 1});
   return true;
+}
+
+void DeferredFrees::take_back(std::span<void* const> items) {
+  if (hooks_.on_every_call()) hooks_.take_back_deferred(items);
+  if (tap_.is_on() && !items.empty())
+    tap_.record(trace::kFree | trace::kUncached, items.size(), trace::Timing::loose);
 }
 
 DeferredFrees::Ticket DeferredFrees::submit(Stack& stack) {
@@ -212,7 +220,7 @@ void DeferredFrees::release_through(Ticket ticket) {
     pending_items_ -= items.size();
     ++released_;
     lock.unlock();
-    if (hooks_.on_every_call()) hooks_.take_back_deferred(items);
+    take_back(items);
     if (items.size() * 2 >= bucket_items_) {
       backend_.depot().put(bucket);
     } else {

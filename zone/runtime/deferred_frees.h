@@ -11,6 +11,7 @@
 #include <uzone/zone/depot/backend.h>
 #include <uzone/zone/runtime/hooks.h>
 
+#include <uzone/zone/runtime/zone_tap.h>
 #include <memory>
 #include <mutex>
 
@@ -18,8 +19,8 @@ namespace uzone::internal {
 
 class DeferredFrees {
  public:
-  // All three outlive this.
-  DeferredFrees(const ZoneOptions& options, Backend& backend, Hooks& hooks);
+  // All four outlive this.
+  DeferredFrees(const ZoneOptions& options, Backend& backend, Hooks& hooks, const ZoneTap& tap);
   // Waits for a grace period if any item needs one.
   ~DeferredFrees();
 
@@ -44,6 +45,7 @@ class DeferredFrees {
   bool open(Stack& stack, Added& added);
   Added store(void* item);
   bool free_after_waiting(void* item);
+  void take_back(std::span<void* const> items);
   void call_back(Ticket ticket);
   void ask_for_sweep();
   void wait_and_release(Ticket ticket);
@@ -56,6 +58,7 @@ class DeferredFrees {
 
   Backend& backend_;
   Hooks& hooks_;
+  const ZoneTap& tap_;
   const rcu_flavor_struct& rcu_;
   const size_t backlog_;
   const size_t bucket_items_;

@@ -3,6 +3,7 @@
 #include <uzone/zone/runtime/sanitizers.h>
 
 #include <uzone/zone/cache/no_cancellation.h>
+#include <uzone/zone/runtime/zone_source.h>
 #include <cstring>
 
 namespace uzone::internal {
@@ -30,8 +31,7 @@ bool Hooks::on_entry_or_exit() const {
 }
 
 bool Hooks::signal_safe() const {
-  return options_.ctor == nullptr && options_.dtor == nullptr &&
-         !(checks_ && options_.import != nullptr);
+  return options_.ctor == nullptr && options_.dtor == nullptr && !(checks_ && !has_keg(options_));
 }
 
 bool Hooks::enter(void* item) {

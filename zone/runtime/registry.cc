@@ -69,6 +69,16 @@ class Visit {
   std::unique_lock<std::mutex>& lock_;
 };
 
+template <class Work>
+void visit_oldest_first(Work work) {
+  std::unique_lock lock(zones().mutex);
+  for (Entry& entry : zones().oldest_first) {
+    if (entry.leaving) continue;
+    const Visit visit(entry, lock);
+    work(*entry.zone);
+  }
+}
+
 }  // namespace
 
 void add(ZoneState* zone) {
@@ -88,14 +98,13 @@ void remove(ZoneState* zone) {
 }
 
 std::vector<ZoneStats> all_stats() {
-  std::unique_lock lock(zones().mutex);
   std::vector<ZoneStats> stats;
-  for (Entry& entry : zones().oldest_first) {
-    if (entry.leaving) continue;
-    const Visit visit(entry, lock);
-    stats.push_back(entry.zone->stats());
-  }
+  visit_oldest_first([&](ZoneState& zone) { stats.push_back(zone.stats()); });
   return stats;
+}
+
+void follow_recording() noexcept {
+  visit_oldest_first([](ZoneState& zone) { zone.follow_recording(true); });
 }
 
 // Newest first, because a zone's fini frees into zones that were made before it.

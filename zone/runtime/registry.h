@@ -15,5 +15,6 @@ void remove(ZoneState* zone);
 // In order of creation.
 std::vector<ZoneStats> all_stats();
 void reclaim_all(Reclaim how) noexcept;
+void follow_recording() noexcept;
 
 }  // namespace uzone::internal::registry

@@ -3,8 +3,9 @@
 #include <unistd.h>
 #include <uzone/slab/layout.h>
 #include <uzone/zone/cache/policy_list.h>
-#include <uzone/zone/runtime/printable.h>
+#include <uzone/zone/text/printable.h>
 
+#include <uzone/zone/runtime/zone_source.h>
 #include <algorithm>
 #include <bit>
 #include <stdexcept>
@@ -39,7 +40,7 @@ bool shapes_a_keg(const ZoneOptions& options) {
 }
 
 void inherit_keg(const Rules& rules, ZoneOptions& options, const ZoneOptions& primary) {
-  rules.require(primary.import == nullptr, "primary is a cache zone, which has no keg to share");
+  rules.require(has_keg(primary), "primary is a cache zone, which has no keg to share");
   rules.require(options.import == nullptr, "primary and import are two sources; give one");
   rules.require(options.size == 0 || options.size == primary.size, "size", options.size,
                 "differs from the primary zone's; leave it out");
@@ -55,10 +56,14 @@ void inherit_keg(const Rules& rules, ZoneOptions& options, const ZoneOptions& pr
   options.never_free = primary.never_free;
 }
 
-void check_source(const Rules& rules, const ZoneOptions& options) {
+void check_source(const Rules& rules, const ZoneOptions& options, bool has_primary) {
   rules.require((options.import == nullptr) == (options.release == nullptr),
                 "import and release go together");
-  rules.require(options.import == nullptr || !shapes_a_keg(options),
+  rules.require(!options.adopts || (options.import == nullptr && !has_primary),
+                "adopts is a source of its own; leave out import and primary");
+  rules.require(!options.adopts || options.prealloc + options.reserve == 0,
+                "prealloc and reserve need items, and a zone that adopts starts with none");
+  rules.require(has_keg(options) || !shapes_a_keg(options),
                 "map_pages, spread and never_free need a keg, and a cache zone has none");
   rules.require(
       options.map_pages != nullptr || (options.unmap_pages == nullptr && options.page_size == 0),
@@ -97,7 +102,7 @@ void refuse(std::string_view zone, std::string_view reason) {
 
 ZoneOptions validated(ZoneOptions options, const ZoneOptions* primary, ChosenPolicy& policy) {
   const Rules rules(options.name);
-  check_source(rules, options);
+  check_source(rules, options, primary != nullptr);
   if (primary != nullptr) inherit_keg(rules, options, *primary);
 
   rules.require(options.size >= 1 && options.size <= kGiB, "size", options.size,

@@ -17,7 +17,7 @@ Spacing spacing_of(const ZoneOptions& options) {
 }  // namespace
 
 std::shared_ptr<Keg> make_keg(const ZoneOptions& options, bool checked) {
-  if (options.import != nullptr) return nullptr;
+  if (!has_keg(options)) return nullptr;
   const size_t size = options.size + (checked ? Checks::kGuardBytes : 0);
   return std::make_shared<Keg>(
       Layout(size, options.align, options.align_offset, spacing_of(options)),
@@ -40,11 +40,14 @@ ZoneSource::~ZoneSource() {
   if (taken_ != 0 && keg_.use_count() > 1) keg_->put_all_of(owner_);
 }
 
+size_t ZoneSource::take(std::span<void*> out) {
+  if (keg_ != nullptr) return keg_->take(out, owner_);
+  if (options_.adopts) return adopted_.take(out);
+  return std::min(options_.import(out.data(), out.size(), options_.context), out.size());
+}
+
 size_t ZoneSource::import(std::span<void*> out) {
-  const size_t count =
-      keg_ != nullptr
-          ? keg_->take(out, owner_)
-          : std::min(options_.import(out.data(), out.size(), options_.context), out.size());
+  const size_t count = take(out);
   taken_ += count;
   if (!hooks_.on_entry_or_exit()) return count;
   size_t entered = 0;
@@ -65,6 +68,8 @@ void ZoneSource::give_back(std::span<void* const> items) {
   taken_ -= items.size();
   if (keg_ != nullptr) {
     keg_->put(items);
+  } else if (options_.adopts) {
+    adopted_.put(items);
   } else {
     options_.release(items.data(), items.size(), options_.context);
   }

@@ -1,4 +1,5 @@
-// A zone's source of items: its own keg, its primary's, or the user's import and release.
+// A zone's source of items: its own keg, its primary's, the user's import and release, or the items
+// that it has adopted.
 #pragma once
 
 #include <uzone/slab/keg.h>
@@ -6,9 +7,15 @@
 #include <uzone/zone/options.h>
 #include <uzone/zone/runtime/hooks.h>
 
+#include <uzone/zone/runtime/adopted_items.h>
 #include <memory>
 
 namespace uzone::internal {
+
+// A zone without one is a cache zone.
+inline bool has_keg(const ZoneOptions& options) {
+  return options.import == nullptr && !options.adopts;
+}
 
 // Null for a cache zone.
 std::shared_ptr<Keg> make_keg(const ZoneOptions& options, bool checked);
@@ -23,7 +30,10 @@ class ZoneSource final : public ItemSource {
   size_t import(std::span<void*> out) override;
   void release(std::span<void* const> items) override;
 
+  AdoptedItems& adopted() { return adopted_; }
+
  private:
+  size_t take(std::span<void*> out);
   void give_back(std::span<void* const> items);
 
   const ZoneOptions& options_;
@@ -31,6 +41,7 @@ class ZoneSource final : public ItemSource {
   Hooks& hooks_;
   const Keg::Owner owner_;
   size_t taken_ = 0;
+  AdoptedItems adopted_;
 };
 
 }  // namespace uzone::internal

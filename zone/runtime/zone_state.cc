@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <new>
+#include <utility>
 
 namespace uzone::internal {
 namespace {
@@ -24,6 +25,8 @@ ZoneState::ZoneState(const ZoneOptions& options, bool checked, uzone_internal_do
       hooks_(options_, keg_.get(), checked),
       has_locked_hooks_(has_locked_hooks(options_) || (keg_ != nullptr && keg_->has_user_pages())),
       is_plain_(!has_locked_hooks_ && !hooks_.on_every_call()),
+      may_hit_(!hooks_.on_every_call() && !options_.slot_first),
+      doors_(doors),
       source_(options_, keg_, hooks_),
       cpus_(&backend_, policy()),
       backend_({.geometry = policy_.geometry(),
@@ -32,16 +35,39 @@ ZoneState::ZoneState(const ZoneOptions& options, bool checked, uzone_internal_do
                 .limit = options_.limit,
                 .reserve = options_.reserve},
                source_, this),
-      deferred_(std::in_place, options_, backend_, hooks_) {
+      deferred_(std::in_place, options_, backend_, hooks_, tap_),
+      limit_(options_.limit) {
   deferred_door = doors.stack_first = doors.slot_first = doors.any = CpuFronts::shut_door();
-  if (!hooks_.on_every_call()) {
-    cpus_.connect(options_.slot_first ? doors.slot_first : doors.stack_first);
-    cpus_.connect(doors.any);
-    deferred_->connect(deferred_door);
-  }
+  open_doors();
+  if (!hooks_.on_every_call()) deferred_->connect(deferred_door);
   const size_t items = std::max(options_.prealloc, options_.reserve);
   if (items != 0 && !prealloc(items)) throw std::bad_alloc();
   registry::add(this);
+  follow_recording(false);
+}
+
+void ZoneState::open_doors() {
+  if (hooks_.on_every_call()) return;
+  cpus_.connect(options_.slot_first ? doors_.slot_first : doors_.stack_first);
+  cpus_.connect(doors_.any);
+}
+
+void ZoneState::follow_recording(bool is_in_use) noexcept {
+  const std::lock_guard lock(owned_mutex_);
+  if (ZoneTap::is_wanted() == tap_.is_on()) return;
+  if (tap_.is_on()) {
+    tap_.turn_off();
+    return open_doors();
+  }
+  tap_.turn_on({.item_size = options_.size,
+                .limit = backend_.depot().counts().limit,
+                .cache_size = policy_.geometry().capacity(),
+                .joined_late = is_in_use,
+                .name = {}},
+               name_);
+  for (void** door : {&doors_.stack_first, &doors_.slot_first, &doors_.any})
+    cpus_.disconnect(*door);
+  recall_owned();
 }
 
 ZoneOptions ZoneState::own_options(const ZoneOptions& options, bool checked) {
@@ -61,7 +87,7 @@ ZoneState::~ZoneState() {
   if (Checks* checks = hooks_.checks()) {
     if (!owned_.empty()) checks->stop("destroyed before one of its Caches", owned_.front());
     if (bursts_.load() != 0) checks->stop("destroyed before one of its Bursts", this);
-    checks->require_no_leak();
+    if (!options_.may_leak) checks->require_no_leak();
   }
   cpus_.drain_idle();
   LockedHooks::forget(this);
@@ -70,14 +96,18 @@ ZoneState::~ZoneState() {
 void ZoneState::stop_and_drain() {
   {
     const std::lock_guard lock(owned_mutex_);
-    for (uzone_internal_hits* cache : owned_)
-      std::atomic_ref(cache->gate).store(UZONE_GATE_RECALLED);
+    recall_owned();
   }
   cpus_.stop_and_drain();
 }
 
+void ZoneState::recall_owned() {
+  for (uzone_internal_hits* cache : owned_) std::atomic_ref(cache->gate).store(UZONE_GATE_RECALLED);
+}
+
 void ZoneState::do_lend(uzone_internal_loan& loan) noexcept {
-  if (hooks_.on_every_call() || !cpus_.lend(loan)) uzone_internal_hold_nothing(&loan);
+  if (hooks_.on_every_call() || is_recorded() || !cpus_.lend(loan))
+    uzone_internal_hold_nothing(&loan);
 }
 
 bool ZoneState::alloc_from_depot(std::span<void*> out, const AllocOptions& call) {
@@ -109,7 +139,9 @@ void* ZoneState::try_alloc() {
   if (!hooks_.signal_safe()) return nullptr;
   const CpuFronts::Lease cpu = cpus_.check_out();
   void* item = nullptr;
-  if (cpu && cpu->front.pop(item) && hooks_.on_every_call()) hooks_.hand_out({&item, 1}, {});
+  if (!cpu || !cpu->front.pop(item)) return nullptr;
+  if (hooks_.on_every_call()) hooks_.hand_out({&item, 1}, {});
+  if (is_recorded()) tap_.record_in_handler(trace::kAlloc);
   return item;
 }
 
@@ -118,6 +150,7 @@ bool ZoneState::try_free(void* item) {
   const CpuFronts::Lease cpu = cpus_.check_out();
   if (!cpu || !cpu->front.push(item)) return false;
   if (hooks_.on_every_call()) hooks_.take_back({&item, 1}, nullptr);
+  if (is_recorded()) tap_.record_in_handler(trace::kFree);
   return true;
 }
 
@@ -128,8 +161,30 @@ bool ZoneState::prealloc(size_t items) {
   return done;
 }
 
+bool ZoneState::adopt(std::span<void* const> items) {
+  if (!options_.adopts) return false;
+  {
+    const std::lock_guard lock(limit_mutex_);
+    if (!source_.adopted().add(items, limit_ != 0 ? limit_ : SIZE_MAX)) return false;
+    apply_limit();
+  }
+  // What does not get into the depot now is imported when it is needed.
+  prealloc(source_.adopted().total());
+  return true;
+}
+
+// With its limit at the number of items that it has, the depot refuses without asking the source.
+void ZoneState::apply_limit() {
+  const size_t adopted = source_.adopted().total();
+  backend_.depot().set_limit(adopted != 0 && (limit_ == 0 || adopted < limit_) ? adopted : limit_);
+}
+
 void ZoneState::set_limit(size_t limit) {
-  backend_.depot().set_limit(limit);
+  {
+    const std::lock_guard lock(limit_mutex_);
+    limit_ = limit;
+    apply_limit();
+  }
   const auto over = [&] {
     return limit != 0 && backend_.depot().counts().outstanding + options_.reserve > limit;
   };
@@ -142,7 +197,7 @@ void ZoneState::reclaim(Reclaim how) {
   const LockedHooks stretch(has_locked_hooks_);
   if (how == Reclaim::drain_cpus) backend_.drain_caches();
   // Its items stay as init left them.
-  if (options_.never_free) return;
+  if (options_.never_free || options_.adopts) return;
   Depot& depot = backend_.depot();
   depot.shrink(how == Reclaim::trim ? depot.age_working_set() : 0);
   if (keg_ == nullptr) return;
@@ -150,16 +205,25 @@ void ZoneState::reclaim(Reclaim how) {
   if (how != Reclaim::trim) keg_->purge();
 }
 
-ZoneStats ZoneState::stats() const {
-  const DepotCounts depot = backend_.depot().counts();
+size_t ZoneState::sample_stranded(size_t outstanding) const {
   size_t stranded = cpus_.sample_size();
-  {
+  if (has_had_owned_.load(std::memory_order_relaxed)) {
     const std::lock_guard lock(owned_mutex_);
     for (const uzone_internal_hits* cache : owned_)
       stranded += sample_size(*cache, backend_.geometry().capacity());
   }
   // The samples were taken at different moments.
-  stranded = std::min(stranded, depot.outstanding);
+  return std::min(stranded, outstanding);
+}
+
+size_t ZoneState::free_count() const {
+  const DepotCounts depot = backend_.depot().counts();
+  return depot.in_depot + sample_stranded(depot.outstanding);
+}
+
+ZoneStats ZoneState::stats() const {
+  const DepotCounts depot = backend_.depot().counts();
+  const size_t stranded = sample_stranded(depot.outstanding);
   const size_t deferred = std::min(deferred_->sample_size(), depot.outstanding - stranded);
   const KegCounts keg = keg_ != nullptr ? keg_->counts() : KegCounts{};
   const Checks* checks = hooks_.checks();
@@ -183,6 +247,13 @@ ZoneStats ZoneState::stats() const {
 void ZoneState::attach(uzone_internal_hits& cache) {
   const std::lock_guard lock(owned_mutex_);
   owned_.push_back(&cache);
+  has_had_owned_.store(true, std::memory_order_relaxed);
+}
+
+void ZoneState::move(uzone_internal_hits& from, uzone_internal_hits& to) {
+  const std::lock_guard lock(owned_mutex_);
+  to = std::exchange(from, kNoHits);
+  std::ranges::replace(owned_, &from, &to);
 }
 
 void ZoneState::detach(uzone_internal_hits& cache) {

@@ -4,14 +4,15 @@
 #include <uzone/zone/cache/chosen_policy.h>
 #include <uzone/zone/cache/cpu_caches.h>
 #include <uzone/zone/depot/backend.h>
+#include <uzone/zone/lender.h>
 #include <uzone/zone/options.h>
 #include <uzone/zone/runtime/deferred_frees.h>
 #include <uzone/zone/runtime/hooks.h>
 #include <uzone/zone/runtime/locked_hooks.h>
 #include <uzone/zone/runtime/zone_source.h>
+#include <uzone/zone/runtime/zone_tap.h>
 #include <uzone/zone/stats.h>
 
-#include <uzone/zone/lender.h>
 #include <atomic>
 #include <memory>
 #include <mutex>
@@ -38,7 +39,7 @@ class ZoneState final : public Lender, private Drainable {
   void do_repaid(uzone_internal_hits& home) noexcept override { cpus_.repaid(home); }
   void count_bursts(int change) noexcept override { bursts_.fetch_add(change); }
 
-  // The same through any cache with alloc(span), free(span) and flush().
+  // The same through any cache with alloc, free, hit_alloc, hit_free and flush.
   template <class Cache>
   bool alloc_via(Cache& cache, std::span<void*> out, const AllocOptions& call);
   template <class Cache>
@@ -51,13 +52,21 @@ class ZoneState final : public Lender, private Drainable {
   void barrier() { deferred_->barrier(); }
 
   bool prealloc(size_t items);
+  bool adopt(std::span<void* const> items);
   void set_limit(size_t limit);
   void reclaim(Reclaim how);
   ZoneStats stats() const;
+  size_t free_count() const;
+
+  // Starts or stops recording its calls, as the process now wants.
+  void follow_recording(bool is_in_use) noexcept;
+  bool is_recorded() const { return tap_.is_on(); }
 
   // Owned caches announce themselves, to be counted and recalled.
   void attach(uzone_internal_hits& cache);
   void detach(uzone_internal_hits& cache);
+  // Moves an attached cache that is not lent, and leaves `from` closed.
+  void move(uzone_internal_hits& from, uzone_internal_hits& to);
 
   Backend& backend() { return backend_; }
   const PolicyInfo& policy() const { return *policy_.info; }
@@ -70,6 +79,17 @@ class ZoneState final : public Lender, private Drainable {
 
   // Sets policy_ too.
   ZoneOptions own_options(const ZoneOptions& options, bool checked);
+  void open_doors();
+  // Requires owned_mutex_.
+  void recall_owned();
+  size_t sample_stranded(size_t outstanding) const;
+  // Requires limit_mutex_.
+  void apply_limit();
+  template <class Cache>
+  [[gnu::noinline]] bool alloc_recorded(Cache& cache, std::span<void*> out,
+                                        const AllocOptions& call);
+  template <class Cache>
+  [[gnu::noinline]] void free_recorded(Cache& cache, std::span<void* const> items, void* arg);
   template <class Cache>
   [[gnu::noinline]] bool alloc_with_hooks(Cache& cache, std::span<void*> out,
                                           const AllocOptions& call);
@@ -89,6 +109,9 @@ class ZoneState final : public Lender, private Drainable {
   Hooks hooks_;
   const bool has_locked_hooks_;  // that run while the depot imports or releases
   const bool is_plain_;          // it has none of those, and no work on every call
+  const bool may_hit_;           // a recorded call may try its cache's stack before all else
+  uzone_internal_doors& doors_;
+  ZoneTap tap_;
   ZoneSource source_;
   CpuCaches cpus_;
   Backend backend_;
@@ -96,16 +119,31 @@ class ZoneState final : public Lender, private Drainable {
 
   std::atomic<uint64_t> failures_ = 0;
   std::atomic<uint64_t> sleeps_ = 0;
-  mutable std::mutex owned_mutex_;
+  mutable std::mutex owned_mutex_;  // also for turning the tap
   std::vector<uzone_internal_hits*> owned_;
+  std::atomic<bool> has_had_owned_ = false;
+  std::mutex limit_mutex_;
+  size_t limit_;  // the user's; a zone that adopts has a lower one until it has that many items
   std::atomic<int> bursts_ = 0;  // that are open on the CPUs, in the checked build
 };
 
 template <class Cache>
 bool ZoneState::alloc_via(Cache& cache, std::span<void*> out, const AllocOptions& call) {
   if (out.empty()) return true;
+  if (is_recorded()) return alloc_recorded(cache, out, call);
   if (!is_plain_ || call.zero) return alloc_with_hooks(cache, out, call);
   return cache.alloc(out) || alloc_harder(cache, out, call);
+}
+
+template <class Cache>
+bool ZoneState::alloc_recorded(Cache& cache, std::span<void*> out, const AllocOptions& call) {
+  if (may_hit_ && !call.zero && cache.hit_alloc(out)) [[likely]] {
+    tap_.record(trace::kAlloc, out.size(), trace::Timing::loose);
+    return true;
+  }
+  const bool served = alloc_with_hooks(cache, out, call);
+  tap_.record(served ? trace::kAlloc : trace::kFailure, out.size(), trace::Timing::after_loads);
+  return served;
 }
 
 template <class Cache>
@@ -132,8 +170,15 @@ bool ZoneState::alloc_harder(Cache& cache, std::span<void*> out, const AllocOpti
 template <class Cache>
 void ZoneState::free_via(Cache& cache, std::span<void* const> items, void* arg) {
   if (items.empty()) return;
+  if (is_recorded()) return free_recorded(cache, items, arg);
   if (!is_plain_) return free_with_hooks(cache, items, arg);
   cache.free(items);
+}
+
+template <class Cache>
+void ZoneState::free_recorded(Cache& cache, std::span<void* const> items, void* arg) {
+  tap_.record(trace::kFree, items.size(), trace::Timing::loose);
+  if (!may_hit_ || !cache.hit_free(items)) free_with_hooks(cache, items, arg);
 }
 
 template <class Cache>

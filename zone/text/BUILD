@@ -1,4 +1,4 @@
-load("//tools:rules.bzl", "uzone_library")
+load("//tools:rules.bzl", "uzone_layer", "uzone_library")
 
 # Shared with the simulator's lowest layer, so it is included by its path, and by no header.
 uzone_library(
@@ -10,4 +10,10 @@ uzone_library(
         "//sim/base:__pkg__",
         "//zone/cache:__pkg__",
     ],
+)
+
+uzone_layer(
+    name = "printable",
+    hdrs = ["printable.h"],
+    visibility = ["//zone:__subpackages__"],
 )

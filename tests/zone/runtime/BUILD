@@ -3,7 +3,10 @@ load("//tools:rules.bzl", "uzone_library", "uzone_test")
 
 package(default_testonly = True)
 
+exports_files(["support.h"])
+
 SUITE = [
+    "adoption_test.cc",
     "burst_test.cc",
     "hazards_test.cc",
     "hooks_test.cc",

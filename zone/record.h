@@ -1,0 +1,18 @@
+// Records the calls of every zone in the process, as a trace that zonesim replays. Setting
+// UZONE_RECORD=FILE in the environment does the same from the first zone on.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace uzone {
+
+// The file grows to at most `max_bytes`; 0 is 1 GiB. Throws std::system_error if it cannot be
+// opened, and std::invalid_argument if a recording is under way.
+void start_recording(std::string_view file, uint64_t max_bytes = 0);
+
+// Finishes the file, and returns how many calls are missing from it. The process's exit does the
+// same. With no recording under way it does nothing.
+uint64_t stop_recording() noexcept;
+
+}  // namespace uzone

@@ -1,0 +1,78 @@
+// The calls of one thread, on their way to the thread that writes the file.
+#pragma once
+
+#include <uzone/zone/record/format.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+namespace uzone::internal::trace {
+
+struct QueuedCall {
+  uint64_t tick;
+  uint32_t count : 24;
+  uint32_t kind : 8;
+  uint16_t cpu;
+  uint16_t zone;  // as ZoneTable numbers it
+};
+static_assert(sizeof(QueuedCall) == 16 && kMostCount < 1 << 24);
+
+// A ring with one owner, who pushes, and one reader. It is never freed: when its thread ends, the
+// next new thread carries on with it.
+class CallQueue {
+ public:
+  static constexpr uint64_t kCalls = 1 << 15;
+
+  // The newest of a list that only grows.
+  static CallQueue* first() { return first_.load(std::memory_order_acquire); }
+  CallQueue* next() const { return next_; }
+  // Null when out of memory.
+  static CallQueue* claim();
+  void give_up() { is_owned_.store(false, std::memory_order_release); }
+  // For the child of a fork, which has no other thread.
+  void reset();
+
+  // For the owner.
+
+  // False now and then: look_for_room(), and try again.
+  [[gnu::always_inline]] bool push(const QueuedCall& call) {
+    const uint64_t head = head_.load(std::memory_order_relaxed);
+    if (head == next_look_) [[unlikely]] {
+      return false;
+    }
+    calls_[head % kCalls] = call;
+    head_.store(head + 1, std::memory_order_release);
+    return true;
+  }
+  uint64_t look_for_room() {
+    const uint64_t head = head_.load(std::memory_order_relaxed);
+    const uint64_t room = kCalls - (head - tail());
+    next_look_ = head + std::min(room, kCalls / 4);
+    return room;
+  }
+
+  // For the reader. Calls are numbered from 0, and those in [tail, head) are there.
+
+  uint64_t head() const { return head_.load(std::memory_order_acquire); }
+  uint64_t tail() const { return tail_.load(std::memory_order_acquire); }
+  const QueuedCall& at(uint64_t number) const { return calls_[number % kCalls]; }
+  void pop_to(uint64_t number) { tail_.store(number, std::memory_order_release); }
+
+  // These belong to the owner and its signal handlers.
+  std::atomic<bool> is_pushing = false;
+  bool gave_up_waiting = false;
+
+ private:
+  static inline constinit std::atomic<CallQueue*> first_ = nullptr;
+
+  std::atomic<uint64_t> head_ = 0;
+  uint64_t next_look_ = 0;
+  alignas(128) std::atomic<uint64_t> tail_ = 0;
+  std::atomic<bool> is_owned_ = true;
+  CallQueue* next_ = nullptr;
+  alignas(128) std::array<QueuedCall, kCalls> calls_;
+};
+
+}  // namespace uzone::internal::trace

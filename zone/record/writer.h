@@ -1,0 +1,68 @@
+// The thread that merges every thread's calls by time, and writes them.
+//
+// No item is reused before its free, because:
+//   - a free is timed and queued before it is made, and an allocation is timed after it is made;
+//   - a round reads the clock first, and takes only the calls that are older than that.
+// So when a round takes an allocation, the free before it is in a queue already, and is older.
+#pragma once
+
+#include <uzone/zone/record/call_queue.h>
+#include <uzone/zone/record/clock.h>
+#include <uzone/zone/record/trace_file.h>
+#include <uzone/zone/record/zone_table.h>
+
+#include <atomic>
+#include <string>
+#include <thread>
+#include <vector>
+
+namespace uzone::internal::trace {
+
+// What any thread tells the writer. It outlives every writer.
+struct WriterInbox {
+  void wake();
+  void lose(Loss why) { lost[static_cast<size_t>(why)].fetch_add(1, std::memory_order_relaxed); }
+
+  std::atomic<uint32_t> is_woken = 0;
+  std::array<std::atomic<uint64_t>, TraceFile::kKindsOfLoss> lost = {};
+};
+
+class Writer {
+ public:
+  // Throws std::system_error or std::bad_alloc.
+  Writer(const std::string& file, uint64_t cap, const ZoneTable& zones, WriterInbox& inbox);
+
+  // Call one of these two. The first returns how many calls were lost.
+  uint64_t finish();
+  // For the child of a fork, which has the file but not the thread. It must not destroy this.
+  void abandon() { file_.close(); }
+
+ private:
+  // The calls of one queue that a round may take.
+  struct Run {
+    CallQueue* queue;
+    uint64_t next;
+    uint64_t end;
+    uint64_t order;  // of the next
+  };
+
+  void work();
+  void write_round();
+  void merge(uint64_t now);
+  // Returns the order of the call that it stopped at.
+  uint64_t write_until(Run& run, uint64_t order);
+  uint32_t introduce(uint16_t zone);
+
+  const ZoneTable& zones_;
+  WriterInbox& inbox_;
+  TraceFile file_;
+  TickScale scale_;
+  std::vector<Run> runs_;
+  std::vector<uint32_t> numbers_in_file_;  // by the table's numbers
+  uint32_t zones_in_file_ = 0;
+  uint64_t lost_ = 0;
+  std::atomic<bool> is_finishing_ = false;
+  std::thread thread_;
+};
+
+}  // namespace uzone::internal::trace

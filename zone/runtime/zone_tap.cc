@@ -1,0 +1,53 @@
+#include <uzone/zone/runtime/zone_tap.h>
+
+#include <uzone/zone/runtime/registry.h>
+
+#include <mutex>
+
+namespace uzone::internal {
+namespace {
+
+// Whoever changes this goes through all the zones afterwards, and a new zone reads it once it is in
+// the list. So no zone is missed, and making one waits for nobody.
+constinit std::atomic<bool> wanted = false;
+constinit std::mutex switching;
+
+void read_environment() {
+  [[maybe_unused]] static const bool is_read = [] {
+    if (trace::start_from_environment()) wanted.store(true);
+    return true;
+  }();
+}
+
+}  // namespace
+
+void ZoneTap::start_all(std::string_view file, uint64_t max_bytes) {
+  read_environment();
+  const std::lock_guard lock(switching);
+  trace::start(file, max_bytes);
+  wanted.store(true);
+  registry::follow_recording();
+}
+
+uint64_t ZoneTap::stop_all() noexcept {
+  const std::lock_guard lock(switching);
+  const uint64_t lost = trace::stop();
+  wanted.store(false);
+  registry::follow_recording();
+  return lost;
+}
+
+ZoneTap::ZoneTap() { read_environment(); }
+
+bool ZoneTap::is_wanted() { return wanted.load(); }
+
+void ZoneTap::turn_on(const trace::Zone& zone, std::string_view name) {
+  number_.store(trace::join(zone, name), std::memory_order_relaxed);
+  is_on_.store(true);
+}
+
+void ZoneTap::turn_off() {
+  if (is_on_.exchange(false)) trace::leave(number_.load(std::memory_order_relaxed));
+}
+
+}  // namespace uzone::internal
