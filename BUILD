@@ -34,6 +34,15 @@ alias(
     actual = "//sim/cli:zonesim",
 )
 
+filegroup(
+    name = "dpdk",
+    srcs = [
+        "//zone/dpdk:librte_mempool_uzone.so",
+        "//zone/dpdk:librte_mempool_uzone_checked.so",
+    ],
+    tags = ["manual"],
+)
+
 uzone_dist(
     name = "dist",
     out = "uzone.tar.gz",
@@ -52,6 +61,7 @@ uzone_dist(
         "uzone/uzone.h",
         "uzone/zone/burst.h",
         "uzone/zone/memory_resource.h",
+        "uzone/zone/record.h",
         "uzone/zone/typed_zone.h",
         "uzone/zone/zone.h",
     ],

@@ -1,9 +1,12 @@
-"""The DPDK that pkg-config finds, for the benchmark. It is looked for only when that is built."""
+"""The DPDK that pkg-config finds, for the mempool driver and the benchmark.
+
+It is looked for only when one of those is built.
+"""
 
 def _flags(repository, option):
     found = repository.execute(["pkg-config", option, "libdpdk"])
     if found.return_code != 0:
-        fail("pkg-config finds no libdpdk; tests/bench/run installs it.\n" + found.stderr)
+        fail("pkg-config finds no libdpdk; on Debian, install libdpdk-dev.\n" + found.stderr)
     return [flag for flag in found.stdout.strip().split(" ") if flag]
 
 def _system_dpdk(repository):

@@ -1,0 +1,44 @@
+load("//tools:rules.bzl", "uzone_binary", "uzone_layer")
+
+# The mempool driver, in each build. It needs DPDK, so //... leaves it out.
+[
+    [
+        uzone_layer(
+            name = name,
+            srcs = glob(["*.cc"]),
+            hdrs = glob(["*.h"]),
+            copts = [
+                "-DALLOW_INTERNAL_API",
+                "-fomit-frame-pointer",
+                # The lcore id is in DPDK's own library, which the program was linked with.
+                "-ftls-model=initial-exec",
+            ],
+            tags = ["manual"],
+            deps = [
+                zone,
+                "//zone/record",
+                "@dpdk",
+            ],
+            alwayslink = True,
+        ),
+        uzone_binary(
+            name = library,
+            linkopts = [
+                "-Wl,--version-script=$(location exports.lds)",
+                "-Wl,-z,defs",
+                "-Wl,-z,nodelete",
+            ],
+            linkshared = True,
+            tags = ["manual"],
+            visibility = ["//:__pkg__"],
+            deps = [
+                "exports.lds",
+                name,
+            ],
+        ),
+    ]
+    for name, zone, library in [
+        ("fast", "//zone", "librte_mempool_uzone.so"),
+        ("checked", "//zone:checked", "librte_mempool_uzone_checked.so"),
+    ]
+]

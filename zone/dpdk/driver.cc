@@ -1,0 +1,175 @@
+// The mempool ops "uzone" and "uzone_record", which DPDK finds when it loads this library.
+#include <rte_debug.h>
+#include <rte_eal.h>
+#include <rte_errno.h>
+#include <rte_mempool.h>
+#include <uzone/zone/dpdk/pool.h>
+#include <uzone/zone/record/recorder.h>
+#include <uzone/zone/text/printable.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <mutex>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace uzone::internal::dpdk {
+namespace {
+
+constexpr const char* kPlain = "uzone";
+constexpr const char* kRecording = "uzone_record";
+constexpr const char* kNoSecondary =
+    "a secondary process cannot use a uzone pool, whose free lists are private to the process "
+    "that made it; run the primary with a stock mempool driver";
+
+// Not through DPDK's log, whose level would hide it.
+void say(const rte_mempool* mempool, std::string_view message) {
+  std::fprintf(stderr, "uzone: pool \"%s\": %s\n", printable(mempool->name).c_str(),
+               printable(message).c_str());
+}
+
+// The data path has no test for where it runs. It starts as a refusal, and the first pool that this
+// process makes puts the real functions in DPDK's table, which each process has for itself.
+
+[[noreturn]] void refuse_secondary(const rte_mempool* mempool) {
+  say(mempool, kNoSecondary);
+  rte_exit(EXIT_FAILURE, "a secondary process used a uzone pool\n");
+}
+int refuse_get(rte_mempool* mempool, void**, unsigned) { refuse_secondary(mempool); }
+int refuse_put(rte_mempool* mempool, void* const*, unsigned) { refuse_secondary(mempool); }
+// Tools that only look, such as dpdk-proc-info, may go on.
+unsigned refuse_count(const rte_mempool* mempool) {
+  say(mempool, std::string("its free objects are not counted: ") + kNoSecondary);
+  return 0;
+}
+
+int get(rte_mempool* mempool, void** objects, unsigned count) {
+  return Pool::of(mempool).get({objects, count}) ? 0 : -ENOBUFS;
+}
+int put(rte_mempool* mempool, void* const* objects, unsigned count) {
+  Pool::of(mempool).put({objects, count});
+  return 0;
+}
+int get_and_record(rte_mempool* mempool, void** objects, unsigned count) {
+  return Pool::of(mempool).get_and_record({objects, count}) ? 0 : -ENOBUFS;
+}
+int put_and_record(rte_mempool* mempool, void* const* objects, unsigned count) {
+  Pool::of(mempool).put_and_record({objects, count});
+  return 0;
+}
+unsigned count_free(const rte_mempool* mempool) { return Pool::of(mempool).free_count(); }
+
+int populate(rte_mempool* mempool, unsigned most, void* address, rte_iova_t iova, size_t bytes,
+             rte_mempool_populate_obj_cb_t* add, void* argument) {
+  return Pool::of(mempool).populate(mempool, most, address, iova, bytes, add, argument);
+}
+
+bool is_ours(const rte_mempool_ops& ops) { return ops.populate == populate; }
+
+void on_event(rte_mempool_event event, rte_mempool* mempool, void*) {
+  if (event == RTE_MEMPOOL_EVENT_DESTROY && is_ours(*rte_mempool_get_ops(mempool->ops_index)) &&
+      mempool->pool_data != nullptr) {
+    Pool::of(mempool).stop_recording();
+  }
+}
+
+// Returns whether pools are recorded.
+bool open_data_path() {
+  static const bool is_recorded = [] {
+    const bool started = trace::start_from_environment();
+    if (started) rte_mempool_event_callback_register(on_event, nullptr);
+    for (rte_mempool_ops& ops :
+         std::span(rte_mempool_ops_table.ops, rte_mempool_ops_table.num_ops)) {
+      if (!is_ours(ops)) continue;
+      ops.dequeue = started ? get_and_record : get;
+      ops.enqueue = started ? put_and_record : put;
+      ops.get_count = count_free;
+    }
+    return started;
+  }();
+  return is_recorded;
+}
+
+std::string_view setting(const char* name) {
+  const char* const value = secure_getenv(name);
+  return value != nullptr ? value : "";
+}
+
+bool keeps_dpdk_cache() {
+  const std::string_view choice = setting("UZONE_DPDK_CACHE");
+  if (choice.empty() || choice == "off" || choice == "on") return choice == "on";
+  throw std::invalid_argument("UZONE_DPDK_CACHE is '" + std::string(choice) +
+                              "'; expected on or off");
+}
+
+// The pool's own cache_size must stay: DPDK finds the pool's private area by it.
+void turn_off_dpdk_cache(rte_mempool& mempool) {
+  for (rte_mempool_cache& cache : std::span(mempool.local_cache, RTE_MAX_LCORE))
+    cache.size = cache.flushthresh = 0;
+}
+
+void make_pool(rte_mempool* mempool) {
+  const bool is_recorded = open_data_path();
+  const std::string_view ops = rte_mempool_get_ops(mempool->ops_index)->name;
+  if (ops == kRecording && !is_recorded) {
+    throw std::invalid_argument(
+        "the uzone_record ops have no file to record to; set UZONE_RECORD=FILE");
+  }
+  const bool keeps_cache = keeps_dpdk_cache() && ops == kPlain;
+  mempool->pool_data = new Pool(*mempool, setting("UZONE_DPDK_POLICY"), is_recorded);
+  if (mempool->cache_size == 0) return;
+  const std::string cache = "DPDK's cache of " + std::to_string(mempool->cache_size);
+  if (keeps_cache) {
+    say(mempool, cache + " stays in front of uzone, so a get can fail while other lcores hold " +
+                     "free objects" + (is_recorded ? ", and only its misses are recorded" : ""));
+  } else {
+    turn_off_dpdk_cache(*mempool);
+    say(mempool, cache + " is turned off, and uzone's per-CPU caches take its place");
+  }
+}
+
+int create(rte_mempool* mempool) {
+  try {
+    if (rte_eal_process_type() == RTE_PROC_PRIMARY) {
+      make_pool(mempool);
+      return 0;
+    }
+    say(mempool, kNoSecondary);
+    rte_errno = ENOTSUP;
+  } catch (const std::invalid_argument& error) {
+    say(mempool, error.what());
+    rte_errno = EINVAL;
+  } catch (const std::bad_alloc&) {
+    rte_errno = ENOMEM;
+  }
+  return -rte_errno;
+}
+
+// DPDK calls this for a pool that was never created too.
+void destroy(rte_mempool* mempool) {
+  if (rte_eal_process_type() == RTE_PROC_PRIMARY) delete static_cast<Pool*>(mempool->pool_data);
+}
+
+[[gnu::constructor]] void register_ops() {
+  for (const char* const name : {kPlain, kRecording}) {
+    rte_mempool_ops ops = {};
+    std::snprintf(ops.name, sizeof ops.name, "%s", name);
+    ops.alloc = create;
+    ops.free = destroy;
+    ops.enqueue = refuse_put;
+    ops.dequeue = refuse_get;
+    ops.get_count = refuse_count;
+    ops.populate = populate;
+    if (rte_mempool_register_ops(&ops) >= 0) continue;
+    std::fprintf(stderr,
+                 "uzone: the mempool ops \"%s\" are missing: DPDK has room for %d, and its other "
+                 "drivers have taken it all\n",
+                 name, RTE_MEMPOOL_MAX_OPS_IDX);
+  }
+}
+
+}  // namespace
+}  // namespace uzone::internal::dpdk

@@ -1,0 +1,92 @@
+#include <uzone/zone/dpdk/pool.h>
+
+#include <rte_lcore.h>
+#include <uzone/zone/access.h>
+#include <uzone/zone/record/recorder.h>
+
+#include <cerrno>
+#include <new>
+#include <vector>
+
+namespace uzone::internal::dpdk {
+namespace {
+
+// DPDK's caches belong to lcores, wherever those run. Other threads have none.
+[[gnu::always_inline]] inline void record(uint16_t zone, uint8_t op, size_t objects,
+                                          trace::Timing timing) {
+  const unsigned lcore = rte_lcore_id();
+  const bool has_cache = lcore < RTE_MAX_LCORE;
+  trace::record(zone, has_cache ? lcore : RTE_MAX_LCORE, has_cache ? op : op | trace::kUncached,
+                objects, timing);
+}
+
+}  // namespace
+
+Pool::Pool(const rte_mempool& mempool, std::string_view policy, bool is_recorded)
+    : zone_({.name = mempool.name,
+             .size = std::max<size_t>(mempool.elt_size, 1),
+             .policy = policy,
+             .adopts = true,
+             .may_leak = true}) {
+  if (!is_recorded) return;
+  recorded_as_ = trace::join({.origin = trace::Origin::dpdk,
+                              .item_size = mempool.elt_size,
+                              .limit = mempool.size,
+                              .cache_size = mempool.cache_size,
+                              .name = {}},
+                             mempool.name);
+}
+
+Pool::~Pool() { stop_recording(); }
+
+int Pool::populate(rte_mempool* mempool, unsigned most, void* address, rte_iova_t iova,
+                   size_t bytes, rte_mempool_populate_obj_cb_t* add, void* argument) {
+  struct Intake {
+    rte_mempool_populate_obj_cb_t* add;
+    void* argument;
+    std::vector<void*> objects;
+  } intake = {add, argument, {}};
+  try {
+    const size_t stride = mempool->header_size + mempool->elt_size + mempool->trailer_size;
+    intake.objects.reserve(std::min<size_t>(most, bytes / stride));
+  } catch (const std::bad_alloc&) {
+    return -ENOMEM;
+  }
+  const auto announce = [](rte_mempool* to, void* opaque, void* object, rte_iova_t at) {
+    Intake& into = *static_cast<Intake*>(opaque);
+    into.add(to, into.argument, object, at);
+    into.objects.push_back(object);
+    of(to).newcomer_.store(object, std::memory_order_relaxed);
+  };
+  const int count =
+      rte_mempool_op_populate_default(mempool, most, address, iova, bytes, announce, &intake);
+  newcomer_.store(nullptr, std::memory_order_relaxed);
+  return zone_.adopt(intake.objects) ? count : -ENOMEM;
+}
+
+void Pool::stop_recording() {
+  if (recorded_as_) trace::leave(*recorded_as_);
+  recorded_as_.reset();
+}
+
+bool Pool::get_and_record(std::span<void*> out) {
+  if (!recorded_as_ || out.empty()) return get(out);
+  void* const* const door = Access::door_of(zone_);
+  if (out.size() == 1 ? uzone_internal_rseq_pop(door, out.data())
+                      : uzone_internal_rseq_pop_bulk(door, out.data(), out.size())) [[likely]] {
+    record(*recorded_as_, trace::kAlloc, out.size(), trace::Timing::loose);
+    return true;
+  }
+  const bool served = get(out);
+  record(*recorded_as_, served ? trace::kAlloc : trace::kFailure, out.size(),
+         trace::Timing::after_loads);
+  return served;
+}
+
+void Pool::put_and_record(std::span<void* const> objects) {
+  if (recorded_as_ && !objects.empty() && !is_newcomer(objects[0]))
+    record(*recorded_as_, trace::kFree, objects.size(), trace::Timing::loose);
+  put(objects);
+}
+
+}  // namespace uzone::internal::dpdk

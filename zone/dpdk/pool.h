@@ -1,0 +1,61 @@
+// One rte_mempool's objects, in a zone that has adopted them.
+#pragma once
+
+#include <rte_mempool.h>
+#include <uzone/zone/zone.h>
+
+#include <atomic>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+namespace uzone::internal::dpdk {
+
+class Pool {
+ public:
+  static Pool& of(const rte_mempool* mempool) { return *static_cast<Pool*>(mempool->pool_data); }
+
+  // An empty `policy` is the default. Throws as a Zone does.
+  Pool(const rte_mempool& mempool, std::string_view policy, bool is_recorded);
+  Pool(const Pool&) = delete;
+  Pool& operator=(const Pool&) = delete;
+  ~Pool();
+
+  // As rte_mempool_op_populate_default.
+  int populate(rte_mempool* mempool, unsigned most, void* address, rte_iova_t iova, size_t bytes,
+               rte_mempool_populate_obj_cb_t* add, void* argument);
+  // What DPDK takes out from now on is no call of the program's: it is freeing the pool.
+  void stop_recording();
+
+  [[gnu::always_inline]] bool get(std::span<void*> out) {
+    if (out.size() != 1) return zone_.alloc_bulk(out);
+    void* const object = zone_.alloc();
+    if (object != nullptr) out[0] = object;
+    return object != nullptr;
+  }
+
+  [[gnu::always_inline]] void put(std::span<void* const> objects) {
+    if (objects.size() != 1) return zone_.free_bulk(objects);
+    if (!is_newcomer(objects[0])) [[likely]] {
+      zone_.free(uzone_internal_not_null(objects[0]));
+    }
+  }
+
+  bool get_and_record(std::span<void*> out);
+  void put_and_record(std::span<void* const> objects);
+
+  size_t free_count() const { return zone_.free_count(); }
+
+ private:
+  // DPDK puts each new object straight after announcing it. That put is left out, and the zone
+  // adopts them all at the end.
+  bool is_newcomer(const void* object) const {
+    return object == newcomer_.load(std::memory_order_relaxed);
+  }
+
+  Zone zone_;
+  std::atomic<void*> newcomer_ = nullptr;
+  std::optional<uint16_t> recorded_as_;
+};
+
+}  // namespace uzone::internal::dpdk
