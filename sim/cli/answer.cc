@@ -113,7 +113,7 @@ void print_output(const std::string& text) {
 Ending answer(const Invocation& invocation) {
   refuse_shared_outputs(invocation);
   std::optional<OutputFile> page;
-  if (invocation.page) page.emplace(*invocation.page, invocation.files_read);
+  if (invocation.page) page.emplace(*invocation.page, invocation.request.files_read);
   const bool prints_page = page && page->is_standard_output();
   if (prints_page && invocation.format != Format::table) {
     throw OptionError("html", "expected a file, since standard output is taken by another format");

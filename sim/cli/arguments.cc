@@ -272,16 +272,17 @@ Invocation parse_arguments(int argc, const char* const* argv) {
   }
   refuse_extras(sub);
   load_scenario(parser_of(app, sub), *invocation.command, invocation.request, invocation.scenario);
-  invocation.files_read = invocation.request.scenario.reading.later_files;
+  invocation.request.files_read = invocation.request.scenario.reading.later_files;
   const auto& own = invocation.request.options;
   for (const std::string& file :
        own.contains("plugin") ? own.at("plugin") : invocation.request.scenario.plugins) {
     load_policy_plugin(file);
-    invocation.files_read.push_back(file);
+    invocation.request.files_read.push_back(file);
   }
-  invocation.files_read.push_back(invocation.request.scenario.input);
-  if (const auto& file = invocation.scenario.load_from) invocation.files_read.push_back(*file);
-  if (invocation.baseline) invocation.files_read.push_back(*invocation.baseline);
+  invocation.request.files_read.push_back(invocation.request.scenario.input);
+  if (const auto& file = invocation.scenario.load_from)
+    invocation.request.files_read.push_back(*file);
+  if (invocation.baseline) invocation.request.files_read.push_back(*invocation.baseline);
   if (invocation.max_regression && !invocation.baseline)
     throw OptionError("max-regression", "needs --baseline FILE, a result saved with --json");
   return invocation;

@@ -18,8 +18,7 @@ struct Invocation {
   Request request;
   ScenarioUse scenario;
   Format format = Format::table;
-  std::optional<std::string> page;      // where --html goes
-  std::vector<std::string> files_read;  // which no output may replace
+  std::optional<std::string> page;  // where --html goes
   std::optional<std::string> baseline;
   std::optional<double> max_regression;  // a fraction
   std::string help;

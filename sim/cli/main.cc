@@ -33,6 +33,8 @@ void return_to_users_directory() {
 }
 
 int run(int argc, const char* const* argv) {
+  // zonesim links uzone, and its input may be the very file that the variable names.
+  unsetenv("UZONE_RECORD");
   spare_address_space();
   return_to_users_directory();
   const Invocation invocation = parse_arguments(argc, argv);

@@ -24,6 +24,9 @@ struct Request {
   bool wants_charts = false;  // which may take more passes over the input
   // The command's own options, by name: the text of each use, in order.
   std::map<std::string, std::vector<std::string>> options = {};
+  std::vector<std::string> files_read = {};  // which no output may replace
+  std::vector<std::string> program = {};     // what follows "--", for a command that runs one
+  bool prints_data = false;  // standard output is for a parser, and takes nothing else
 
   // The last use of one of those, or empty if there was none. Both throw UsageError.
   std::optional<uint64_t> quantity(const std::string& name, Unit unit, uint64_t low,
@@ -68,6 +71,8 @@ struct Command {
   const char* later = nullptr;
   // If set, it gets each use of a scenario's option in place of set_option, and may keep lists.
   void (*take_option)(Request&, const ScenarioOption&, const std::string& text) = nullptr;
+  // It takes "-- PROGRAM ARGS" in place of an input, and no scenario.
+  bool runs_program = false;
 };
 
 // The request's scenario, with `policies` if it names none. Bad usage is thus reported before the

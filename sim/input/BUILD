@@ -38,6 +38,8 @@ uzone_library(
     deps = [
         ":io",
         ":stream",
+        "//tools/system:zlib",
+        "//zone/record:format",
     ],
 )
 

@@ -15,6 +15,7 @@
 #include "sim/input/capture/rotation.h"
 #include "sim/input/io/decompress.h"
 #include "sim/input/scale/scaling.h"
+#include "sim/input/trace/compact_trace.h"
 #include "sim/input/trace/csv_trace.h"
 #include "sim/input/trace/kernel_trace.h"
 #include "sim/input/workload/workload.h"
@@ -74,10 +75,13 @@ std::unique_ptr<Pass> read_file(ByteWindow window, const InputOptions& options,
     return read_capture(std::move(frames), options);
   }
   const std::string name = window.name();
-  refuse_foreign_capture(window);
-  if (is_tar(window)) throw InputError(name + ": is a tar archive; unpack it and name its files");
+  const bool is_compact = is_compact_trace(window);
+  if (!is_compact) {
+    refuse_foreign_capture(window);
+    if (is_tar(window)) throw InputError(name + ": is a tar archive; unpack it and name its files");
+  }
   if (!options.later_files.empty()) refuse_joining(name);
-  std::unique_ptr<Pass> trace = read_trace(std::move(window));
+  std::unique_ptr<Pass> trace = (is_compact ? read_compact_trace : read_trace)(std::move(window));
   refuse_filters(options, "expected a capture, not the trace " + name);
   return trace;
 }

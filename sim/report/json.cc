@@ -5,6 +5,7 @@
 #include <type_traits>
 #include <variant>
 
+#include "sim/report/trace.h"
 #include "sim/scenario/options.h"
 
 namespace zonesim {
@@ -56,14 +57,7 @@ Json to_json(const InputSummary& input) {
     }
     return json;
   }
-  json.update({{"calls", input.trace.calls},
-               {"allocs", input.trace.allocs},
-               {"frees", input.trace.frees},
-               {"cpus", input.trace.cpus},
-               {"zones", Json::array()}});
-  for (const TraceZone& zone : input.trace.zones) {
-    json["zones"].push_back({{"name", zone.name}, {"item_size", zone.item_size}});
-  }
+  json.update(to_json(input.trace));
   return json;
 }
 

@@ -9,6 +9,7 @@
 #include "sim/scenario/options.h"
 #include "sim/scenario/policy_list.h"
 #include "tests/sim/commands/diagnose/samples.h"
+#include "tests/sim/input/compact_samples.h"
 #include "tests/sim/input/kernel_samples.h"
 #include "tests/sim/support/fixtures.h"
 #include "tests/sim/support/wrappings.h"
@@ -117,12 +118,22 @@ Seeds compressed_seeds() {
 
 Seeds trace_seeds() {
   Seeds seeds = {
-      kCsv, kTroubledKernelSample,
+      kCsv,
+      kTroubledKernelSample,
+      compact::header() + compact::first_block() + compact::second_block(),
+      "op,count,uncached\nfail,2,\nalloc,,1\n# lost size_cap 3\n# cut short\n",
       "<4>Dec 25 16:13:37.5+01:00 host kernel: [ 5.25][ C3] kmem_cache_free: ptr=10\n",
       "\xef\xbb\xbfTitle\r\nsep=;\r\nOP;time;zone;x\r\nalloc;0,5;caf\u00e9;\r\n# note\r\n"
       "free;1,5;\uff43afe\u0301;\r\n```\r\n"};
   for (const KernelSample& sample : kKernelSamples) seeds.emplace_back(sample.text);
   return seeds;
+}
+
+Seeds compact_seeds() {
+  constexpr size_t kBlockHeaderBytes = 8;
+  return {compact::first_block().substr(kBlockHeaderBytes) + kFrameSeparator +
+              compact::second_block().substr(kBlockHeaderBytes),
+          compact::zone("a") + compact::zone("a") + compact::end()};
 }
 
 Seeds snapshot_seeds() {

@@ -23,6 +23,7 @@
 #include "sim/scenario/policy_spec.h"
 #include "sim/scenario/stored.h"
 #include "tests/fuzz/seeds.h"
+#include "tests/sim/input/compact_samples.h"
 #include "tests/sim/support/fixtures.h"
 
 namespace zonesim::fuzz {
@@ -118,6 +119,13 @@ void read_frames(std::string_view bytes) {
   read_file(fixtures::pcap(records, {.link_type = link_type}));
 }
 
+// The blocks get their right checksums, or no change to a record would reach its reader.
+void read_blocks(std::string_view bytes) {
+  std::string file = compact::header();
+  while (!bytes.empty()) file += compact::block(std::string(take_until(bytes, kFrameSeparator)));
+  read_file(file);
+}
+
 void read_option(Scenario& scenario, std::string_view name, std::string_view value) {
   if (name == "policy") {
     const PolicySpec policy = parse_policy(value, scenario.capacity);
@@ -192,6 +200,7 @@ constexpr Target kTargets[] = {
     {"capture", read_file, capture_seeds},       {"frames", read_frames, frame_seeds},
     {"compressed", read_file, compressed_seeds}, {"trace", read_file, trace_seeds},
     {"snapshot", read_counters, snapshot_seeds}, {"options", read_options, option_seeds},
+    {"compact", read_blocks, compact_seeds},
 };
 
 const Target& chosen_target() {

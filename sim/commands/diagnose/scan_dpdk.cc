@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "sim/commands/diagnose/scan.h"
-#include "sim/input/trace/text_trace.h"
+#include "sim/input/trace/trace_reader.h"
 
 namespace zonesim::counters {
 namespace {

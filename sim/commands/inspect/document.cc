@@ -6,6 +6,7 @@
 #include "sim/base/text.h"
 #include "sim/base/units.h"
 #include "sim/commands/inspect/report.h"
+#include "sim/report/trace.h"
 
 namespace zonesim {
 namespace {
@@ -27,19 +28,12 @@ void add_time(Facts& facts, const InputSummary& input) {
 }
 
 Document of_trace(const InputSummary& input) {
-  const TraceSummary& trace = input.trace;
-  Facts facts{{{"Input", input.name},
-               {"Format", input.format + " allocation trace"},
-               {"Calls", with_commas(trace.calls)},
-               {"Objects", fmt::format("{} allocated, {} freed", with_commas(trace.allocs),
-                                       with_commas(trace.frees))},
-               {"CPUs", with_commas(trace.cpus)}}};
+  Facts facts{{{"Input", input.name}, {"Format", input.format + " allocation trace"}}};
+  add_calls(facts, input.trace);
   add_time(facts, input);
-  Table zones{{{"zone", true}, {"item size"}}};
-  for (const TraceZone& zone : trace.zones)
-    zones.rows.push_back({zone.name, with_commas(zone.item_size)});
-  if (zones.rows.empty()) return {facts};
-  return {facts, Heading{"Zones"}, zones};
+  Document document = {facts};
+  add_zones(document, input.trace);
+  return document;
 }
 
 // How what is played differs from what the file holds.

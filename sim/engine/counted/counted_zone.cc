@@ -38,6 +38,31 @@ uint32_t CountedZone::add_cpu(uint32_t name) {
   return cpus_.size() - 1;
 }
 
+bool CountedZone::alloc_uncached(uint32_t cpu, std::span<void*> out) {
+  ++uncached_calls_;
+  const bool served = backend_.alloc_uncached(out);
+  if (served) {
+    allocs_ += out.size();
+    live_ += out.size();
+    bulk_riders_ += out.size() - 1;
+    if (live_ > peak_live_) note_peak_live();
+    for (void*& item : out) item = marks_.allocated(item, cpu);
+  } else {
+    note_failure(cpu, out.size());
+  }
+  note_miss();
+  return served;
+}
+
+void CountedZone::free_uncached(uint32_t cpu, std::span<void* const> items) {
+  ++uncached_calls_;
+  bulk_.resize(items.size());
+  for (size_t i = 0; i < items.size(); ++i) bulk_[i] = marks_.freed(items[i], cpu);
+  backend_.free_uncached(bulk_);
+  bulk_riders_ += items.size() - 1;
+  live_ -= items.size();
+}
+
 void* CountedZone::adopt() {
   void* item = nullptr;
   if (!backend_.depot().take({.out = {&item, 1}})) {
@@ -118,6 +143,7 @@ void CountedZone::warmed_up() {
   peak_live_ = live_;
   peak_cached_ = cached();
   peak_ = at_peak_live_ = occupancy();
+  uncached_calls_ = 0;
   marks_.restart();
   log_ = {};
   if (first_failure_) first_failure_->in_warm_up = true;
@@ -150,6 +176,8 @@ Counts CountedZone::counts() const {
   counts.used = live_;
   counts.free = cached() + backend_.depot().counts().in_depot;
 
+  *counts.bound_trips += uncached_calls_;
+  *counts.bound_trips_after_fill += uncached_calls_;
   for (const Cpu& cpu : cpus_) {
     *counts.bound_trips += cpu.bound.trips();
     *counts.bound_trips_after_fill += cpu.bound.trips_since_mark();

@@ -71,6 +71,10 @@ class CountedZone final : private uzone::internal::Drainable {
     count_free(cpu, items.size());
   }
 
+  // Past the CPU's cache: one trip under any policy, and so in the bound too.
+  bool alloc_uncached(uint32_t cpu, std::span<void*> out);
+  void free_uncached(uint32_t cpu, std::span<void* const> items);
+
   // An item that was live before the run began, at no cost in trips. Null if the limit leaves no
   // room for it: its free is then counted, but reaches no cache.
   void* adopt();
@@ -146,7 +150,8 @@ class CountedZone final : private uzone::internal::Drainable {
   uint64_t adopted_ = 0;
   uint64_t not_adopted_ = 0;
   uint64_t failed_calls_ = 0;
-  uint64_t bulk_riders_ = 0;  // the objects of bulk calls, less one a call
+  uint64_t bulk_riders_ = 0;     // the objects of bulk calls, less one a call
+  uint64_t uncached_calls_ = 0;  // since counting began
   ItemMarks marks_;
   std::vector<void*> bulk_;
 

@@ -158,6 +158,12 @@ class TraceLinePlayer final : public LinePlayer<TraceCall> {
   void free_bulk(uint32_t cpu, uint32_t zone, std::span<void* const> items) {
     zones_.free_bulk(cpu_in(zone, cpu), zone, items);
   }
+  bool alloc_uncached(uint32_t cpu, uint32_t zone, std::span<void*> out) {
+    return zones_[zone].alloc_uncached(cpu_in(zone, cpu), out);
+  }
+  void free_uncached(uint32_t cpu, uint32_t zone, std::span<void* const> items) {
+    zones_[zone].free_uncached(cpu_in(zone, cpu), items);
+  }
   void* adopt(uint32_t /*cpu*/, uint32_t zone) { return zones_[zone].adopt(); }
 
  private:

@@ -21,7 +21,7 @@ class LastRefill {
  public:
   explicit LastRefill(uint64_t limit) : limit_(limit) {}
 
-  // `cache` is null for an item that was live before the trace began.
+  // `cache` is null for an item that was live before the trace began, and for an uncached call.
   void missed(const OwnedCache* cache, uint64_t outstanding) {
     if (has_happened_) {
       if (cache == cache_) unneeded_ = 0;
@@ -109,6 +109,15 @@ class Probe {
         break;
       case CallRun::Op::free_bulk:
         free_bulk(cache, run.count - std::exchange(not_adopted_, 0));
+        break;
+      case CallRun::Op::alloc_uncached:
+        if (!backend_.alloc_uncached(items(run.count))) return false;
+        note_miss(nullptr);
+        break;
+      case CallRun::Op::free_uncached:
+        run.count -= std::exchange(not_adopted_, 0);
+        if (run.count != 0) backend_.free_uncached(items(run.count));
+        note_miss(nullptr);
         break;
       case CallRun::Op::adopt:
         while (run.count-- != 0) {

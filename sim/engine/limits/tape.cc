@@ -10,13 +10,19 @@ namespace {
 
 using Op = CallRun::Op;
 
+bool is_one_call(Op op) {
+  return op == Op::alloc_bulk || op == Op::free_bulk || op == Op::alloc_uncached ||
+         op == Op::free_uncached;
+}
+
 }  // namespace
 
 void Tape::add(Op op, uint32_t cpu, uint32_t count) {
   objects_ += op == Op::adopt ? 0 : count;
-  live_ = op == Op::frees || op == Op::free_bulk ? live_ - count : live_ + count;
-  if (op == Op::allocs || op == Op::alloc_bulk) peak_live_ = std::max(peak_live_, live_);
-  if (op == Op::alloc_bulk || op == Op::free_bulk) largest_bulk_ = std::max(largest_bulk_, count);
+  const bool is_free = op == Op::frees || op == Op::free_bulk || op == Op::free_uncached;
+  live_ = is_free ? live_ - count : live_ + count;
+  if (!is_free && op != Op::adopt) peak_live_ = std::max(peak_live_, live_);
+  if (is_one_call(op)) largest_bulk_ = std::max(largest_bulk_, count);
 
   CallRun run{count, cpus_.try_emplace(cpu, cpus_.size()).first->second, op};
   if (op == Op::frees && count == 1 && !runs_.empty()) {
@@ -30,7 +36,7 @@ void Tape::add(Op op, uint32_t cpu, uint32_t count) {
 }
 
 void Tape::append(CallRun run) {
-  if (!runs_.empty() && run.op != Op::alloc_bulk && run.op != Op::free_bulk) {
+  if (!runs_.empty() && !is_one_call(run.op)) {
     CallRun& last = runs_.back();
     if (last.op == run.op && last.cpu == run.cpu && last.count <= UINT32_MAX - run.count) {
       last.count += run.count;

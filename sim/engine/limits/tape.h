@@ -20,6 +20,8 @@ struct CallRun {
     pairs,  // of an allocation and a free
     alloc_bulk,
     free_bulk,
+    alloc_uncached,  // one call, as a bulk is
+    free_uncached,
     adopt,  // objects from before the trace, which the next run frees
   };
 

@@ -28,6 +28,14 @@ class TapeAllocator {
   void free_bulk(uint32_t cpu, uint32_t zone, std::span<void* const> items) {
     tapes_[zone].add(CallRun::Op::free_bulk, cpu, items.size());
   }
+  bool alloc_uncached(uint32_t cpu, uint32_t zone, std::span<void*> out) {
+    tapes_[zone].add(CallRun::Op::alloc_uncached, cpu, out.size());
+    std::fill(out.begin(), out.end(), this);
+    return true;
+  }
+  void free_uncached(uint32_t cpu, uint32_t zone, std::span<void* const> items) {
+    tapes_[zone].add(CallRun::Op::free_uncached, cpu, items.size());
+  }
   void* adopt(uint32_t cpu, uint32_t zone) {
     tapes_[zone].add(CallRun::Op::adopt, cpu, 1);
     return this;

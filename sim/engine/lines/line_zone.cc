@@ -147,6 +147,22 @@ void LineZone::free_bulk(uint32_t cpu, std::span<void* const> items) {
   if (miss.yes) touch_depot(l2);
 }
 
+bool LineZone::alloc_uncached(uint32_t cpu, std::span<void*> out) {
+  const LineCaches::Cpu l2 = cpus_[cpu].l2;
+  const bool served = backend_.alloc_uncached(out);
+  touch_depot(l2);
+  if (!served) return false;
+  for (void* const item : out) touch_allocated(l2, item);
+  return true;
+}
+
+void LineZone::free_uncached(uint32_t cpu, std::span<void* const> items) {
+  const LineCaches::Cpu l2 = cpus_[cpu].l2;
+  for (void* const item : items) touch_freed(l2, item);
+  backend_.free_uncached(items);
+  touch_depot(l2);
+}
+
 void* LineZone::adopt() {
   void* item = nullptr;
   const bool served = backend_.depot().take({.out = {&item, 1}});

@@ -50,6 +50,8 @@ class LineZone final : uzone::internal::Drainable, uzone::internal::ItemSource {
   void free(uint32_t cpu, void* item);
   bool alloc_bulk(uint32_t cpu, std::span<void*> out);
   void free_bulk(uint32_t cpu, std::span<void* const> items);
+  bool alloc_uncached(uint32_t cpu, std::span<void*> out);
+  void free_uncached(uint32_t cpu, std::span<void* const> items);
   // An item that was live before the run began, or null. It touches nothing.
   void* adopt();
 

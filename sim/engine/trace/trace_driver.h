@@ -25,6 +25,13 @@ concept TraceAllocator = requires(A a, uint32_t cpu, uint32_t zone, std::span<vo
   { a.adopt(cpu, zone) } -> std::same_as<void*>;
 };
 
+// One that can also serve a call past its caches. Any other takes those as ordinary calls.
+template <class A>
+concept ServesUncached = requires(A a, uint32_t cpu, uint32_t zone, std::span<void*> items) {
+  { a.alloc_uncached(cpu, zone, items) } -> std::same_as<bool>;
+  a.free_uncached(cpu, zone, items);
+};
+
 // A free releases the objects of its id, or without one the zone's oldest. The free of an object
 // whose allocation failed here (though not where the trace was made) is left out.
 template <class Allocator>
@@ -53,13 +60,19 @@ class TraceDriver {
  private:
   static bool is_single(const TraceCall& call) { return !call.is_bulk && call.count == 1; }
 
+  bool alloc_items(const TraceCall& call) {
+    if constexpr (ServesUncached<Allocator>) {
+      if (call.is_uncached)
+        return allocator_.alloc_uncached(call.cpu, call.zone, std::span(items_));
+    }
+    if (!is_single(call)) return allocator_.alloc_bulk(call.cpu, call.zone, std::span(items_));
+    items_[0] = allocator_.alloc(call.cpu, call.zone);
+    return items_[0] != nullptr;
+  }
+
   void alloc(const TraceCall& call, std::optional<uint64_t> id) {
     items_.resize(call.count);
-    if (is_single(call)) {
-      items_[0] = allocator_.alloc(call.cpu, call.zone);
-    } else if (!allocator_.alloc_bulk(call.cpu, call.zone, std::span(items_))) {
-      std::fill(items_.begin(), items_.end(), nullptr);
-    }
+    if (!alloc_items(call)) std::fill(items_.begin(), items_.end(), nullptr);
     for (void* item : items_) live_[call.zone].add(item, id, call.count == 1);
   }
 
@@ -71,6 +84,9 @@ class TraceDriver {
       if (item != nullptr) items_.push_back(item);
     }
     if (items_.empty()) return;
+    if constexpr (ServesUncached<Allocator>) {
+      if (call.is_uncached) return allocator_.free_uncached(call.cpu, call.zone, std::span(items_));
+    }
     if (is_single(call)) {
       allocator_.free(call.cpu, call.zone, items_[0]);
     } else {

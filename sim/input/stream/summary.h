@@ -1,6 +1,7 @@
 // What a pass found in its input.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -52,6 +53,10 @@ struct TrafficSummary {
   uint64_t lost = 0;              // packets that the file says it lacks
 };
 
+// Why a recorder left calls out.
+enum class LossCause : uint8_t { size_cap, slow_file, no_buffer, many_zones, write_error, other };
+inline constexpr size_t kLossCauses = static_cast<size_t>(LossCause::other) + 1;
+
 // The trace as it is, before --loop.
 struct TraceSummary {
   uint64_t calls = 0;
@@ -59,12 +64,17 @@ struct TraceSummary {
   uint64_t frees = 0;   // objects
   uint64_t cpus = 0;    // distinct CPU numbers
   std::vector<TraceZone> zones;
+  uint64_t failed_calls = 0;  // the program's own, which are among the calls but are not played
+  uint64_t failures = 0;      // their objects
+  uint64_t uncached_calls = 0;
+  std::array<uint64_t, kLossCauses> lost = {};  // calls, by LossCause
+  bool is_cut_short = false;                    // the recording lacks its end
 };
 
 struct InputSummary {
   std::string name;  // for display: the user's text, unescaped, or "standard input"
   InputKind kind = InputKind::capture;
-  std::string format;  // "pcap", "pcapng", "csv" or "workload"
+  std::string format;  // "pcap", "pcapng", "csv", "compact", a kernel tracer or "workload"
   uint64_t files = 1;
   uint64_t duration_ns = 0;  // first event to last, after the time rules and before scaling
   TimeAnomalies time;

@@ -8,9 +8,16 @@
 
 namespace zonesim {
 
+enum class ZoneOrigin : uint8_t { unknown, library, dpdk, router_model };
+
 struct TraceZone {
   std::string name;    // the user's text, unescaped
   uint32_t item_size;  // the largest seen so far, or a default if the trace gives none
+  // What a recorder knew of the zone. None of it changes a replay.
+  ZoneOrigin origin = ZoneOrigin::unknown;
+  bool joined_late = false;  // it was in use before the recording began
+  uint64_t limit = 0;        // 0 is none
+  uint64_t cache_size = 0;   // that the program asked for
 };
 
 // One allocator call. Matching frees to allocations is the engine's job.
@@ -23,6 +30,8 @@ struct TraceCall {
   bool is_free;
   bool is_bulk;
   bool has_id;
+  bool is_uncached = false;  // the program had no cache to make it through
+  uint32_t failed = 0;       // objects that the program asked for in vain; then count is 0
 };
 
 class TraceStream {

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "sim/base/error.h"
-#include "sim/input/trace/text_trace.h"
+#include "sim/input/trace/trace_reader.h"
 
 namespace zonesim {
 namespace {

@@ -10,17 +10,16 @@
 
 #include "sim/input/trace/csv_rows.h"
 #include "sim/input/trace/numbers.h"
-#include "sim/input/trace/text_trace.h"
+#include "sim/input/trace/omissions.h"
+#include "sim/input/trace/trace_reader.h"
 #include "sim/input/trace/zone_names.h"
 
 namespace zonesim {
 namespace {
 
-constexpr std::string_view kDefaultZone = "default";
-
-enum Column : uint8_t { kOp, kTime, kCpu, kZone, kSize, kCount, kId, kColumns };
+enum Column : uint8_t { kOp, kTime, kCpu, kZone, kSize, kCount, kId, kUncached, kColumns };
 constexpr std::string_view kColumnNames[kColumns] = {"op",   "time",  "cpu", "zone",
-                                                     "size", "count", "id"};
+                                                     "size", "count", "id",  "uncached"};
 constexpr size_t kAbsent = ~size_t{0};
 
 bool is_word(std::string_view text, std::string_view lower_case) {
@@ -37,7 +36,7 @@ bool has_grouped_digits(std::string_view text) {
   return std::min(text.find_first_not_of("0123456789", digits), text.size()) - digits == 3;
 }
 
-class CsvTrace final : public TextTrace {
+class CsvTrace final : public TraceReader {
  public:
   explicit CsvTrace(ByteWindow window) : rows_(std::move(window)) { read_header(); }
 
@@ -57,9 +56,10 @@ class CsvTrace final : public TextTrace {
           reallocated_));
     }
     if (!ignored_.empty()) {
-      summary.warnings.push_back(fmt::format(
-          "ignoring columns {}; the known ones are op, time, cpu, zone, size, count and id",
-          ignored_));
+      summary.warnings.push_back(
+          fmt::format("ignoring columns {}; the known ones are op, time, cpu, zone, size, count, "
+                      "id and uncached",
+                      ignored_));
     }
   }
 
@@ -88,16 +88,28 @@ class CsvTrace final : public TextTrace {
   }
 
   // A comment, or the header again, as where files were joined.
-  bool is_skipped() const {
-    if (row_.size() == 1 && row_[0].starts_with('#')) return true;
-    return std::equal(row_.begin(), row_.end(), header_.begin(), header_.end());
+  bool skip() {
+    if (row_.size() != 1 || !row_[0].starts_with('#'))
+      return std::equal(row_.begin(), row_.end(), header_.begin(), header_.end());
+    if (row_[0] == kCutShortComment) note_cut_short();
+    if (row_[0].starts_with(kLostComment)) read_loss(row_[0].substr(kLostComment.size()));
+    return true;
+  }
+
+  // Any other comment that starts the same way is only a comment.
+  void read_loss(std::string_view text) {
+    const size_t space = text.find(' ');
+    const auto* const words = std::ranges::find(kLossWords, text.substr(0, space), &LossWords::key);
+    if (space == text.npos || words == kLossWords.end()) return;
+    note_lost(LossCause(words - kLossWords.begin()),
+              parse_whole(text.substr(space + 1)).value_or(0));
   }
 
   std::optional<TraceCall> read_call() override {
     do {
       row_ = rows_.next();
       if (row_.empty()) return std::nullopt;
-    } while (is_skipped());
+    } while (skip());
     size_t width = row_.size();
     while (width > width_ && row_[width - 1].empty()) --width;
     if (width != width_) {
@@ -105,13 +117,16 @@ class CsvTrace final : public TextTrace {
     }
     TraceCall call{};
     call.is_free = is_word(cell(kOp), "free");
-    if (!call.is_free && !is_word(cell(kOp), "alloc")) refuse(kOp, "alloc or free");
+    const bool has_failed = is_word(cell(kOp), "fail");
+    if (!call.is_free && !has_failed && !is_word(cell(kOp), "alloc")) refuse(kOp, "alloc or free");
     call.time_ns = time_of(read_time());
     call.cpu = whole(kCpu, 0, kMaxTraceCpus - 1);
     call.zone = zone_called(cell(kZone).empty() ? kDefaultZone : cell(kZone),
                             whole(kSize, 0, kMaxTraceItemSize));
     call.is_bulk = !cell(kCount).empty();
     call.count = whole(kCount, 1, kMaxTraceCount);
+    if (has_failed) call.failed = std::exchange(call.count, 0);
+    call.is_uncached = whole(kUncached, 0, 1) != 0;
     call.has_id = !cell(kId).empty();
     if (call.has_id) call.id = read_id();
     follow_id(call);

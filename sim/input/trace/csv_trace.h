@@ -10,8 +10,8 @@ namespace zonesim {
 
 // Any text is tried as CSV, so a header's error must also suit a file that was never meant as one.
 inline constexpr const char* kExpectedFormats =
-    "a pcap or pcapng capture, a CSV allocation trace whose header has an 'op' column, or kmem "
-    "events as perf script or ftrace prints them";
+    "a pcap or pcapng capture, a compact trace, a CSV allocation trace whose header has an 'op' "
+    "column, or kmem events as perf script or ftrace prints them";
 
 // Reads the header at once.
 std::unique_ptr<Pass> read_csv_trace(ByteWindow window);

@@ -8,7 +8,7 @@
 
 #include "sim/base/error.h"
 #include "sim/input/trace/numbers.h"
-#include "sim/input/trace/text_trace.h"
+#include "sim/input/trace/trace_reader.h"
 
 namespace zonesim {
 

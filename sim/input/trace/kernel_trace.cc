@@ -13,7 +13,7 @@
 
 #include "sim/input/trace/csv_rows.h"
 #include "sim/input/trace/kernel_events.h"
-#include "sim/input/trace/text_trace.h"
+#include "sim/input/trace/trace_reader.h"
 
 namespace zonesim {
 namespace {
@@ -22,7 +22,7 @@ constexpr size_t kLookAheadEvents = size_t{1} << 16;
 constexpr size_t kMaxSites = size_t{1} << 16;
 constexpr std::string_view kUnknownZone = "unknown";
 
-class KernelTrace final : public TextTrace {
+class KernelTrace final : public TraceReader {
  public:
   explicit KernelTrace(ByteWindow window) : events_(std::move(window)) {}
 

@@ -7,7 +7,7 @@
 #include <map>
 
 #include "sim/base/text.h"
-#include "sim/input/trace/text_trace.h"
+#include "sim/input/trace/trace_reader.h"
 
 namespace zonesim {
 namespace {
@@ -39,6 +39,17 @@ std::string look_alike_warning(std::span<const TraceZone> zones) {
         excerpt(first->second), excerpt(zone.name));
   }
   return {};
+}
+
+std::string DistinctNames::claim(std::string name) {
+  name = name.empty() ? kDefaultZone : name.substr(0, kMaxZoneNameBytes);
+  const auto [first, is_new] = uses_.emplace(name, 1);
+  if (is_new) return name;
+  while (true) {
+    const std::string suffix = fmt::format("#{}", ++first->second);
+    std::string numbered = name.substr(0, kMaxZoneNameBytes - suffix.size()) + suffix;
+    if (uses_.emplace(numbered, 1).second) return numbered;
+  }
 }
 
 }  // namespace zonesim

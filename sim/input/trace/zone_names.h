@@ -1,6 +1,8 @@
-// Notices zone names that were probably meant to be one, since each spelling is a zone of its own.
+// Each spelling is a zone of its own: notices names that were meant to be one, and parts twins.
 #pragma once
 
+#include <cstdint>
+#include <map>
 #include <span>
 #include <string>
 
@@ -11,5 +13,17 @@ namespace zonesim {
 // A warning about the first two names that differ only in case, width, invisible
 // characters, the encoding of accents, or the punctuation at their ends. Empty if there are none.
 std::string look_alike_warning(std::span<const TraceZone> zones);
+
+inline constexpr const char* kDefaultZone = "default";
+
+// Options and reports know a zone by its name, but a program may give several the same one.
+class DistinctNames {
+ public:
+  // "mbuf", then "mbuf#2". The result is not empty, and is cut to fit the limit on a name.
+  std::string claim(std::string name);
+
+ private:
+  std::map<std::string, uint64_t> uses_;
+};
 
 }  // namespace zonesim

@@ -1,7 +1,11 @@
 // Batches a reader's calls, and keeps its zones and totals.
-#include "sim/input/trace/text_trace.h"
+#include "sim/input/trace/trace_reader.h"
 
 #include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sim/input/trace/omissions.h"
 
 namespace zonesim {
 
@@ -14,7 +18,7 @@ std::string excerpt(std::string_view text) {
   return fmt::format("'{}{}'", shown, text.size() > kMaxShown ? "..." : "");
 }
 
-std::span<const TraceCall> TextTrace::next() {
+std::span<const TraceCall> TraceReader::next() {
   constexpr size_t kBatchCalls = 256;
   batch_.clear();
   while (batch_.size() < kBatchCalls) {
@@ -22,13 +26,16 @@ std::span<const TraceCall> TextTrace::next() {
     if (!call) break;
     ++totals_.calls;
     (call->is_free ? totals_.frees : totals_.allocs) += call->count;
+    totals_.failed_calls += call->failed != 0 ? 1 : 0;
+    totals_.failures += call->failed;
+    totals_.uncached_calls += call->is_uncached && call->count != 0 ? 1 : 0;
     cpus_[call->cpu] = true;
     batch_.push_back(*call);
   }
   return batch_;
 }
 
-InputSummary TextTrace::summary() const {
+InputSummary TraceReader::summary() const {
   InputSummary summary;
   summary.kind = InputKind::trace;
   summary.duration_ns = timeline_.now();
@@ -40,11 +47,17 @@ InputSummary TextTrace::summary() const {
         "The trace has frees but no allocations, so it cannot show how a cache behaves: record the "
         "allocations too.");
   }
+  warn_of_omissions(summary);
   describe(summary);
   return summary;
 }
 
-uint16_t TextTrace::zone_called(std::string_view name, uint32_t item_size) {
+void TraceReader::note_lost(LossCause cause, uint64_t calls) {
+  uint64_t& total = totals_.lost[static_cast<size_t>(cause)];
+  total += std::min(calls, UINT64_MAX - total);
+}
+
+uint16_t TraceReader::zone_called(std::string_view name, uint32_t item_size) {
   constexpr uint32_t kDefaultItemSize = 256;
   auto found = zone_states_.find(name);
   if (found == zone_states_.end()) {

@@ -25,7 +25,7 @@ inline constexpr uint64_t kMaxTraceItemSize = 1 << 20;
 // A piece of a trace for a message: short, in quotes, and plain ASCII.
 std::string excerpt(std::string_view text);
 
-class TextTrace : public Pass, TraceStream {
+class TraceReader : public Pass, TraceStream {
  public:
   TraceStream* calls() final { return this; }
   const std::vector<TraceZone>& zones() const final { return totals_.zones; }
@@ -46,6 +46,9 @@ class TextTrace : public Pass, TraceStream {
   uint64_t time_of(std::optional<int64_t> timestamp_ns) {
     return timestamp_ns ? timeline_.place(*timestamp_ns, 0) : timeline_.now();
   }
+  TraceZone& zone_at(uint16_t index) { return totals_.zones[index]; }
+  void note_lost(LossCause cause, uint64_t calls);
+  void note_cut_short() { totals_.is_cut_short = true; }
 
  private:
   struct ZoneState {
