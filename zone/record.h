@@ -9,6 +9,9 @@ namespace uzone {
 
 // The file grows to at most `max_bytes`; 0 is 1 GiB. Throws std::system_error if it cannot be
 // opened, and std::invalid_argument if a recording is under way.
+//
+// A Cache that is in use joins at its next allocation, miss or flush(), and an open Burst at its
+// next miss. Their calls until then are not seen.
 void start_recording(std::string_view file, uint64_t max_bytes = 0);
 
 // Finishes the file, and returns how many calls are missing from it. The process's exit does the

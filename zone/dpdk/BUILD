@@ -10,8 +10,6 @@ load("//tools:rules.bzl", "uzone_binary", "uzone_layer")
             copts = [
                 "-DALLOW_INTERNAL_API",
                 "-fomit-frame-pointer",
-                # The lcore id is in DPDK's own library, which the program was linked with.
-                "-ftls-model=initial-exec",
             ],
             tags = ["manual"],
             deps = [

@@ -54,7 +54,7 @@ int put(rte_mempool* mempool, void* const* objects, unsigned count) {
   return 0;
 }
 int get_and_record(rte_mempool* mempool, void** objects, unsigned count) {
-  return Pool::of(mempool).get_and_record({objects, count}) ? 0 : -ENOBUFS;
+  return Pool::of(mempool).get_and_record(mempool, {objects, count}) ? 0 : -ENOBUFS;
 }
 int put_and_record(rte_mempool* mempool, void* const* objects, unsigned count) {
   Pool::of(mempool).put_and_record({objects, count});

@@ -1,15 +1,26 @@
 #include <uzone/zone/dpdk/pool.h>
 
+#include <rte_debug.h>
 #include <rte_lcore.h>
 #include <uzone/zone/access.h>
 #include <uzone/zone/record/recorder.h>
 
-#include <cerrno>
 #include <new>
 #include <vector>
 
+// It is in DPDK's own library, which the program was linked with.
+extern "C" {
+[[gnu::tls_model("initial-exec")]] RTE_DECLARE_PER_LCORE(unsigned, _lcore_id);
+}
+
 namespace uzone::internal::dpdk {
 namespace {
+
+// When a get into an lcore's cache fails, DPDK tries again without the cache.
+bool is_first_try(rte_mempool* mempool, void* const* out) {
+  const rte_mempool_cache* const cache = rte_mempool_default_cache(mempool, rte_lcore_id());
+  return cache != nullptr && out == cache->objs;
+}
 
 // DPDK's caches belong to lcores, wherever those run. Other threads have none.
 [[gnu::always_inline]] inline void record(uint16_t zone, uint8_t op, size_t objects,
@@ -50,7 +61,7 @@ int Pool::populate(rte_mempool* mempool, unsigned most, void* address, rte_iova_
     const size_t stride = mempool->header_size + mempool->elt_size + mempool->trailer_size;
     intake.objects.reserve(std::min<size_t>(most, bytes / stride));
   } catch (const std::bad_alloc&) {
-    return -ENOMEM;
+    return 0;  // after a negative result, DPDK would free the memory twice
   }
   const auto announce = [](rte_mempool* to, void* opaque, void* object, rte_iova_t at) {
     Intake& into = *static_cast<Intake*>(opaque);
@@ -61,7 +72,9 @@ int Pool::populate(rte_mempool* mempool, unsigned most, void* address, rte_iova_
   const int count =
       rte_mempool_op_populate_default(mempool, most, address, iova, bytes, announce, &intake);
   newcomer_.store(nullptr, std::memory_order_relaxed);
-  return zone_.adopt(intake.objects) ? count : -ENOMEM;
+  // DPDK has counted the objects in, and has no way to take them out again.
+  if (!zone_.adopt(intake.objects)) rte_panic("uzone: no memory to list a pool's objects in\n");
+  return count;
 }
 
 void Pool::stop_recording() {
@@ -69,7 +82,7 @@ void Pool::stop_recording() {
   recorded_as_.reset();
 }
 
-bool Pool::get_and_record(std::span<void*> out) {
+bool Pool::get_and_record(rte_mempool* mempool, std::span<void*> out) {
   if (!recorded_as_ || out.empty()) return get(out);
   void* const* const door = Access::door_of(zone_);
   if (out.size() == 1 ? uzone_internal_rseq_pop(door, out.data())
@@ -78,6 +91,7 @@ bool Pool::get_and_record(std::span<void*> out) {
     return true;
   }
   const bool served = get(out);
+  if (!served && is_first_try(mempool, out.data())) return false;
   record(*recorded_as_, served ? trace::kAlloc : trace::kFailure, out.size(),
          trace::Timing::after_loads);
   return served;

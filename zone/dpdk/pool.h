@@ -41,7 +41,7 @@ class Pool {
     }
   }
 
-  bool get_and_record(std::span<void*> out);
+  bool get_and_record(rte_mempool* mempool, std::span<void*> out);
   void put_and_record(std::span<void* const> objects);
 
   size_t free_count() const { return zone_.free_count(); }

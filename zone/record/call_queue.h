@@ -39,7 +39,7 @@ class CallQueue {
   // False now and then: look_for_room(), and try again.
   [[gnu::always_inline]] bool push(const QueuedCall& call) {
     const uint64_t head = head_.load(std::memory_order_relaxed);
-    if (head == next_look_) [[unlikely]] {
+    if (head >= next_look_) [[unlikely]] {
       return false;
     }
     calls_[head % kCalls] = call;

@@ -58,7 +58,6 @@ void after_fork_in_child() {
 Recording& recording() {
   static Recording* const all = [] {
     auto* const made = new Recording;
-    Clock::choose();
     pthread_key_create(&made->at_thread_end, [](void* queue) {
       own_queue = nullptr;
       static_cast<CallQueue*>(queue)->give_up();
@@ -81,20 +80,26 @@ Recording& recording() {
 // Requires the mutex.
 void start_writer(Recording& all, const std::string& file) {
   const NoCancellation guard;
+  [[maybe_unused]] static const bool has_clock = (Clock::choose(), true);
   all.writer = std::make_unique<Writer>(file, all.cap, all.zones, all.inbox);
   all.is_on.store(true);
 }
 
 // Most children only exec, so none gets a file before its first call.
 void carry_on_in_child(Recording& all) {
+  // The program's malloc may be built on a zone.
+  thread_local bool is_starting = false;
+  if (is_starting) return;
   const std::lock_guard lock(all.mutex);
   if (!all.is_inherited.load()) return;
+  is_starting = true;
   try {
     start_writer(all, all.file.find("%p") == std::string::npos ? all.file + ".%p" : all.file);
   } catch (const std::exception& error) {
     const NoCancellation guard;
     complain("after a fork", error.what());
   }
+  is_starting = false;
   all.is_inherited.store(false);
 }
 
@@ -138,6 +143,8 @@ uint64_t cap_from(std::string_view text) {
 }
 
 }  // namespace
+
+void register_fork_handlers() { recording(); }
 
 void start(std::string_view file, uint64_t cap) {
   if (file.empty()) throw std::invalid_argument("the recording's file has no name");

@@ -11,6 +11,10 @@
 
 namespace uzone::internal::trace {
 
+// After this call, the recorder takes its locks for a fork later than any handler that is
+// registered afterwards takes its own.
+void register_fork_handlers();
+
 // A cap of 0 is the default. Throws std::invalid_argument, std::system_error or std::bad_alloc.
 void start(std::string_view file, uint64_t cap);
 // The first call in a process starts what UZONE_RECORD asks for, and says whether it did. If it
@@ -23,7 +27,7 @@ uint64_t stop() noexcept;
 uint16_t join(Zone zone, std::string_view name) noexcept;
 void leave(uint16_t zone) noexcept;
 
-[[gnu::tls_model("initial-exec")]] extern constinit thread_local CallQueue* own_queue;
+extern constinit thread_local CallQueue* own_queue;
 
 enum class Timing : uint8_t {
   // For a free, before it is made, and for an allocation that hit in its cache.

@@ -1,10 +1,9 @@
 #include <uzone/zone/record/writer.h>
 
-#include <pthread.h>
 #include <uzone/zone/depot/futex.h>
+#include <uzone/zone/record/writer_thread.h>
 
 #include <algorithm>
-#include <csignal>
 #include <new>
 
 namespace uzone::internal::trace {
@@ -19,23 +18,6 @@ uint64_t order_of(const QueuedCall& call) {
   return call.tick * 2 + ((call.kind & kOpMask) == kFree ? 0 : 1);
 }
 
-// A new thread inherits the mask. It must take none of the program's signals, and a closed pipe
-// must not kill the program.
-class SignalsBlocked {
- public:
-  SignalsBlocked() {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before_);
-  }
-  SignalsBlocked(const SignalsBlocked&) = delete;
-  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
-  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
- private:
-  sigset_t before_;
-};
-
 }  // namespace
 
 void WriterInbox::wake() {
@@ -48,22 +30,21 @@ Writer::Writer(const std::string& file, uint64_t cap, const ZoneTable& zones, Wr
       file_(file, cap),
       numbers_in_file_(size_t{ZoneTable::kNoNumber} + 1, kNotYet) {
   for (std::atomic<uint64_t>& lost : inbox_.lost) lost.store(0);
-  const SignalsBlocked blocked;
-  thread_ = std::thread([this] { work(); });
+  thread_ = start_writer_thread([this] { work(); });
 }
 
 uint64_t Writer::finish() {
   is_finishing_.store(true);
   inbox_.wake();
-  thread_.join();
+  // The last thread to end is the one that runs the process's exit handlers.
+  thread_.get_id() == std::this_thread::get_id() ? thread_.detach() : thread_.join();
   return lost_;
 }
 
 void Writer::work() {
-  pthread_setname_np(pthread_self(), "uzone-record");
   for (bool is_last = false; !is_last;) {
-    inbox_.is_woken.store(0);
-    is_last = is_finishing_.load();
+    const bool is_idle = inbox_.is_woken.exchange(0) == 0;
+    is_last = is_finishing_.load() || (is_idle && is_last_thread());
     try {
       write_round();
     } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the next round tries again

@@ -63,7 +63,8 @@ void CacheState::flush_if_recalled() {
 
 void CacheState::follow_recording() {
   uzone_internal_hits& hits = zone_.works_on_every_call() || zone_.is_recorded() ? own_ : inlined_;
-  if (&hits == cache_.hits || is_lent()) [[likely]] {
+  // A burst borrows `inlined_` even while it is closed.
+  if (&hits == cache_.hits || is_lent() || (inlined_.top & UZONE_TOP_MARKS) != 0) [[likely]] {
     return;
   }
   zone_.move(*cache_.hits, hits);

@@ -1,10 +1,10 @@
 #include <uzone/zone/runtime/deferred_frees.h>
 
 #include <urcu/urcu-memb.h>
-#include <uzone/zone/runtime/sanitizers.h>
-
 #include <uzone/zone/cache/no_cancellation.h>
 #include <uzone/zone/runtime/fork_gate.h>
+#include <uzone/zone/runtime/sanitizers.h>
+
 #include <algorithm>
 #include <new>
 #include <utility>

@@ -10,8 +10,8 @@
 #include <uzone/percpu/cpu_fronts.h>
 #include <uzone/zone/depot/backend.h>
 #include <uzone/zone/runtime/hooks.h>
-
 #include <uzone/zone/runtime/zone_tap.h>
+
 #include <memory>
 #include <mutex>
 

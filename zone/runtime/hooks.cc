@@ -1,9 +1,9 @@
 #include <uzone/zone/runtime/hooks.h>
 
-#include <uzone/zone/runtime/sanitizers.h>
-
 #include <uzone/zone/cache/no_cancellation.h>
+#include <uzone/zone/runtime/sanitizers.h>
 #include <uzone/zone/runtime/zone_source.h>
+
 #include <cstring>
 
 namespace uzone::internal {

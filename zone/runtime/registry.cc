@@ -22,6 +22,7 @@ using Entries = std::list<Entry>;
 
 // No other lock is taken under the mutex, so a hook may make a zone whatever it holds.
 struct Zones {
+  std::mutex switching;  // the recording; before the mutex
   std::mutex mutex;
   Entries oldest_first;
 };
@@ -30,18 +31,23 @@ struct Zones {
 Zones& zones() {
   static Zones* const all = [] {
     auto* made = new Zones;
+    // A callback that the gate waits for may need the recorder.
+    trace::register_fork_handlers();
     pthread_atfork(
         [] {
           ForkGate::close();
+          zones().switching.lock();
           zones().mutex.lock();
         },
         [] {
           zones().mutex.unlock();
+          zones().switching.unlock();
           ForkGate::reopen_in_parent();
         },
         [] {
           for (Entry& entry : zones().oldest_first) entry.visitors = 0;
           zones().mutex.unlock();
+          zones().switching.unlock();
           ForkGate::reopen_in_child();
         });
     return made;
@@ -103,7 +109,9 @@ std::vector<ZoneStats> all_stats() {
   return stats;
 }
 
-void follow_recording() noexcept {
+void switch_recording(const std::function<void()>& change) {
+  const std::lock_guard lock(zones().switching);
+  change();
   visit_oldest_first([](ZoneState& zone) { zone.follow_recording(true); });
 }
 

@@ -4,6 +4,7 @@
 #include <uzone/zone/options.h>
 #include <uzone/zone/stats.h>
 
+#include <functional>
 #include <vector>
 
 namespace uzone::internal::registry {
@@ -15,6 +16,8 @@ void remove(ZoneState* zone);
 // In order of creation.
 std::vector<ZoneStats> all_stats();
 void reclaim_all(Reclaim how) noexcept;
-void follow_recording() noexcept;
+// Runs `change`, which starts or stops the recording, and makes every zone follow. Callers take
+// turns, and a fork waits.
+void switch_recording(const std::function<void()>& change);
 
 }  // namespace uzone::internal::registry

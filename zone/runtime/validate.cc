@@ -3,9 +3,9 @@
 #include <unistd.h>
 #include <uzone/slab/layout.h>
 #include <uzone/zone/cache/policy_list.h>
+#include <uzone/zone/runtime/zone_source.h>
 #include <uzone/zone/text/printable.h>
 
-#include <uzone/zone/runtime/zone_source.h>
 #include <algorithm>
 #include <bit>
 #include <stdexcept>

@@ -5,9 +5,9 @@
 #include <uzone/slab/keg.h>
 #include <uzone/zone/depot/item_source.h>
 #include <uzone/zone/options.h>
+#include <uzone/zone/runtime/adopted_items.h>
 #include <uzone/zone/runtime/hooks.h>
 
-#include <uzone/zone/runtime/adopted_items.h>
 #include <memory>
 
 namespace uzone::internal {

@@ -2,15 +2,12 @@
 
 #include <uzone/zone/runtime/registry.h>
 
-#include <mutex>
-
 namespace uzone::internal {
 namespace {
 
 // Whoever changes this goes through all the zones afterwards, and a new zone reads it once it is in
 // the list. So no zone is missed, and making one waits for nobody.
 constinit std::atomic<bool> wanted = false;
-constinit std::mutex switching;
 
 void read_environment() {
   [[maybe_unused]] static const bool is_read = [] {
@@ -23,17 +20,18 @@ void read_environment() {
 
 void ZoneTap::start_all(std::string_view file, uint64_t max_bytes) {
   read_environment();
-  const std::lock_guard lock(switching);
-  trace::start(file, max_bytes);
-  wanted.store(true);
-  registry::follow_recording();
+  registry::switch_recording([&] {
+    trace::start(file, max_bytes);
+    wanted.store(true);
+  });
 }
 
 uint64_t ZoneTap::stop_all() noexcept {
-  const std::lock_guard lock(switching);
-  const uint64_t lost = trace::stop();
-  wanted.store(false);
-  registry::follow_recording();
+  uint64_t lost = 0;
+  registry::switch_recording([&] {
+    lost = trace::stop();
+    wanted.store(false);
+  });
   return lost;
 }
 

@@ -6,6 +6,7 @@
 #include <array>
 #include <atomic>
 #include <chrono>
+#include <utility>
 
 #include "tests/zone/record/decoded.h"
 #include "tests/zone/runtime/support.h"
@@ -81,6 +82,24 @@ Test(record, starts_and_stops_on_a_zone_and_a_cache_that_are_in_use) {
     cr_assert(trace.zones.size() == 1 && trace.zones[0].joined_late);
     cr_assert_eq(zone.stats().used, 0);
   }
+}
+
+Test(record, stops_while_a_burst_is_open_on_a_cache) {
+  const Scratch scratch;
+  Zone zone({.size = 64});
+  Cache cache(zone);
+  start_recording(scratch / "trace");
+  cache.free(cache.alloc());
+  void* item = nullptr;
+  {
+    const Burst burst(cache);
+    stop_recording();
+    item = cache.alloc();
+  }
+  void* const other = cache.alloc();
+  cache.free(item);
+  cache.free(other);
+  cr_assert_eq(zone.stats().used, 0);
 }
 
 Test(record, sees_caches_and_bursts_through_a_recovery) {

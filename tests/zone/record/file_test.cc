@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <uzone/zone/record.h>
@@ -162,6 +163,18 @@ Test(record_file, of_a_forked_child_is_its_own, .timeout = 60) {
   cr_assert_eq(decode(scratch / "trace").words(), "a1 f1");
   const Decoded child = decode(scratch / "child");
   cr_assert(child.words() == "f1 a1 f1" && child.zones[0].joined_late);
+}
+
+Test(record_file, is_finished_when_the_programs_last_thread_ends, .timeout = 60) {
+  const Scratch scratch;
+  const Ending ending = in_child([&] {
+    start_recording(scratch / "trace");
+    make_pairs(1);
+    syscall(SYS_exit, 0);  // as pthread_exit does, without unwinding the test's frames
+  });
+  cr_assert_eq(ending.status, 0, "%s", ending.errors.c_str());
+  const Decoded trace = decode(scratch / "trace");
+  cr_assert(trace.has_end && trace.words() == "a1 f1");
 }
 
 }  // namespace

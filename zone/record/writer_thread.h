@@ -1,0 +1,16 @@
+// Keeps the recorder's thread out of the way of the program that it records.
+#pragma once
+
+#include <functional>
+#include <thread>
+
+namespace uzone::internal::trace {
+
+// The thread takes none of the program's signals, and is neither pinned nor real-time as its
+// creator may be. Throws std::system_error.
+std::thread start_writer_thread(std::function<void()> work);
+
+// Whether the program's own threads have all ended, as they can if main calls pthread_exit.
+bool is_last_thread();
+
+}  // namespace uzone::internal::trace
