@@ -71,6 +71,14 @@ void cache_zone() {
   assert(pool.size() == 100);
 }
 
+void adopted_items() {
+  alignas(64) static char memory[3][2048];
+  const std::array<void*, 3> frames = {memory[0], memory[1], memory[2]};
+  uzone::Zone zone({.name = "frame", .size = 2048, .adopts = true, .may_leak = true});
+  bool ok = zone.adopt(frames);  // a span of pointers; all or nothing
+  assert(ok && zone.free_count() == frames.size());
+}
+
 void user_pages() {
   uzone::Zone zone({
       .name = "dma",
@@ -89,5 +97,6 @@ void user_pages() {
 int main() {
   secondary_zone();
   cache_zone();
+  adopted_items();
   user_pages();
 }
