@@ -64,7 +64,7 @@ void refuse_shared_outputs(const Invocation& invocation) {
     }
   };
   const auto& options = invocation.request.options;
-  for (const char* flag : {"output", "chart"}) {
+  for (const char* flag : {"output", "chart", "save-trace"}) {
     if (options.contains(flag)) add(flag, options.at(flag).back());
   }
   if (invocation.page) add("html", *invocation.page);
@@ -122,6 +122,7 @@ Ending answer(const Invocation& invocation) {
   const Json baseline =
       invocation.baseline ? load_baseline(invocation, *invocation.baseline) : Json();
   Request request = invocation.request;
+  request.prints_data = prints_page || invocation.format != Format::table;
   if (invocation.baseline && has_cold_lines(baseline)) ask_for_lines(*invocation.command, request);
   Reply reply = run_recorded(*invocation.command, request, invocation.scenario);
   std::vector<std::string> failures;

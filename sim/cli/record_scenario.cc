@@ -72,7 +72,8 @@ StoredScenario record_of(const Command& command, const Request& request, const T
     }
   }
   for (const auto& [name, texts] : request.options) {
-    if (name != "output" && name != "chart" && name != "jobs") add(name, texts);
+    if (name != "output" && name != "chart" && name != "save-trace" && name != "jobs")
+      add(name, texts);
   }
   if (request.counts_only) add("counts-only", {"true"});
   return record;

@@ -44,6 +44,13 @@ uzone_library(
 )
 
 uzone_library(
+    name = "save",
+    srcs = glob(["save/*.cc"]),
+    hdrs = glob(["save/*.h"]),
+    deps = [":trace"],
+)
+
+uzone_library(
     name = "workload",
     srcs = glob(["workload/*.cc"]),
     hdrs = glob(["workload/*.h"]),
@@ -63,6 +70,7 @@ uzone_library(
     hdrs = glob(["*.h"]),
     deps = [
         ":capture",
+        ":save",
         ":scale",
         ":trace",
         ":workload",

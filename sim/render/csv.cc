@@ -1,9 +1,8 @@
 #include "sim/render/csv.h"
 
 #include <algorithm>
-#include <string_view>
 
-#include "sim/base/text.h"
+#include "sim/base/csv_field.h"
 
 namespace zonesim {
 namespace {
@@ -43,20 +42,8 @@ std::string text_of(const Json& value) {
   return text;
 }
 
-bool could_be_formula(std::string_view text) {
-  const size_t first = text.find_first_not_of(' ');
-  return first != text.npos && std::string_view("=+-@").find(text[first]) != text.npos;
-}
-
 std::string field(const Json& value) {
-  std::string text = printable(text_of(value));
-  if (!value.is_number() && could_be_formula(text)) text.insert(0, "'");
-  // Spreadsheets in much of Europe split at semicolons.
-  const bool is_padded = text.starts_with(' ') || text.ends_with(' ');
-  if (!is_padded && text.find_first_of(",;\"") == text.npos) return text;
-  std::string quoted = "\"";
-  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + '"';
+  return value.is_number() ? value.dump() : csv_field(spreadsheet_text(text_of(value)));
 }
 
 }  // namespace

@@ -5,7 +5,8 @@
 CORE := $(filter-out %/cpu_caches.cc,$(wildcard zone/cache/*.cc)) \
     $(wildcard zone/depot/*.cc zone/text/*.cc slab/*.cc) percpu/copy.cc
 DIAGNOSE := $(filter-out %/command.cc %/json.cc,$(wildcard sim/commands/diagnose/*.cc))
-SOURCES := $(CORE) $(wildcard sim/base/*.cc sim/input/*.cc sim/input/*/*.cc sim/scenario/*.cc) \
+READERS := $(filter-out sim/input/save/%,$(wildcard sim/input/*.cc sim/input/*/*.cc))
+SOURCES := $(CORE) $(READERS) $(wildcard sim/base/*.cc sim/scenario/*.cc) \
     $(DIAGNOSE) sim/router/drivers.cc sim/router/options.cc sim/router/zones.cc \
     tests/sim/support/fixtures.cc tests/sim/support/wrappings.cc $(wildcard tests/fuzz/*.cc)
 OBJECTS := $(SOURCES:%.cc=$(OUT)/%.o)
