@@ -5,5 +5,8 @@ filegroup(
     visibility = ["//docs/examples:__pkg__"],
 )
 
-# A test runs its recipe.
-exports_files(["baseline.md"])
+# Tests run their examples.
+exports_files([
+    "baseline.md",
+    "trace-format.md",
+])

@@ -146,6 +146,12 @@ void add_command(CLI::App& app, const Command& command, Invocation& invocation) 
   Request& request = invocation.request;
   CLI::App& sub = *app.add_subcommand(command.name, command.help);
   sub.allow_extras();  // refuse_extras() has better messages
+  if (command.runs_program) {
+    for (const CommandOption& option : command.options) add_option(sub, option, request);
+    add_outputs(sub, invocation);
+    sub.footer("The program and its arguments come last: -- PROGRAM [ARGS...]");
+    return;
+  }
   const bool reads_input = command.names == nullptr;
   sub.add_option("INPUT", request.scenario.input,
                  reads_input ? "A capture, a trace, - for standard input, or a workload: " +
@@ -180,6 +186,8 @@ void add_command(CLI::App& app, const Command& command, Invocation& invocation) 
 void refuse_extras(const CLI::App& sub) {
   for (const std::string& extra : sub.remaining()) {
     if (extra == "--") continue;
+    if (!extra.starts_with('-') && sub.get_option_no_throw("INPUT") == nullptr)
+      throw UsageError("unexpected argument '" + extra + "': put -- before the program");
     if (!extra.starts_with('-')) {
       throw UsageError("unexpected argument '" + extra + "': " + sub.get_name() +
                        (sub.get_option_no_throw("LATER") != nullptr ? " takes at most two snapshots"
@@ -260,6 +268,11 @@ Invocation parse_arguments(int argc, const char* const* argv) {
     return invocation;
   }
   CLI::App& sub = *app.get_subcommand(invocation.command->name);
+  if (invocation.command->runs_program) {
+    const char* const* const dashes = std::find(argv, argv + argc, std::string_view("--"));
+    if (dashes != argv + argc) invocation.request.program.assign(dashes + 1, argv + argc);
+    argc = static_cast<int>(dashes - argv);
+  }
   try {
     app.parse(argc, argv);
   } catch (const CLI::CallForHelp&) {
@@ -271,6 +284,11 @@ Invocation parse_arguments(int argc, const char* const* argv) {
     throw UsageError(error.what());
   }
   refuse_extras(sub);
+  if (invocation.command->runs_program) {
+    invocation.request.scenario.input.clear();
+    invocation.request.files_read = invocation.request.program;
+    return invocation;
+  }
   load_scenario(parser_of(app, sub), *invocation.command, invocation.request, invocation.scenario);
   invocation.request.files_read = invocation.request.scenario.reading.later_files;
   const auto& own = invocation.request.options;

@@ -8,10 +8,10 @@
 namespace zonesim {
 
 extern const Command kCompareCommand, kReplayCommand, kInspectCommand, kSizeCommand, kSweepCommand,
-    kGenerateCommand, kStudyCommand, kDiagnoseCommand;
+    kGenerateCommand, kStudyCommand, kDiagnoseCommand, kRecordCommand, kConvertCommand;
 
-inline constexpr std::array kCommands = {&kCompareCommand,  &kReplayCommand,   &kInspectCommand,
-                                         &kSizeCommand,     &kDiagnoseCommand, &kSweepCommand,
-                                         &kGenerateCommand, &kStudyCommand};
+inline constexpr std::array kCommands = {
+    &kCompareCommand, &kReplayCommand, &kInspectCommand, &kSizeCommand,     &kDiagnoseCommand,
+    &kSweepCommand,   &kRecordCommand, &kConvertCommand, &kGenerateCommand, &kStudyCommand};
 
 }  // namespace zonesim

@@ -1,4 +1,4 @@
-load("//tools:rules.bzl", "uzone_library", "uzone_test")
+load("//tools:rules.bzl", "uzone_binary", "uzone_library", "uzone_test")
 
 package(default_testonly = True)
 
@@ -177,5 +177,23 @@ sh_test(
         "//:zonesim",
         "//docs:baseline.md",
         "//tests/released:baselines",
+    ],
+)
+
+uzone_binary(
+    name = "recorded_program",
+    srcs = ["cli/recorded_program.cc"],
+    deps = ["//zone"],
+)
+
+sh_test(
+    name = "traces_test",
+    size = "small",
+    srcs = ["cli/traces_test.py"],
+    data = [
+        "cli/version-1.uzt",
+        ":recorded_program",
+        "//:zonesim",
+        "//docs:trace-format.md",
     ],
 )

@@ -1,0 +1,32 @@
+// Runs another program to its end, and outlives the Ctrl-C that stops it.
+#pragma once
+
+#include <unistd.h>
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace zonesim::record {
+
+using Arguments = std::vector<std::string>;
+
+struct Exit {
+  std::optional<int> status;  // exactly one of these two
+  std::optional<int> signal;
+  bool was_stopped = false;  // by Ctrl-C, or a signal that zonesim passed on
+
+  // "exited with status 3".
+  std::string text() const;
+};
+
+// The executable file that a shell would run for the word.
+std::optional<std::filesystem::path> find_program(const std::string& word);
+
+// `variables` are NAME=VALUE, and replace those inherited. The child's standard output is `output`.
+// Signals that would end zonesim go to the child. Ctrl-C again, a second or more later, sends it
+// SIGTERM, and then SIGKILL. Throws InputError if it cannot be started.
+Exit run_child(Arguments arguments, Arguments variables = {}, int output = STDOUT_FILENO);
+
+}  // namespace zonesim::record
