@@ -126,7 +126,7 @@ std::optional<std::filesystem::path> find_program(const std::string& word) {
   const char* const search_path = std::getenv("PATH");
   std::istringstream folders(search_path != nullptr ? search_path : "/bin:/usr/bin");
   for (std::string folder; std::getline(folders, folder, ':');) {
-    if (const auto path = std::filesystem::path(folder) / word; can_run(path)) return path;
+    if (auto path = std::filesystem::path(folder) / word; can_run(path)) return path;
   }
   return std::nullopt;
 }
