@@ -3,6 +3,9 @@
 #include <rte_cycles.h>
 #include <stdlib.h>
 
+// Times are multiplied by rates, and must not overflow.
+static const uint64_t longest_ns = UINT64_C(24) * 3600 * NS_PER_S;
+
 void capture_open(struct capture* capture, const char* input, const char* output) {
   char error[PCAP_ERRBUF_SIZE];
   *capture = (struct capture){
@@ -35,6 +38,7 @@ void capture_advance(struct capture* capture) {
                                  .bytes = bytes,
                                  .captured = RTE_MIN(header->caplen, header->len),
                                  .length = header->len};
+  if (capture->next.time_ns > longest_ns) rte_exit(EXIT_FAILURE, "the input spans over a day\n");
 }
 
 void capture_write(struct capture* capture, uint64_t time_ns, const struct rte_mbuf* packet) {

@@ -68,18 +68,20 @@ static void hand_over(struct lcore* lcore, struct batch* in) {
   }
 }
 
-// With backpressure, what a full TX ring refuses is kept, and holds up the shaper until it has
-// gone.
-static void send_shaped(struct lcore* lcore, uint16_t port, uint64_t now_ns) {
+// What a full TX ring refuses is kept, and holds up the shaper until it has gone.
+static void transmit_or_keep(struct lcore* lcore, uint16_t port, struct batch* batch) {
+  const uint16_t sent = rte_eth_tx_burst(port, lcore->queue, batch->packets, batch->count);
+  batch->count -= sent;
+  for (uint16_t i = 0; i < batch->count; ++i) batch->packets[i] = batch->packets[sent + i];
+}
+
+// True if the shaper may have more to give now.
+static bool send_shaped(struct lcore* lcore, uint16_t port, uint64_t now_ns) {
   struct batch* out = &lcore->unsent[port];
   if (out->count == 0) out->count = shaper_dequeue(&lcore->shapers[port], now_ns, out->packets);
-  if (!lcore->backpressure) {
-    transmit(lcore, port, out);
-    return;
-  }
-  const uint16_t sent = rte_eth_tx_burst(port, lcore->queue, out->packets, out->count);
-  out->count -= sent;
-  for (uint16_t i = 0; i < out->count; ++i) out->packets[i] = out->packets[sent + i];
+  const bool was_full = out->count == BURST;
+  lcore->options->backpressure ? transmit_or_keep(lcore, port, out) : transmit(lcore, port, out);
+  return was_full && out->count == 0;
 }
 
 unsigned lcore_turn(struct lcore* lcore, uint64_t now_ns) {
@@ -94,7 +96,9 @@ unsigned lcore_turn(struct lcore* lcore, uint64_t now_ns) {
       lcore->workers != NULL ? hand_over(lcore, &batch) : forward(lcore, now_ns, &batch);
     }
   }
-  for (unsigned port = 0; port < PORTS; ++port) send_shaped(lcore, port, now_ns);
+  for (unsigned port = 0; port < PORTS; ++port) {
+    while (send_shaped(lcore, port, now_ns) && lcore->options->drain) continue;
+  }
   return taken;
 }
 
@@ -102,7 +106,7 @@ void lcores_init(struct lcore* lcores, unsigned count, const struct options* opt
                  struct totals* totals) {
   for (unsigned i = 0; i < count; ++i) {
     struct lcore* lcore = &lcores[i];
-    *lcore = (struct lcore){.backpressure = options->backpressure, .queue = i, .totals = totals};
+    *lcore = (struct lcore){.options = options, .queue = i, .totals = totals};
     if (options->pipeline && i == 0) {
       lcore->workers = lcores + 1;
       lcore->worker_count = count - 1;

@@ -17,7 +17,7 @@ struct batch {
 struct lcore {
   struct shaper shapers[PORTS];  // by the port that sends
   struct batch unsent[PORTS];    // has left its shaper, and waits for room in the TX ring
-  bool backpressure;
+  const struct options* options;
   struct rte_hash* sessions;  // a key's position is its pipe
   uint16_t queue;             // its RX and TX queue on both ports
   struct totals* totals;

@@ -110,8 +110,9 @@ int main(int argc, char** argv) {
                                                      RTE_MBUF_DEFAULT_BUF_SIZE, SOCKET_ID_ANY);
   if (pool == NULL) rte_exit(EXIT_FAILURE, "cannot make the pool: %s\n", rte_strerror(rte_errno));
   capture_open(&capture, options.input, options.output);
-  for (unsigned port = 0; port < PORTS; ++port)
+  for (unsigned port = 0; port < PORTS; ++port) {
     nic_start(&nics[port], port, pool, &options, &totals);
+  }
   lcores_init(lcores, count, &options, &totals);
 
   run(count);

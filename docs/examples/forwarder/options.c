@@ -21,6 +21,8 @@ static const struct number numbers[] = {
     {"--cache", FIELD(cache), 256, 0, RTE_MEMPOOL_CACHE_MAX_SIZE, false, "the pool's cache size"},
     {"--ring", FIELD(ring), 1024, 256, 4096, true, "descriptors in each RX and TX ring"},
     {"--port-mbps", FIELD(port_mbps), 10000, 1, 100000, false, "each port's rate"},
+    {"--sched-mbps", FIELD(sched_mbps), 0, 0, 100000, false,
+     "the port rate that rte_sched is told, or 0 for the true one"},
     {"--down-mbps", FIELD(down_mbps), 100, 1, 100000, false, "each subscriber's rate down"},
     {"--up-mbps", FIELD(up_mbps), 20, 1, 100000, false, "each subscriber's rate up"},
     {"--bucket", FIELD(bucket), 64000, 4096, 1 << 30, false, "bytes in a token bucket"},
@@ -42,6 +44,7 @@ static _Noreturn void usage(const char* problem, const char* word) {
       "  --access-mac    frames from it go downstream [02:80:00:ff:00:00]\n"
       "  --pipeline      the first lcore receives, and the others shape and send\n"
       "  --backpressure  a full TX ring holds packets in the shapers, and drops none of theirs\n"
+      "  --drain         a turn sends all that the shapers let go, not just one burst\n"
       "  --measured      a turn costs the CPU time that it took, so runs differ\n",
       problem, word);
   for (const struct number* n = numbers; n < numbers + RTE_DIM(numbers); ++n) {
@@ -82,6 +85,8 @@ struct options parse_options(int argc, char** argv) {
       options.pipeline = true;
     } else if (strcmp(flag, "--backpressure") == 0) {
       options.backpressure = true;
+    } else if (strcmp(flag, "--drain") == 0) {
+      options.drain = true;
     } else if (strcmp(flag, "--measured") == 0) {
       options.measured = true;
     } else if (++i == argc) {
@@ -99,8 +104,9 @@ struct options parse_options(int argc, char** argv) {
     }
   }
   if (options.input == NULL) usage("no ", "--input");
-  if (RTE_MAX(options.down_mbps, options.up_mbps) > options.port_mbps) {
-    usage("a subscriber's rate exceeds ", "--port-mbps");
+  if (options.sched_mbps == 0) options.sched_mbps = options.port_mbps;
+  if (RTE_MAX(options.down_mbps, options.up_mbps) > options.sched_mbps) {
+    usage("a subscriber's rate exceeds ", "the port's");
   }
   return options;
 }

@@ -15,11 +15,13 @@ struct options {
   struct rte_ether_addr access_mac;
   bool pipeline;
   bool backpressure;
+  bool drain;
   bool measured;
   uint64_t mbufs;
   uint64_t cache;
   uint64_t ring;
   uint64_t port_mbps;
+  uint64_t sched_mbps;
   uint64_t down_mbps;
   uint64_t up_mbps;
   uint64_t bucket;

@@ -6,7 +6,7 @@
 enum { SESSION_SUBPORT, FILLER_SUBPORT, SUBPORTS };
 enum { CLASS = RTE_SCHED_TRAFFIC_CLASS_BE, BYTES_PER_MEGABIT = 125000 };
 
-static const uint64_t head_start_ns = UINT64_C(3600) * NS_PER_S;
+static const uint64_t hour_ns = UINT64_C(3600) * NS_PER_S;
 static const uint64_t most_filler = UINT64_C(1) << 30;
 static const uint64_t bottomless = UINT64_C(1) << 40;
 // A traffic class gets credits for a whole period at once. With a period of days, only the token
@@ -31,6 +31,9 @@ static void add_subport(struct rte_sched_port* port, uint32_t subport, uint32_t 
                                             .n_pipe_profiles = 1,
                                             .n_max_pipe_profiles = 1};
   check_sched(rte_sched_subport_config(port, subport, &params, 0) == 0);
+}
+
+static void start_pipes(struct rte_sched_port* port, uint32_t subport, uint32_t pipes) {
   for (uint32_t pipe = 0; pipe < pipes; ++pipe) {
     check_sched(rte_sched_pipe_config(port, subport, pipe, 0) == 0);
   }
@@ -39,7 +42,7 @@ static void add_subport(struct rte_sched_port* port, uint32_t subport, uint32_t 
 // Queues filler for the time by which rte_sched's clock is behind. False if it is not.
 static bool queue_filler(struct shaper* shaper, uint64_t now_ns) {
   if (shaper->filler_queued) return true;
-  const uint64_t due = (head_start_ns + now_ns) * shaper->port_mbps / 8000;
+  const uint64_t due = (shaper->ahead_ns + now_ns) * shaper->port_mbps / 8000;
   if (due <= shaper->clock + shaper->overhead) return false;
   struct rte_mbuf* filler = &shaper->filler;
   filler->pkt_len = RTE_MIN(due - shaper->clock - shaper->overhead, most_filler);
@@ -74,8 +77,13 @@ static void catch_up(struct shaper* shaper, uint64_t now_ns) {
   while (queue_filler(shaper, now_ns)) dequeue(shaper, none);
 }
 
+static void skip_an_hour(struct shaper* shaper) {
+  shaper->ahead_ns += hour_ns;
+  catch_up(shaper, 0);
+}
+
 void shaper_init(struct shaper* shaper, const struct options* options, uint64_t session_mbps) {
-  const uint64_t rate = options->port_mbps * BYTES_PER_MEGABIT;
+  const uint64_t rate = options->sched_mbps * BYTES_PER_MEGABIT;
   struct rte_sched_subport_profile_params unlimited = {
       .tb_rate = rate, .tb_size = bottomless, .tc_period = period_ms};
   for (int i = 0; i < RTE_SCHED_TRAFFIC_CLASSES_PER_PIPE; ++i) unlimited.tc_rate[i] = rate;
@@ -89,15 +97,19 @@ void shaper_init(struct shaper* shaper, const struct options* options, uint64_t 
                                          .n_max_subport_profiles = 1,
                                          .n_pipes_per_subport = options->sessions};
   *shaper = (struct shaper){.port = rte_sched_port_config(&params),
-                            .port_mbps = options->port_mbps,
+                            .port_mbps = options->sched_mbps,
                             .overhead = options->overhead};
   check_sched(shaper->port != NULL);
   add_subport(shaper->port, SESSION_SUBPORT, options->sessions, session_mbps, options->bucket,
               options->queue);
-  add_subport(shaper->port, FILLER_SUBPORT, 1, options->port_mbps, bottomless, BURST);
+  add_subport(shaper->port, FILLER_SUBPORT, 1, options->sched_mbps, bottomless, BURST);
   rte_sched_port_pkt_write(shaper->port, &shaper->filler, FILLER_SUBPORT, 0, CLASS, 0,
                            RTE_COLOR_GREEN);
-  catch_up(shaper, 0);
+  start_pipes(shaper->port, FILLER_SUBPORT, 1);
+  // A pipe's tokens come in steps, timed from its start. That must wait until the TSC has no say.
+  skip_an_hour(shaper);
+  start_pipes(shaper->port, SESSION_SUBPORT, options->sessions);
+  skip_an_hour(shaper);  // which fills their buckets
 }
 
 void shaper_classify(const struct shaper* shaper, struct rte_mbuf* packet, uint32_t pipe) {

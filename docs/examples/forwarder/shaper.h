@@ -2,7 +2,7 @@
 //
 // rte_sched keeps time in bytes: what the TSC says that the port could have sent, or what it has
 // dequeued, whichever is more. A run must not depend on the TSC, so the shaper dequeues filler for
-// the time that the port is idle, as a wire carries idle symbols, and starts an hour ahead of the
+// the time that the port is idle, as a wire carries idle symbols, and starts hours ahead of the
 // TSC. The filler is one mbuf that belongs to no pool and never leaves the shaper.
 #pragma once
 
@@ -16,6 +16,7 @@ struct shaper {
   struct rte_sched_port* port;
   uint64_t port_mbps;
   uint64_t overhead;
+  uint64_t ahead_ns;
   uint64_t clock;  // rte_sched's, in bytes
   uint32_t held;   // packets
   bool filler_queued;
