@@ -72,22 +72,24 @@ class Case:
 
 BUSY = Case("Busy hour")
 LIGHT = Case("Light load", subscribers=1000, cpus=1)
-FULL_QUEUES = Case("Full queues", cpus=2, down_mbps=20, up_mbps=4, queue=64, is_quick=True)
+FULL_QUEUES = Case(
+    "Full queues", "prompt", cpus=2, down_mbps=20, up_mbps=4, queue=64, is_quick=True
+)
 VIDEO = Case(
     "Video", workload="shaped-bursts", subscribers=1500, down_mbps=50, up_mbps=10, queue=512
 )
 SLOW_CPU = Case("Slow CPU", cpus=1, packet_ns=1250, wrong=TRIPS)
 SLOW_PORT = Case("Slow port", cpus=1, port_mbps=7000, wrong=TRIPS)
 CASES = [
-    replace(LIGHT, driver="prompt", is_quick=True),
+    replace(LIGHT, driver="prompt"),
     LIGHT,
     replace(BUSY, driver="prompt"),
     replace(BUSY, is_quick=True),
     replace(BUSY, driver="mlx5"),
     replace(BUSY, driver="virtio", is_quick=True),
     replace(BUSY, name="Framing counted", forwarder_only="--overhead 24"),
-    replace(FULL_QUEUES, driver="prompt", is_quick=False),
     FULL_QUEUES,
+    replace(FULL_QUEUES, driver="ixgbe", is_quick=False),
     replace(VIDEO, driver="prompt"),
     VIDEO,
     Case("Pipeline", "prompt", pipeline=True),
