@@ -1,5 +1,7 @@
 """The project's C++ rules: one language level, one set of warnings, static linking."""
 
+load(":unit.bzl", "UNIT_COPTS", "as_unit")
+
 _COPTS = ["-std=c++20", "-Wall", "-Wextra"]
 
 # Without this Bazel compiles each file twice, with and without -fPIC.
@@ -11,6 +13,11 @@ _CRITERION_TAGS = ["no-sandbox"]
 def uzone_library(name, copts = [], **kwargs):
     """A library of the simulator or the tests, included by its path from the top."""
     native.cc_library(name = name, copts = _COPTS + copts, features = _FEATURES, linkstatic = True, **kwargs)
+
+def uzone_unit(name, srcs, deps = [], apart = [], copts = [], **kwargs):
+    """The same, compiled as one unit but for the files in `apart`."""
+    srcs, files = as_unit(name, srcs, apart)
+    uzone_library(name = name, srcs = srcs, deps = deps + files, copts = UNIT_COPTS + copts, **kwargs)
 
 def uzone_layer(name, copts = [], **kwargs):
     """A part of the allocator: included as <uzone/...>, and fit for a shared library."""
@@ -27,11 +34,12 @@ def uzone_binary(name, copts = [], **kwargs):
 
 def uzone_test(name, srcs = None, deps = [], copts = [], size = "small", tags = [], **kwargs):
     """A Criterion suite, by default from NAME.cc."""
+    srcs, files = as_unit(name, srcs or [name + ".cc"])
     native.cc_test(
         name = name,
-        srcs = srcs or [name + ".cc"],
-        deps = deps + ["//tests/support:main"],
-        copts = _COPTS + ["-O1"] + copts,
+        srcs = srcs,
+        deps = deps + files + ["//tests/support:main"],
+        copts = _COPTS + UNIT_COPTS + ["-O1"] + copts,
         features = _FEATURES,
         linkstatic = True,
         size = size,

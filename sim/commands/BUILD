@@ -1,9 +1,9 @@
 load("//sim:layers.bzl", "layers_above")
-load("//tools:rules.bzl", "uzone_library")
+load("//tools:rules.bzl", "uzone_library", "uzone_unit")
 
 package(default_visibility = layers_above())
 
-uzone_library(
+uzone_unit(
     name = "command",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
@@ -19,7 +19,7 @@ uzone_library(
 COMMANDS = [file.split("/")[0] for file in glob(["*/command.cc"])]
 
 [
-    uzone_library(
+    uzone_unit(
         name = name,
         srcs = glob([name + "/*.cc"]),
         hdrs = glob([name + "/*.h"]),

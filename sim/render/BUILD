@@ -1,10 +1,10 @@
 load("//sim:layers.bzl", "layers_above")
-load("//tools:rules.bzl", "uzone_library")
+load("//tools:rules.bzl", "uzone_unit")
 
 package(default_visibility = layers_above())
 
 # It is given documents and values, and knows nothing of allocators.
-uzone_library(
+uzone_unit(
     name = "render",
     srcs = glob(["**/*.cc"]),
     hdrs = glob(["**/*.h"]),

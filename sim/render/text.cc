@@ -45,13 +45,13 @@ std::string wrap(const std::string& lead, const Strings& words) {
   return out + '\n';
 }
 
-std::string render(const Heading& heading) { return printable(heading.text) + '\n'; }
+std::string as_text(const Heading& heading) { return printable(heading.text) + '\n'; }
 
-std::string render(const Paragraph& paragraph) { return wrap("", split(paragraph.text, ' ')); }
+std::string as_text(const Paragraph& paragraph) { return wrap("", split(paragraph.text, ' ')); }
 
-std::string render(const Words& words) { return wrap(std::string(kGap, ' '), words.words); }
+std::string as_text(const Words& words) { return wrap(std::string(kGap, ' '), words.words); }
 
-std::string render(const Facts& facts) {
+std::string as_text(const Facts& facts) {
   size_t width = 0;
   for (const auto& fact : facts.facts)
     width = std::max(width, display_width(printable(fact.label)));
@@ -77,7 +77,7 @@ std::vector<Strings> title_lines(const Table& table) {
   return lines;
 }
 
-std::string render(const Table& table) {
+std::string as_text(const Table& table) {
   std::vector<Strings> lines = title_lines(table);
   lines.insert(lines.end(), table.rows.begin(), table.rows.end());
   std::vector<size_t> widths(table.columns.size());
@@ -102,9 +102,9 @@ std::string render(const Table& table) {
   return out;
 }
 
-std::string render(const LineChart&) { return ""; }
-std::string render(const BarChart&) { return ""; }
-std::string render(const RatioChart&) { return ""; }
+std::string as_text(const LineChart&) { return ""; }
+std::string as_text(const BarChart&) { return ""; }
+std::string as_text(const RatioChart&) { return ""; }
 
 }  // namespace
 
@@ -112,7 +112,7 @@ std::string render_text(const Document& document) {
   std::string out;
   bool follows_heading = false;
   for (const Block& block : document) {
-    const std::string text = std::visit([](const auto& part) { return render(part); }, block);
+    const std::string text = std::visit([](const auto& part) { return as_text(part); }, block);
     if (text.empty()) continue;
     if (!out.empty() && !follows_heading) out += '\n';
     out += text;

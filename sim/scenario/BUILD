@@ -1,9 +1,9 @@
 load("//sim:layers.bzl", "layers_above")
-load("//tools:rules.bzl", "uzone_library")
+load("//tools:rules.bzl", "uzone_unit")
 
 package(default_visibility = layers_above())
 
-uzone_library(
+uzone_unit(
     name = "scenario",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),

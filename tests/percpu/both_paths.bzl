@@ -1,10 +1,10 @@
 """A suite that is compiled once and run twice: with rseq, and with glibc told to leave it off."""
 
-load("//tools:rules.bzl", "uzone_library", "uzone_test")
+load("//tools:rules.bzl", "uzone_test", "uzone_unit")
 
 def test_both_paths(name, srcs, deps):
     """Defines NAME_test and NAME_no_rseq_test."""
-    uzone_library(
+    uzone_unit(
         name = name + "_suite",
         testonly = True,
         srcs = srcs,

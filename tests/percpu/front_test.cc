@@ -10,11 +10,11 @@ namespace {
 
 using namespace uzone::internal;
 
-void* item(size_t number) { return reinterpret_cast<void*>(number + 2); }
+void* numbered(size_t number) { return reinterpret_cast<void*>(number + 2); }
 
 void check_copies() {
   std::vector<void*> from(150);
-  for (size_t i = 0; i < from.size(); ++i) from[i] = item(i);
+  for (size_t i = 0; i < from.size(); ++i) from[i] = numbered(i);
   for (size_t count = 0; count <= 130; ++count) {
     for (size_t skew = 0; skew < 8; ++skew) {
       std::vector<void*> to(150);
@@ -40,7 +40,7 @@ Test(front, a_new_one_neither_gives_nor_takes) {
   Front front;
   void* out = nullptr;
   cr_assert_not(front.pop(out));
-  cr_assert_not(front.push(item(0)));
+  cr_assert_not(front.push(numbered(0)));
   cr_assert(front.stack.pop_bulk({}) && front.stack.push_bulk({}));
   cr_assert_eq(front.size(), 0);
 }
@@ -50,24 +50,24 @@ Test(front, single_calls_try_the_slot_and_then_the_stack) {
   Front front;
   front.stack = {bucket.data(), bucket.data(), bucket.data() + 2};
   front.slot.open();
-  for (size_t i = 0; i < 3; ++i) cr_assert(front.push(item(i)));
-  cr_assert_not(front.push(item(3)));
+  for (size_t i = 0; i < 3; ++i) cr_assert(front.push(numbered(i)));
+  cr_assert_not(front.push(numbered(3)));
   uzone_internal_hits hits = kNoHits;
   front.write_to(hits);
   cr_assert(front.size() == 3 && sample_size(hits, 9) == 3 && sample_size(hits, 2) == 2);
   void* out = nullptr;
-  for (const size_t expected : {0, 2, 1}) cr_assert(front.pop(out) && out == item(expected));
+  for (const size_t expected : {0, 2, 1}) cr_assert(front.pop(out) && out == numbered(expected));
   cr_assert_not(front.pop(out));
 }
 
 Test(front, bulk_calls_are_all_or_nothing) {
   std::array<void*, 4> bucket{};
   Stack stack{bucket.data(), bucket.data(), bucket.data() + 4};
-  const std::array three{item(0), item(1), item(2)};
+  const std::array three{numbered(0), numbered(1), numbered(2)};
   cr_assert(stack.push_bulk(three));
   cr_assert_not(stack.push_bulk(three));
   std::array<void*, 2> out{};
-  cr_assert(stack.pop_bulk(out) && out[0] == item(1) && out[1] == item(2));
+  cr_assert(stack.pop_bulk(out) && out[0] == numbered(1) && out[1] == numbered(2));
   cr_assert_not(stack.pop_bulk(out));
   cr_assert_eq(stack.size(), 1);
 }

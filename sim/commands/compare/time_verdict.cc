@@ -14,7 +14,7 @@
 namespace zonesim {
 namespace {
 
-using Rows = std::vector<size_t>;
+using RowNumbers = std::vector<size_t>;
 
 // Two significant digits, with no exponent.
 std::string figure(double value) {
@@ -65,14 +65,14 @@ class Wording {
 
 // The policies, in order of time, by how they stand to the fastest.
 struct Standings {
-  Rows best;     // it, and those that are surely the same
-  Rows open;     // not yet told from it, by a margin that might matter
-  Rows close;    // behind, or perhaps behind, by too little to matter
-  Rows distant;  // surely behind, by enough to matter
+  RowNumbers best;     // it, and those that are surely the same
+  RowNumbers open;     // not yet told from it, by a margin that might matter
+  RowNumbers close;    // behind, or perhaps behind, by too little to matter
+  RowNumbers distant;  // surely behind, by enough to matter
 };
 
 Standings standings_of(const CountedRun& run, const Timing& timing, const Wording& words) {
-  Rows order(timing.policies.size());
+  RowNumbers order(timing.policies.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](size_t row) { return timing.policies[row].cpu_ns; });
   const double matters_ns = least_that_matters_ns(run);
@@ -101,7 +101,7 @@ Standings standings_of(const CountedRun& run, const Timing& timing, const Wordin
   return standings;
 }
 
-std::string on_distant(const Rows& distant, const Wording& words) {
+std::string on_distant(const RowNumbers& distant, const Wording& words) {
   const std::string nearest = fmt::format("{}: an extra {}", words.longer(distant.front()),
                                           words.cost(words.ns_behind(distant.front())));
   if (distant.size() == 1) return fmt::format("{} takes {}.", words.names(distant, "and"), nearest);
@@ -117,7 +117,7 @@ std::string time_verdict(const CountedRun& run, const Timing& timing) {
   if (timing.policies.size() == 1)
     return fmt::format("{} costs {}.", fastest, words.cost(timing.policies[0].cpu_ns));
 
-  Rows good = best;
+  RowNumbers good = best;
   good.insert(good.end(), close.begin(), close.end());
   double spread_ns = 0;
   for (const size_t row : good) spread_ns = std::max(spread_ns, words.ns_behind(row));

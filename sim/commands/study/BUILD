@@ -1,9 +1,9 @@
 load("//sim:layers.bzl", "layers_above")
-load("//tools:rules.bzl", "uzone_library")
+load("//tools:rules.bzl", "uzone_library", "uzone_unit")
 
 package(default_visibility = layers_above())
 
-uzone_library(
+uzone_unit(
     name = "result",
     srcs = glob(["result/**/*.cc"]),
     hdrs = glob(["result/**/*.h"]),
@@ -36,10 +36,11 @@ uzone_library(
 )
 
 # It loads the shared library at run time, from the runfiles of zonesim or of a test.
-uzone_library(
+uzone_unit(
     name = "bulk_inline",
     srcs = glob(["bulk_inline/**/*.cc"]),
     hdrs = glob(["bulk_inline/**/*.h"]),
+    apart = ["bulk_inline/runs.cc"],
     data = ["//zone/c:libuzone.so.1"],
     linkopts = ["-ldl"],
     deps = [
@@ -48,7 +49,7 @@ uzone_library(
     ],
 )
 
-uzone_library(
+uzone_unit(
     name = "half_flush",
     srcs = glob(["half_flush/**/*.cc"]),
     hdrs = glob(["half_flush/**/*.h"]),
@@ -58,14 +59,15 @@ uzone_library(
     ],
 )
 
-uzone_library(
+uzone_unit(
     name = "one_slot",
     srcs = glob(["one_slot/**/*.cc"]),
     hdrs = glob(["one_slot/**/*.h"]),
+    apart = ["one_slot/runs.cc"],
     deps = [":forwarding"],
 )
 
-uzone_library(
+uzone_unit(
     name = "study",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),

@@ -12,7 +12,7 @@ namespace {
 
 using Ratio = RatioChart::Ratio;
 
-constexpr double kRow = 26;
+constexpr double kRatioRow = 26;
 constexpr double kFar = 2;  // a ratio beyond this would squeeze the others, so it goes off the edge
 
 bool is_near(const Ratio& ratio) { return ratio.value < kFar && ratio.value > 1 / kFar; }
@@ -38,7 +38,7 @@ Canvas draw(const RatioChart& chart, double width) {
   };
 
   const double top = canvas.bottom;
-  const double bottom = top + kRow * static_cast<double>(chart.ratios.size());
+  const double bottom = top + kRatioRow * static_cast<double>(chart.ratios.size());
   canvas.body +=
       fmt::format("<path d=\"M{:.1f} {:.1f}H{:.1f}V{:.1f}H{:.1f}z\" class=\"band\"/>\n",
                   x(1 - chart.margin), top, x(1 + chart.margin), bottom, x(1 - chart.margin));
@@ -47,7 +47,7 @@ Canvas draw(const RatioChart& chart, double width) {
     canvas.line(x(ratio), top, x(ratio), bottom, tick.value == 0 ? "base" : "grid");
     canvas.text(x(ratio), bottom + 16, "faint middle", fmt::format("{:.4g}", ratio));
   }
-  double y = top + kRow / 2;
+  double y = top + kRatioRow / 2;
   for (const Ratio& ratio : chart.ratios) {
     canvas.text(left - 18, y + 4, "end", shortened(ratio.label, label_width));
     if (const double at = position(ratio.value); at < 0 || at > 1) {
@@ -61,7 +61,7 @@ Canvas draw(const RatioChart& chart, double width) {
     }
     canvas.text(width - 2, y + 4, "end",
                 fmt::format("{:.{}f}", ratio.value, ratio.value < 3 ? 2 : 1));
-    y += kRow;
+    y += kRatioRow;
   }
   canvas.bottom = bottom + 20;
   canvas.paragraph(
