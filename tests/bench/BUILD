@@ -63,3 +63,10 @@ uzone_binary(
         "//tools/system:pcap",
     ],
 )
+
+uzone_binary(
+    name = "record",
+    srcs = ["record/main.cc"],
+    copts = _TIMED,
+    deps = ["//zone"],
+)

@@ -1,6 +1,7 @@
 """What each part of the benchmark returns, and Markdown tables."""
 
 import math
+import statistics
 from dataclasses import dataclass
 from typing import NamedTuple, Sequence
 
@@ -24,6 +25,15 @@ class Estimate(NamedTuple):
         low = math.floor(self.low * 10**places) / 10**places
         high = math.ceil(self.high * 10**places) / 10**places
         return f"{self.median:.{places}f}{unit} ({low:.{places}f} to {high:.{places}f})"
+
+
+def median_of(samples: Sequence[float]) -> Estimate:
+    """With a 95% interval from the order of the samples, which takes six at least."""
+    ordered, count = sorted(samples), len(samples)
+    cut = 0
+    while sum(math.comb(count, below) for below in range(cut + 2)) <= 0.025 * 2**count:
+        cut += 1
+    return Estimate(statistics.median(ordered), ordered[cut], ordered[-1 - cut], count >= 6)
 
 
 @dataclass
