@@ -4,7 +4,6 @@
 #include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-#include <uzone/percpu/rseq.h>
 
 #include <cerrno>
 #include <cstdint>
@@ -39,7 +38,7 @@ size_t cpu_number_limit() {
   return limit;
 }
 
-size_t current_cpu() {
+size_t current_cpu_slow() {
   const int cpu = sched_getcpu();
   return cpu < 0 ? 0 : cpu;
 }

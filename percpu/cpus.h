@@ -1,6 +1,8 @@
 // What the kernel says about CPUs, and the fence that restarts their sequences.
 #pragma once
 
+#include <uzone/percpu/rseq.h>
+
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -13,7 +15,17 @@ inline constexpr size_t kMostCpus = 8192;  // the largest NR_CPUS that Linux can
 size_t cpu_number_limit();
 
 // Where the thread ran a moment ago.
-size_t current_cpu();
+size_t current_cpu_slow();
+inline size_t current_cpu() {
+#if UZONE_HAS_RSEQ
+  const char* const area = static_cast<const char*>(__builtin_thread_pointer()) + __rseq_offset;
+  const auto cpu = static_cast<int32_t>(reinterpret_cast<const volatile rseq*>(area)->cpu_id);
+  if (cpu >= 0) [[likely]] {
+    return cpu;
+  }
+#endif
+  return current_cpu_slow();
+}
 
 // Whether this process has both rseq and its fence. The answer never changes.
 bool rseq_usable();

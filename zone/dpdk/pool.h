@@ -4,12 +4,15 @@
 #include <rte_mempool.h>
 #include <uzone/zone/zone.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <optional>
 #include <span>
 
 namespace uzone::internal::dpdk {
+
+[[gnu::tls_model("initial-exec")]] inline constinit thread_local void* last_put = nullptr;
 
 class Pool {
  public:
@@ -28,13 +31,15 @@ class Pool {
   void stop_recording();
 
   [[gnu::always_inline]] bool get(std::span<void*> out) {
-    if (out.size() != 1) return zone_.alloc_bulk(out);
+    if (out.size() != 1) return get_bulk(out);
     void* const object = zone_.alloc();
     if (object != nullptr) out[0] = object;
     return object != nullptr;
   }
 
   [[gnu::always_inline]] void put(std::span<void* const> objects) {
+    if (objects.empty()) return;
+    last_put = objects.back();
     if (objects.size() != 1) return zone_.free_bulk(objects);
     if (!is_newcomer(objects[0])) [[likely]] {
       zone_.free(uzone_internal_not_null(objects[0]));
@@ -47,6 +52,15 @@ class Pool {
   size_t free_count() const { return zone_.free_count(); }
 
  private:
+  // A bulk that this thread has just put comes back newest first, as from DPDK's cache. One from
+  // elsewhere keeps its order, as from DPDK's ring. Either rule alone slows testpmd's writes to its
+  // mbufs: the first in a pipeline, the second on one core.
+  [[gnu::always_inline]] bool get_bulk(std::span<void*> out) {
+    if (!zone_.alloc_bulk(out)) return false;
+    if (!out.empty() && out.back() == last_put) std::reverse(out.begin(), out.end());
+    return true;
+  }
+
   // DPDK puts each new object straight after announcing it. That put is left out, and the zone
   // adopts them all at the end.
   bool is_newcomer(const void* object) const {
