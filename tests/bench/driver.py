@@ -11,7 +11,7 @@ from typing import NamedTuple
 from report import Estimate, Measure, Part, median_of, table
 from testpmd import EAL, Testpmd, compile_c, lcores, load, pkg_config, private_folder
 
-LAUNCHES = 7  # each lays its memory out anew
+LAUNCHES = 15  # each lays its memory out anew
 ROUNDS = 3
 SECONDS = 0.1
 MBUFS = 4095  # few, which keeps the ring's walk through the pool short

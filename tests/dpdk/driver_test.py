@@ -95,6 +95,7 @@ class Driver(unittest.TestCase):
                 self.assertEqual(len(sent), 20000)
                 self.assertTrue(sent == frames(capture()))
 
+    @unittest.skipUnless(Path(dpdk_program("dpdk-test")).exists(), "this DPDK has no dpdk-test")
     def test_dpdks_own_mempool_autotest_passes(self):
         done = subprocess.run(
             [dpdk_program("dpdk-test"), *EAL, "-m", "1024", *lcores(1), *OURS],
@@ -108,6 +109,7 @@ class Driver(unittest.TestCase):
         self.assertIn("Test OK", done.stdout)
         self.assertEqual(done.returncode, 0)
 
+    @unittest.skipUnless(POLICY < "dpdk-26.07", "it needs a cache that holds more than its size")
     def test_a_tight_two_core_pool_stalls_on_the_stock_driver_and_forwards_on_ours(self):
         # One core receives, and another sends and frees. The second keeps so many mbufs in its
         # cache that the first never again finds a whole burst.
