@@ -16,5 +16,6 @@ system_dpdk(name = "dpdk")
         "rules_cc",
         "rules_java",
         "rules_python",
+        "rules_shell",
     ]
 ]

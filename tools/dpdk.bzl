@@ -22,7 +22,9 @@ def _system_dpdk(repository):
 
     # DPDK loads the two backends itself, with its other drivers.
     linkopts += ["-lrte_mempool", "-lrte_eal"]
-    repository.file("BUILD", """cc_library(
+    repository.file("BUILD", """load("@rules_cc//cc:defs.bzl", "cc_library")
+
+cc_library(
     name = "dpdk",
     hdrs = glob(["**/*.h"]),
     includes = %r,

@@ -1,5 +1,6 @@
 """The project's C++ rules: one language level, one set of warnings, static linking."""
 
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 load(":unit.bzl", "UNIT_COPTS", "as_unit")
 
 _COPTS = ["-std=c++20", "-Wall", "-Wextra"]
@@ -12,7 +13,7 @@ _CRITERION_TAGS = ["no-sandbox"]
 
 def uzone_library(name, copts = [], **kwargs):
     """A library of the simulator or the tests, included by its path from the top."""
-    native.cc_library(name = name, copts = _COPTS + copts, features = _FEATURES, linkstatic = True, **kwargs)
+    cc_library(name = name, copts = _COPTS + copts, features = _FEATURES, linkstatic = True, **kwargs)
 
 def uzone_unit(name, srcs, deps = [], apart = [], copts = [], **kwargs):
     """The same, compiled as one unit but for the files in `apart`."""
@@ -30,12 +31,12 @@ def uzone_layer(name, copts = [], **kwargs):
 
 def uzone_binary(name, copts = [], **kwargs):
     """A program."""
-    native.cc_binary(name = name, copts = _COPTS + copts, features = _FEATURES, **kwargs)
+    cc_binary(name = name, copts = _COPTS + copts, features = _FEATURES, **kwargs)
 
 def uzone_test(name, srcs = None, deps = [], copts = [], size = "small", tags = [], **kwargs):
     """A Criterion suite, by default from NAME.cc."""
     srcs, files = as_unit(name, srcs or [name + ".cc"])
-    native.cc_test(
+    cc_test(
         name = name,
         srcs = srcs,
         deps = deps + files + ["//tests/support:main"],
@@ -49,7 +50,7 @@ def uzone_test(name, srcs = None, deps = [], copts = [], size = "small", tags = 
 
 def uzone_c_test(name, library, srcs, deps = [], copts = [], **kwargs):
     """A test in C11 that reaches the allocator through a shared `library`, or else its deps."""
-    native.cc_test(
+    cc_test(
         name = name,
         srcs = srcs + ([library] if library else []),
         deps = deps + ["//zone/c:header"],
@@ -63,7 +64,7 @@ def uzone_c_test(name, library, srcs, deps = [], copts = [], **kwargs):
 
 def uzone_example(name, **kwargs):
     """A program of the manual's, which passes if its assertions hold."""
-    native.cc_test(
+    cc_test(
         name = name,
         copts = _COPTS + ["-O1", "-UNDEBUG"],
         features = _FEATURES,
@@ -74,7 +75,7 @@ def uzone_example(name, **kwargs):
 
 def uzone_plugin(name, **kwargs):
     """A policy in C11, as a shared object that needs no library."""
-    native.cc_binary(
+    cc_binary(
         name = name,
         copts = ["-std=c11", "-Wall", "-Wextra", "-fPIC"],
         deps = ["//zone/c:policy_header"],

@@ -5,6 +5,8 @@ a unit pays for once. Its files share one anonymous namespace, so their names mu
 speed is measured stays apart, since the size of a unit changes what the compiler inlines.
 """
 
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
 # GCC takes an included file for a header, where a type of an anonymous namespace is suspect.
 UNIT_COPTS = ["-Wno-unknown-warning-option", "-Wno-subobject-linkage"]
 
@@ -24,5 +26,5 @@ def as_unit(name, srcs, apart = []):
         return srcs, []
     private = {"visibility": ["//visibility:private"], "tags": ["manual"]}
     _unit(name = name + "_unit", srcs = merged, out = name + "_unit.cc", **private)
-    native.cc_library(name = name + "_files", textual_hdrs = merged, **private)
+    cc_library(name = name + "_files", textual_hdrs = merged, **private)
     return [file for file in srcs if file not in merged] + [name + "_unit.cc"], [name + "_files"]

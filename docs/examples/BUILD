@@ -1,3 +1,4 @@
+load("@rules_shell//shell:sh_test.bzl", "sh_test")
 load("//tools:rules.bzl", "uzone_c_test", "uzone_example", "uzone_plugin")
 
 [

@@ -1,3 +1,4 @@
+load("@rules_shell//shell:sh_test.bzl", "sh_test")
 load(":release.bzl", "release_tests")
 
 package(default_testonly = True)

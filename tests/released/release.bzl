@@ -1,10 +1,12 @@
 """The tests that hold today's code to one release."""
 
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+load("@rules_shell//shell:sh_test.bzl", "sh_test")
 load("//tools:rules.bzl", "uzone_example")
 
 def release_tests(name):
     """Tests from the folder NAME, which holds the release's fixtures and programs."""
-    native.sh_test(
+    sh_test(
         name = name + "_zonesim_test",
         srcs = ["pins.py"],
         args = ["check", "$(rootpath //:zonesim)", name],
@@ -15,7 +17,7 @@ def release_tests(name):
     )
 
     folder = name + "/library"
-    native.cc_library(
+    cc_library(
         name = name + "_header",
         hdrs = [folder + "/uzone/uzone.h"],
         strip_include_prefix = folder,
@@ -33,7 +35,7 @@ def release_tests(name):
 
         # With the release's header the program is an old binary; with today's, old source.
         for kind, header in [("abi", name + "_header"), ("source", "//zone/c:header")]:
-            native.cc_test(
+            cc_test(
                 name = "%s_c_%s_%s_test" % (name, kind, build),
                 size = "small",
                 srcs = native.glob([folder + "/*.c", folder + "/*.h"]) + ["//zone/c:" + c_library],

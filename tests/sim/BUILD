@@ -1,3 +1,4 @@
+load("@rules_shell//shell:sh_test.bzl", "sh_test")
 load("//tools:rules.bzl", "uzone_binary", "uzone_library", "uzone_test")
 
 package(default_testonly = True)

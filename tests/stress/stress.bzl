@@ -1,5 +1,6 @@
 """The stress program against one build of the library."""
 
+load("@rules_shell//shell:sh_test.bzl", "sh_test")
 load("//tools:rules.bzl", "uzone_binary")
 
 def stress(name, library):
@@ -11,10 +12,10 @@ def stress(name, library):
         deps = [library, "//tests/zone/runtime:watched_flavor"],
     )
     for suffix, env in [("_test", {}), ("_no_rseq_test", {"GLIBC_TUNABLES": "glibc.pthread.rseq=0"})]:
-        native.sh_test(name = name + suffix, srcs = [name], env = env, size = "medium")
+        sh_test(name = name + suffix, srcs = [name], env = env, size = "medium")
     for suffix, policy in [
         ("_uma_test", "uma:recover=on"),
         ("_magazine_test", "magazine:slot=cpu,recover=on"),
         ("_dpdk_test", "dpdk-22.11:recover=on"),
     ]:
-        native.sh_test(name = name + suffix, srcs = [name], args = ["--policy=" + policy], size = "medium")
+        sh_test(name = name + suffix, srcs = [name], args = ["--policy=" + policy], size = "medium")

@@ -1,3 +1,5 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_shell//shell:sh_test.bzl", "sh_test")
 load("//tests/percpu:both_paths.bzl", "test_both_paths")
 load("//tools:rules.bzl", "uzone_library", "uzone_test")
 

@@ -1,5 +1,7 @@
 # The system's libraries, from tools/packages.txt. The allocator may use liburcu alone.
 
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
 package(default_visibility = [
     "//sim:__subpackages__",
     "//tests:__subpackages__",

@@ -1,3 +1,4 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
 load("//tools:rules.bzl", "uzone_binary", "uzone_layer")
 
 package(default_visibility = [
