@@ -58,7 +58,7 @@ bool rseq_fence() {
 CpuTour::CpuTour() : may_move_(syscall(SYS_sched_getaffinity, 0, sizeof before_, &before_) > 0) {}
 
 CpuTour::~CpuTour() {
-  if (may_move_) syscall(SYS_sched_setaffinity, 0, sizeof before_, &before_);
+  if (has_moved_) syscall(SYS_sched_setaffinity, 0, sizeof before_, &before_);
 }
 
 bool CpuTour::visit(size_t cpu) {
@@ -66,7 +66,9 @@ bool CpuTour::visit(size_t cpu) {
   if (is_there()) return true;
   Mask only = {};
   only[cpu / 64] = uint64_t{1} << cpu % 64;
-  return may_move_ && syscall(SYS_sched_setaffinity, 0, sizeof only, &only) == 0 && is_there();
+  if (!may_move_ || syscall(SYS_sched_setaffinity, 0, sizeof only, &only) != 0) return false;
+  has_moved_ = true;
+  return is_there();
 }
 
 }  // namespace uzone::internal

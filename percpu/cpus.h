@@ -43,6 +43,8 @@ class CpuTour {
   CpuTour& operator=(const CpuTour&) = delete;
   ~CpuTour();
 
+  // Whether the thread could run there before the tour.
+  bool started_with(size_t cpu) const { return (before_[cpu / 64] >> cpu % 64 & 1) != 0; }
   // False if the thread may not run there.
   bool visit(size_t cpu);
 
@@ -51,6 +53,7 @@ class CpuTour {
 
   Mask before_ = {};
   bool may_move_;
+  bool has_moved_ = false;
 };
 
 }  // namespace uzone::internal

@@ -1,0 +1,36 @@
+// How the machine's CPUs lie around its caches and its memory.
+//
+// A *domain* is a NUMA node that is the nearest usable memory of some CPU. A *group* is up to 16
+// CPUs with the same domain and the same last-level cache. Both are numbered from 0 without gaps,
+// and the groups of a domain are consecutive.
+#pragma once
+
+#include <uzone/percpu/cpus.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace uzone::internal {
+
+// By default it has one domain and one group.
+struct Topology {
+  // A CPU that was offline when the topology was read is in group 0.
+  size_t group_of(size_t cpu) const { return cpu < group_of_cpu.size() ? group_of_cpu[cpu] : 0; }
+  size_t group_here() const { return domain_of_group.size() == 1 ? 0 : group_of(current_cpu()); }
+
+  std::vector<int> usable_nodes = {0};  // those with memory that the process may use
+  std::vector<int> node_of_domain = {0};
+  std::vector<uint16_t> domain_of_group = {0};
+  std::vector<uint16_t> group_of_cpu = {};
+  bool has_memory_policy = false;  // the process says where its pages go, as under numactl
+};
+
+// From `root`/sys and `root`/proc. What cannot be read counts as one domain or one cache.
+Topology read_topology(const std::string& root);
+
+// Read at the first call. A test may replace it before it makes a zone.
+Topology& machine_topology();
+
+}  // namespace uzone::internal
