@@ -5,17 +5,18 @@
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
+#include <utility>
 
 namespace uzone::internal {
 
-Keg::Keg(const Layout& layout, const KegOptions& options) : layout_(layout), options_(options) {}
+Keg::Keg(const Layout& layout, const KegOptions& options)
+    : layout_(layout), options_(options), domains_(options.nodes.size()) {}
 
 Keg::~Keg() {
-  for (const SlabList* list : {&partial_, &empty_, &full_}) {
-    while (Slab* slab = list->front()) {
-      forget(slab);
-      destroy(slab);
-    }
+  for (Slab* slab = start_round({&Domain::partial, &Domain::empty, &Domain::full});
+       slab != nullptr;) {
+    forget(slab);
+    destroy(std::exchange(slab, slab->next_in_round));
   }
 }
 
@@ -26,11 +27,11 @@ Keg::Owner Keg::new_owner() {
   return owner;
 }
 
-size_t Keg::take(std::span<void*> out, Owner owner) {
+size_t Keg::take(std::span<void*> out, Owner owner, size_t domain) {
   std::unique_lock lock(mutex_);
   size_t taken = 0;
   while (taken < out.size()) {
-    Slab* const slab = slab_to_take_from(lock);
+    Slab* const slab = slab_to_take_from(domain, lock);
     if (slab == nullptr) break;
     if (owner != 0 && slab->owners == nullptr && !slab->owners_lost) {
       slab->owners = static_cast<Owner*>(std::calloc(slab->items, sizeof(Owner)));
@@ -39,7 +40,7 @@ size_t Keg::take(std::span<void*> out, Owner owner) {
     list_of(*slab).remove(slab);
     const std::span<void*> items = out.subspan(taken, slab->take(out.subspan(taken), layout_));
     list_of(*slab).push(slab);
-    counts_.free -= items.size();
+    domains_[slab->domain].counts.free -= items.size();
     taken += items.size();
     if (owner == 0 || slab->owners_lost) continue;
     for (void* item : items) slab->owners[locate(item).index] = owner;
@@ -47,11 +48,13 @@ size_t Keg::take(std::span<void*> out, Owner owner) {
   return taken;
 }
 
-Slab* Keg::slab_to_take_from(std::unique_lock<std::mutex>& lock) {
+Slab* Keg::slab_to_take_from(size_t domain, std::unique_lock<std::mutex>& lock) {
   for (;;) {
-    if (partial_.front() != nullptr) return partial_.front();
-    if (empty_.front() != nullptr) return empty_.front();
-    if (Slab* slab = grow()) return slab;
+    if (Slab* slab = domains_[domain].with_free_items()) return slab;
+    if (Slab* slab = grow(domain)) return slab;
+    for (const Domain& other : domains_) {
+      if (Slab* slab = other.with_free_items()) return slab;
+    }
     if (!is_in_transit_) return nullptr;
     // The memory that is missing may be that which a round is working on.
     lock.unlock();
@@ -72,7 +75,7 @@ void Keg::put(std::span<void* const> items) {
 void Keg::put_at(Slab& slab, size_t index) {
   SlabList& before = list_of(slab);
   slab.put(index);
-  ++counts_.free;
+  ++domains_[slab.domain].counts.free;
   SlabList& after = list_of(slab);
   if (&before == &after) return;
   before.remove(&slab);
@@ -81,7 +84,8 @@ void Keg::put_at(Slab& slab, size_t index) {
 
 void Keg::put_all_of(Owner owner) {
   const std::lock_guard round(round_mutex_);
-  for (Slab* slab = start_round({&partial_, &full_}); slab != nullptr; slab = slab->next_in_round) {
+  for (Slab* slab = start_round({&Domain::partial, &Domain::full}); slab != nullptr;
+       slab = slab->next_in_round) {
     const std::lock_guard lock(mutex_);
     if (slab->owners_lost || (owner != 0 && slab->owners == nullptr)) continue;
     for (size_t i = 0; i < slab->items; ++i) {
@@ -115,58 +119,76 @@ void Keg::return_mark(uint8_t mark) {
 
 KegCounts Keg::counts() const {
   const std::lock_guard lock(mutex_);
-  return counts_;
+  KegCounts all;
+  for (const Domain& domain : domains_) {
+    all.carved += domain.counts.carved;
+    all.free += domain.counts.free;
+    all.slabs += domain.counts.slabs;
+    all.bytes += domain.counts.bytes;
+    all.is_misplaced |= domain.counts.is_misplaced;
+  }
+  return all;
 }
 
-// Slabs double the keg until it fills a huge page, and are huge pages from then on.
-Slab* Keg::grow() {
+KegCounts Keg::counts(size_t domain) const {
+  const std::lock_guard lock(mutex_);
+  return domains_[domain].counts;
+}
+
+// Slabs double the domain until it fills a huge page, and are huge pages from then on.
+Slab* Keg::grow(size_t domain) {
+  const size_t mapped = domains_[domain].counts.bytes;
   const size_t unit = std::max(kSlabGranule, options_.user_pages.unit);
   const size_t align = std::max(unit, layout_.align);
   // Huge pages would make the padding between sparse items resident.
   const bool sparse = layout_.stride - layout_.size >= 4096;
-  if (options_.huge_pages && options_.user_pages.map == nullptr && !sparse &&
-      counts_.bytes >= kHugePage) {
+  if (options_.huge_pages && options_.user_pages.map == nullptr && !sparse && mapped >= kHugePage) {
     const size_t bytes = layout_.slab_bytes(kHugePage, kHugePage);
-    if (Slab* slab = add_slab(bytes, std::max(align, kHugePage))) {
+    if (Slab* slab = add_slab(domain, bytes, std::max(align, kHugePage))) {
       advise_huge_pages(slab->base, bytes, true);
       return slab;
     }
   } else if (Slab* slab =
-                 add_slab(layout_.slab_bytes(std::min(counts_.bytes, kHugePage), unit), align)) {
+                 add_slab(domain, layout_.slab_bytes(std::min(mapped, kHugePage), unit), align)) {
     return slab;
   }
   // Memory is short, but the smallest slab may still fit, unless that is what just failed.
-  return counts_.bytes > unit ? add_slab(layout_.slab_bytes(unit, unit), align) : nullptr;
+  return mapped > unit ? add_slab(domain, layout_.slab_bytes(unit, unit), align) : nullptr;
 }
 
-Slab* Keg::add_slab(size_t bytes, size_t align) {
+Slab* Keg::add_slab(size_t domain, size_t bytes, size_t align) {
   const UserPages& user = options_.user_pages;
   void* base = user.map != nullptr ? user.map(bytes, align, user.context) : map_pages(bytes, align);
   if (base == nullptr) return nullptr;
   const size_t items = layout_.items_in(bytes);
   Slab* slab = nullptr;
   if (reinterpret_cast<uintptr_t>(base) % align == 0) {
-    slab = Slab::make(this, static_cast<char*>(base), bytes, items, options_.tags ? items : 0);
+    slab =
+        Slab::make(this, domain, static_cast<char*>(base), bytes, items, options_.tags ? items : 0);
   }
   if (slab == nullptr || !page_map::insert(slab)) {
     Slab::destroy(slab);
     unmap(base, bytes);
     return nullptr;
   }
-  empty_.push(slab);
-  counts_.carved += items;
-  counts_.free += items;
-  counts_.slabs += 1;
-  counts_.bytes += bytes;
+  domains_[domain].empty.push(slab);
+  KegCounts& counts = domains_[domain].counts;
+  const int node = options_.nodes[domain];
+  if (node != kAnyNode && !prefer_node(base, bytes, node)) counts.is_misplaced = true;
+  counts.carved += items;
+  counts.free += items;
+  counts.slabs += 1;
+  counts.bytes += bytes;
   return slab;
 }
 
 void Keg::forget(Slab* slab) {
   list_of(*slab).remove(slab);
-  counts_.carved -= slab->items;
-  counts_.free -= slab->free_items;
-  counts_.slabs -= 1;
-  counts_.bytes -= slab->bytes;
+  KegCounts& counts = domains_[slab->domain].counts;
+  counts.carved -= slab->items;
+  counts.free -= slab->free_items;
+  counts.slabs -= 1;
+  counts.bytes -= slab->bytes;
   page_map::erase(slab);
 }
 
@@ -186,9 +208,10 @@ void Keg::unmap(void* base, size_t bytes) const {
 }
 
 SlabList& Keg::list_of(const Slab& slab) {
-  if (slab.withheld) return withheld_;
-  if (slab.free_items == 0) return full_;
-  return slab.free_items == slab.items ? empty_ : partial_;
+  Domain& domain = domains_[slab.domain];
+  if (slab.withheld) return domain.withheld;
+  if (slab.free_items == 0) return domain.full;
+  return slab.free_items == slab.items ? domain.empty : domain.partial;
 }
 
 }  // namespace uzone::internal

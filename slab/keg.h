@@ -1,4 +1,5 @@
-// A keg carves items of one layout from slabs. Every call is safe from any thread.
+// A keg carves items of one layout from slabs. As in UMA, it keeps the slabs of each NUMA domain
+// apart. Every call is safe from any thread.
 //
 //   carved = taken + free in slabs
 #pragma once
@@ -11,6 +12,7 @@
 #include <initializer_list>
 #include <mutex>
 #include <span>
+#include <vector>
 
 namespace uzone::internal {
 
@@ -20,6 +22,7 @@ struct KegOptions {
   bool never_free = false;  // keep every page until the keg is destroyed
   bool tags = false;        // a byte of metadata for each item
   void (*before_unmap)(void* pages, size_t bytes) = nullptr;
+  std::vector<int> nodes = {kAnyNode};  // for each domain, where its pages go
 };
 
 struct KegCounts {
@@ -27,6 +30,7 @@ struct KegCounts {
   size_t free = 0;
   size_t slabs = 0;
   size_t bytes = 0;
+  bool is_misplaced = false;  // the kernel has refused to put a slab on its node
 };
 
 class Keg {
@@ -41,8 +45,9 @@ class Keg {
   using Owner = uint32_t;
   Owner new_owner();
 
-  // Fills `out` from partial slabs, then empty ones, then new ones. Short only when out of memory.
-  size_t take(std::span<void*> out, Owner owner = 0);
+  // Fills `out` from the domain's partial slabs, then empty ones, then new ones. When out of memory
+  // it takes from other domains' slabs, and after that is short.
+  size_t take(std::span<void*> out, Owner owner = 0, size_t domain = 0);
   void put(std::span<void* const> items);
   // Puts back whatever `owner` has taken, but from a slab that had no memory for the record.
   void put_all_of(Owner owner);
@@ -53,8 +58,8 @@ class Keg {
   void trim();
   // Gives the kernel the free pages of partial slabs too, so that one item does not pin 2 MiB.
   void purge();
-  // Makes every slab resident.
-  void fault_in();
+  // Makes every slab of the domain resident.
+  void fault_in(size_t domain = 0);
 
   struct Place {
     Slab* slab = nullptr;  // null: the address is in no item of this keg
@@ -71,33 +76,51 @@ class Keg {
 
   const Layout& layout() const { return layout_; }
   bool has_user_pages() const { return options_.user_pages.map != nullptr; }
+  std::span<const int> nodes() const { return options_.nodes; }
   KegCounts counts() const;
+  KegCounts counts(size_t domain) const;
 
   // Calls visit(item, tag) for each taken item. Requires tags; the keg is locked meanwhile.
   template <class Visit>
   void for_each_taken(Visit visit) const {
     const std::lock_guard lock(mutex_);
-    for (const SlabList* list : {&partial_, &full_, &withheld_}) {
-      for (Slab* slab = list->front(); slab != nullptr; slab = slab->next) {
-        for (size_t i = 0; i < slab->items; ++i) {
-          if (!slab->is_free(i)) visit(item_at(*slab, i), slab->tags()[i]);
-        }
+    for_each_slab({&Domain::partial, &Domain::full, &Domain::withheld}, [&](Slab& slab) {
+      for (size_t i = 0; i < slab.items; ++i) {
+        if (!slab.is_free(i)) visit(item_at(slab, i), slab.tags()[i]);
       }
-    }
+    });
   }
 
  private:
+  struct Domain {
+    Slab* with_free_items() const {
+      return partial.front() != nullptr ? partial.front() : empty.front();
+    }
+
+    SlabList partial, empty, full, withheld;
+    KegCounts counts;
+  };
+  using Lists = std::initializer_list<SlabList Domain::*>;
+
   // Each of these requires mutex_.
-  Slab* slab_to_take_from(std::unique_lock<std::mutex>& lock);
-  Slab* grow();
-  Slab* add_slab(size_t bytes, size_t align);
+  template <class Visit>
+  void for_each_slab(Lists lists, Visit visit) const {
+    for (const Domain& domain : domains_) {
+      for (SlabList Domain::* list : lists) {
+        for (Slab* slab = (domain.*list).front(); slab != nullptr; slab = slab->next) visit(*slab);
+      }
+    }
+  }
+  Slab* slab_to_take_from(size_t domain, std::unique_lock<std::mutex>& lock);
+  Slab* grow(size_t domain);
+  Slab* add_slab(size_t domain, size_t bytes, size_t align);
   void put_at(Slab& slab, size_t index);
   void forget(Slab* slab);
   void set_withheld(Slab& slab, bool withheld);
   SlabList& list_of(const Slab& slab);
 
   // These require round_mutex_, which keeps every slab in being, and not mutex_.
-  Slab* start_round(std::initializer_list<const SlabList*> lists);
+  Slab* start_round(Lists lists);
   void trim_slab(Slab* slab);
   void purge_slab(Slab& slab);
 
@@ -112,10 +135,9 @@ class Keg {
   const KegOptions options_;
   std::mutex round_mutex_;  // before mutex_
   mutable std::mutex mutex_;
-  SlabList partial_, empty_, full_, withheld_;
+  std::vector<Domain> domains_;
   bool is_in_transit_ = false;  // a slab is withheld, or forgotten but not yet unmapped
   Owner owners_ = 0;
-  KegCounts counts_;
   uint64_t claimed_marks_ = 0;
 };
 

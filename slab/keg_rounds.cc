@@ -6,13 +6,10 @@
 
 namespace uzone::internal {
 
-Slab* Keg::start_round(std::initializer_list<const SlabList*> lists) {
+Slab* Keg::start_round(Lists lists) {
   const std::lock_guard lock(mutex_);
   Slab* first = nullptr;
-  for (const SlabList* list : lists) {
-    for (Slab* slab = list->front(); slab != nullptr; slab = slab->next)
-      slab->next_in_round = std::exchange(first, slab);
-  }
+  for_each_slab(lists, [&](Slab& slab) { slab.next_in_round = std::exchange(first, &slab); });
   return first;
 }
 
@@ -20,7 +17,7 @@ void Keg::trim() {
   const UserPages& user = options_.user_pages;
   if (options_.never_free || (user.map != nullptr && user.unmap == nullptr)) return;
   const std::lock_guard round(round_mutex_);
-  for (Slab* slab = start_round({&empty_}); slab != nullptr;)
+  for (Slab* slab = start_round({&Domain::empty}); slab != nullptr;)
     trim_slab(std::exchange(slab, slab->next_in_round));
 }
 
@@ -40,7 +37,7 @@ void Keg::trim_slab(Slab* slab) {
 void Keg::purge() {
   if (options_.never_free || options_.user_pages.map != nullptr) return;
   const std::lock_guard round(round_mutex_);
-  for (Slab* slab = start_round({&partial_}); slab != nullptr; slab = slab->next_in_round)
+  for (Slab* slab = start_round({&Domain::partial}); slab != nullptr; slab = slab->next_in_round)
     purge_slab(*slab);
 }
 
@@ -75,11 +72,11 @@ void Keg::purge_slab(Slab& slab) {
   if (purged && slab.bytes >= kHugePage) advise_huge_pages(slab.base, slab.bytes, false);
 }
 
-void Keg::fault_in() {
+void Keg::fault_in(size_t domain) {
   const std::lock_guard round(round_mutex_);
-  for (Slab* slab = start_round({&partial_, &empty_, &full_}); slab != nullptr;
+  for (Slab* slab = start_round({&Domain::partial, &Domain::empty, &Domain::full}); slab != nullptr;
        slab = slab->next_in_round) {
-    fault_in_pages(slab->base, slab->bytes);
+    if (slab->domain == domain) fault_in_pages(slab->base, slab->bytes);
   }
 }
 

@@ -1,9 +1,13 @@
 #include <uzone/slab/pages.h>
 
+#include <linux/mempolicy.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 #include <uzone/slab/layout.h>
 
+#include <array>
+#include <cerrno>
 #include <cstdint>
 
 namespace uzone::internal {
@@ -34,6 +38,19 @@ void* map_pages(size_t bytes, size_t align) {
 void unmap_pages(void* pages, size_t bytes) {
   // Splitting a mapping can fail at that same limit; the memory can still go back.
   if (munmap(pages, bytes) != 0) purge_pages(pages, bytes);
+}
+
+bool prefer_node(void* pages, size_t bytes, int node) {
+  constexpr size_t kMostNodes = 1024;  // the largest MAX_NUMNODES that Linux can be built with
+  std::array<uint64_t, kMostNodes / 64> nodes = {};
+  if (static_cast<size_t>(node) >= kMostNodes) return false;
+  nodes[node / 64] = uint64_t{1} << node % 64;
+  const int saved = errno;
+  // The kernel reads one bit fewer than it is told to.
+  const bool done =
+      syscall(SYS_mbind, pages, bytes, MPOL_PREFERRED, nodes.data(), kMostNodes + 1, 0) == 0;
+  errno = saved;
+  return done;
 }
 
 void advise_huge_pages(void* pages, size_t bytes, bool huge) {

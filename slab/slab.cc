@@ -9,12 +9,14 @@
 
 namespace uzone::internal {
 
-Slab* Slab::make(const Keg* keg, char* base, size_t bytes, uint32_t items, size_t tag_bytes) {
+Slab* Slab::make(const Keg* keg, size_t domain, char* base, size_t bytes, uint32_t items,
+                 size_t tag_bytes) {
   const size_t words = (items + size_t{63}) / 64;
   const size_t metadata_bytes = sizeof(Slab) + words * sizeof(uint64_t) + tag_bytes;
   void* memory = std::calloc(1, metadata_bytes);
   if (memory == nullptr) return nullptr;
   auto* slab = new (memory) Slab{.keg = keg,
+                                 .domain = domain,
                                  .base = base,
                                  .bytes = bytes,
                                  .metadata_bytes = metadata_bytes,

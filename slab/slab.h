@@ -14,7 +14,8 @@ class Keg;
 
 struct Slab {
   // With every item free; null when out of memory.
-  static Slab* make(const Keg* keg, char* base, size_t bytes, uint32_t items, size_t tag_bytes);
+  static Slab* make(const Keg* keg, size_t domain, char* base, size_t bytes, uint32_t items,
+                    size_t tag_bytes);
   static void destroy(Slab* slab);
 
   // Takes up to out.size() free items, lowest first.
@@ -26,6 +27,7 @@ struct Slab {
   uint8_t* tags() { return reinterpret_cast<uint8_t*>(bitmap() + (items + 63) / 64); }
 
   const Keg* keg;
+  size_t domain;  // of its keg
   char* base;
   size_t bytes;
   size_t metadata_bytes;  // this struct, the bitmap and the tags

@@ -1,0 +1,32 @@
+// Which NUMA domain of their keg items belong to. It takes no lock.
+#pragma once
+
+#include <uzone/slab/page_map.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace uzone::internal {
+
+// The leading items that have the same domain.
+struct HomeRun {
+  size_t domain = 0;
+  size_t length = 0;
+};
+
+// There is at least one item, and each is taken from a keg.
+inline HomeRun first_home_run(std::span<void* const> items) {
+  const Slab* slab = page_map::find(items[0]);
+  HomeRun run = {slab->domain, 1};
+  for (; run.length < items.size(); ++run.length) {
+    void* const item = items[run.length];
+    if (reinterpret_cast<uintptr_t>(item) - reinterpret_cast<uintptr_t>(slab->base) < slab->bytes)
+      continue;
+    slab = page_map::find(item);
+    if (slab->domain != run.domain) break;
+  }
+  return run;
+}
+
+}  // namespace uzone::internal
