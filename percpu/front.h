@@ -103,10 +103,15 @@ struct Front {
   Slot slot;
   Stack stack;
   Stack other;  // the second bucket of the policies that have two
+  // The cross bucket: items of other NUMA domains, which no allocation here may have.
+  void** cross = nullptr;
+  uint32_t cross_size = 0;
+  uint16_t shard = 0;  // of the depot: the one that this cache visits
 
   [[gnu::always_inline]] bool pop(void*& item) { return slot.pop(item) || stack.pop(item); }
   [[gnu::always_inline]] bool push(void* item) { return slot.push(item) || stack.push(item); }
 
+  // Without the cross bucket.
   size_t size() const { return (slot.full() ? 1 : 0) + stack.size() + other.size(); }
 
   // Takes over what hits have done since write_to(). `top` is theirs, without its mark.
@@ -120,7 +125,7 @@ struct Front {
     hits.slot = slot.value_;
     hits.bottom = reinterpret_cast<uintptr_t>(stack.bottom);
     hits.limit = reinterpret_cast<uintptr_t>(stack.limit);
-    hits.out_of_sight = other.size();
+    hits.out_of_sight = other.size() + cross_size;
     __atomic_store_n(&hits.top, reinterpret_cast<uintptr_t>(stack.top), __ATOMIC_RELEASE);
   }
 };

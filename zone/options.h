@@ -33,6 +33,13 @@ class ZoneRef {
   internal::ZoneState* state_ = nullptr;
 };
 
+// Where a zone's pages go on a machine with several NUMA domains.
+enum class Placement {
+  first_touch,  // on the domain of the CPU that needs them; freed items go back to their own
+  round_robin,  // on every domain in turn
+  fixed,        // on ZoneOptions::node
+};
+
 // Use designated initialisers: fields are added only at the end. No function given here may throw.
 // None but on_limit, ctor and dtor may call this zone, or go through all zones.
 struct ZoneOptions {
@@ -96,6 +103,9 @@ struct ZoneOptions {
   bool adopts = false;
   // Items that are live when the zone is destroyed are no fault, even in the checked build.
   bool may_leak = false;
+
+  Placement placement = Placement::first_touch;
+  size_t node = 0;  // for Placement::fixed: as Linux and numactl number them
 };
 
 inline constexpr std::chrono::nanoseconds kForever = std::chrono::nanoseconds::max();

@@ -10,6 +10,17 @@
 
 namespace uzone {
 
+// One NUMA domain's part of a zone.
+struct DomainStats {
+  int node = -1;           // as Linux numbers it, or -1 if the zone leaves its pages to the kernel
+  bool misplaced = false;  // the kernel refused to put pages there, so they may be anywhere
+  size_t in_depot = 0;     // free items that are in no cache
+  uint64_t cross_frees = 0;  // items that its CPUs freed and sent home to other domains
+  uint64_t borrowed = 0;     // items that its CPUs took from other domains
+  size_t slab_bytes = 0;
+  size_t slab_free = 0;
+};
+
 // used + free + deferred = the items that the zone has taken from its keg. Figures marked
 // "sampled" read other CPUs' caches without stopping them, and are exact when no call is under way.
 struct ZoneStats {
@@ -28,12 +39,15 @@ struct ZoneStats {
   uint64_t recoveries = 0;  // times the zone ran out and drained its CPUs
   size_t slab_bytes = 0;    // mapped by the keg, which secondary zones share
   size_t slab_free = 0;     // items free in those slabs
+  uint64_t cross_frees = 0;               // of all the domains: UMA's XDOMAIN
+  std::vector<DomainStats> domains = {};  // at least one
 };
 
 // In order of creation.
 std::vector<ZoneStats> all_zone_stats();
 
-// A table with the columns of FreeBSD's `vmstat -z`, then PEAK and STRANDED.
+// A table with the columns of FreeBSD's `vmstat -z`, then PEAK and STRANDED. If any zone has
+// several domains, XDOMAIN comes last.
 std::string format_stats(std::span<const ZoneStats> zones);
 
 }  // namespace uzone

@@ -50,6 +50,8 @@ uzone::ZoneOptions converted(const uzone_options& options) {
   if ((options.flags & ~kZoneFlags) != 0) {
     uzone::internal::refuse(name, "flags has a bit that is not a zone's flag");
   }
+  if (options.placement > UZONE_FIXED)
+    uzone::internal::refuse(name, "placement is not an enum uzone_placement");
   return {.name = name,
           .size = options.size,
           .align = options.align != 0 ? options.align : defaults.align,
@@ -79,7 +81,9 @@ uzone::ZoneOptions converted(const uzone_options& options) {
           .policy = options.policy != nullptr ? options.policy : defaults.policy,
           .slot_first = (options.flags & UZONE_SLOT_FIRST) != 0,
           .adopts = (options.flags & UZONE_ADOPTS) != 0,
-          .may_leak = (options.flags & UZONE_MAY_LEAK) != 0};
+          .may_leak = (options.flags & UZONE_MAY_LEAK) != 0,
+          .placement = static_cast<uzone::Placement>(options.placement),
+          .node = options.node};
 }
 
 // `what` is the argument's name in a message.

@@ -53,6 +53,7 @@ UZONE_1.1 {
     uzone_burst_free_bulk;
     uzone_burst_free_ex;
     uzone_free_count;
+    uzone_get_domain_stats_sized;
     uzone_load_policy;
     uzone_start_recording;
     uzone_stop_recording;

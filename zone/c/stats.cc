@@ -22,7 +22,26 @@ uzone_stats converted(const uzone::ZoneStats& stats, const char* name) {
           .trips = stats.trips,
           .recoveries = stats.recoveries,
           .slab_bytes = stats.slab_bytes,
+          .slab_free = stats.slab_free,
+          .cross_frees = stats.cross_frees,
+          .domains = stats.domains.size()};
+}
+
+uzone_domain_stats converted(const uzone::DomainStats& stats) {
+  return {.node = stats.node,
+          .misplaced = stats.misplaced,
+          .in_depot = stats.in_depot,
+          .cross_frees = stats.cross_frees,
+          .borrowed = stats.borrowed,
+          .slab_bytes = stats.slab_bytes,
           .slab_free = stats.slab_free};
+}
+
+// The caller's struct may be shorter than ours, or longer.
+template <class Stats>
+void copy_out(const Stats& known, Stats* to, size_t size) {
+  std::memset(to, 0, size);
+  std::memcpy(to, &known, std::min(size, sizeof known));
 }
 
 template <class Work>
@@ -39,11 +58,20 @@ bool had_memory(Work work) {
 }  // namespace
 
 bool uzone_get_stats_sized(const uzone_zone* zone, uzone_stats* stats, size_t stats_size) {
-  return had_memory([&] {
-    const uzone_stats known = converted(zone->zone.stats(), zone->name.c_str());
-    std::memset(stats, 0, stats_size);
-    std::memcpy(stats, &known, std::min(stats_size, sizeof known));
-  });
+  return had_memory(
+      [&] { copy_out(converted(zone->zone.stats(), zone->name.c_str()), stats, stats_size); });
+}
+
+bool uzone_get_domain_stats_sized(const uzone_zone* zone, size_t domain, uzone_domain_stats* stats,
+                                  size_t stats_size) {
+  std::vector<uzone::DomainStats> domains;
+  if (!had_memory([&] { domains = zone->zone.stats().domains; })) return false;
+  if (domain >= domains.size()) {
+    errno = EINVAL;
+    return false;
+  }
+  copy_out(converted(domains[domain]), stats, stats_size);
+  return true;
 }
 
 bool uzone_visit_stats(void (*visit)(const uzone_stats*, void*), void* context) {

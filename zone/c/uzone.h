@@ -57,7 +57,12 @@ struct uzone_options {
   size_t rcu_backlog;
 
   const char* policy; /* as zonesim writes it; null is "adaptive" */
+
+  uint64_t placement; /* an enum uzone_placement */
+  size_t node;        /* for UZONE_FIXED */
 };
+
+enum uzone_placement { UZONE_FIRST_TOUCH, UZONE_ROUND_ROBIN, UZONE_FIXED };
 
 enum {
   UZONE_ZERO = 1, /* for a zone, or for one allocation */
@@ -88,6 +93,18 @@ struct uzone_stats {
   size_t deferred;
   uint64_t trips;
   uint64_t recoveries;
+  size_t slab_bytes;
+  size_t slab_free;
+  uint64_t cross_frees;
+  size_t domains; /* how many: at least one */
+};
+
+struct uzone_domain_stats {
+  int node;
+  bool misplaced;
+  size_t in_depot;
+  uint64_t cross_frees;
+  uint64_t borrowed;
   size_t slab_bytes;
   size_t slab_free;
 };
@@ -180,6 +197,13 @@ size_t uzone_free_count(const uzone_zone* zone);
 bool uzone_get_stats_sized(const uzone_zone* zone, struct uzone_stats* stats, size_t stats_size);
 static inline bool uzone_get_stats(const uzone_zone* zone, struct uzone_stats* stats) {
   return uzone_get_stats_sized(zone, stats, sizeof *stats);
+}
+/* False, with EINVAL, unless `domain` is below uzone_stats.domains. */
+bool uzone_get_domain_stats_sized(const uzone_zone* zone, size_t domain,
+                                  struct uzone_domain_stats* stats, size_t stats_size);
+static inline bool uzone_get_domain_stats(const uzone_zone* zone, size_t domain,
+                                          struct uzone_domain_stats* stats) {
+  return uzone_get_domain_stats_sized(zone, domain, stats, sizeof *stats);
 }
 /* Calls `visit` for every zone, with no lock held. What it is shown lasts until it returns. */
 bool uzone_visit_stats(void (*visit)(const struct uzone_stats* stats, void* context),

@@ -18,9 +18,9 @@ using Names = std::vector<std::string>;
 using std::to_string;
 
 // Each list is in the order of its enumerators.
-enum class Key : uint8_t { size, slot, depot, recover, refill, flush };
+enum class Key : uint8_t { size, slot, depot, recover, cross, refill, flush };
 Names keys(const PolicyTraits& traits) {
-  Names names = {"size", "slot", "depot", "recover"};
+  Names names = {"size", "slot", "depot", "recover", "cross"};
   if (traits.has_levels) names.insert(names.end(), {"refill", "flush"});
   return names;
 }
@@ -64,12 +64,15 @@ size_t read_level(const std::string& key, const std::string& text, size_t most,
   fail("expected " + key + " as a number of items, or from 0% to 100%, got '" + text + "'");
 }
 
-ChosenPolicy resolve(const WrittenPolicy& written, const Capacity& capacity) {
+ChosenPolicy resolve(const WrittenPolicy& written, const Capacity& capacity, size_t domains) {
   const PolicyInfo* const info = find_policy(written.name);
   if (info == nullptr) fail(unknown_word("policy", written.name, policy_names()));
   const PolicyTraits& traits = info->traits;
-  ChosenPolicy policy{
-      .info = info, .slot = traits.slot, .depot = traits.depot, .recover = traits.recover};
+  ChosenPolicy policy{.info = info,
+                      .slot = traits.slot,
+                      .depot = traits.depot,
+                      .recover = traits.recover,
+                      .cross = traits.cross};
 
   std::optional<size_t> size;
   std::string refill = "50%";
@@ -91,6 +94,9 @@ ChosenPolicy resolve(const WrittenPolicy& written, const Capacity& capacity) {
         policy.recover = choose<bool>("recover value", value, switches());
         policy.names_recover = true;
         break;
+      case Key::cross:
+        policy.cross = choose<bool>("cross value", value, switches());
+        break;
       case Key::refill:
         refill = value;
         break;
@@ -100,14 +106,13 @@ ChosenPolicy resolve(const WrittenPolicy& written, const Capacity& capacity) {
     }
   }
 
+  policy.sorts = policy.cross && domains > 1;
   policy.picks_size = !size && traits.pick_size != nullptr;
   if (policy.picks_size) size = traits.max_size;
-  if (!size) size = info->size_for(capacity.items, policy.slot);
-  if (!size) {
-    fail("needs a " + capacity.name + " of at least " +
-         to_string(info->geometry(traits.min_size, policy.slot).capacity()));
-  }
-  policy.size = *size;
+  if (!size) size = info->size_for(capacity.items, policy.slot, policy.sorts);
+  policy.size = size.value_or(traits.min_size);
+  if (!size)
+    fail("needs a " + capacity.name + " of at least " + to_string(policy.geometry().capacity()));
   const CacheGeometry geometry = policy.geometry();
   policy.capacity = geometry.capacity();
   if (traits.has_levels) {
@@ -122,9 +127,11 @@ std::string text_of(const ChosenPolicy& policy) {
   if (!policy.picks_size) text += "size=" + to_string(policy.size) + ",";
   if (policy.info->traits.has_levels)
     text += "refill=" + to_string(policy.refill) + ",flush=" + to_string(policy.flush) + ",";
-  return text + "slot=" + slots()[static_cast<size_t>(policy.slot)] +
-         ",depot=" + depots()[static_cast<size_t>(policy.depot)] +
-         ",recover=" + switches()[policy.recover ? 1 : 0];
+  text += "slot=" + slots()[static_cast<size_t>(policy.slot)] +
+          ",depot=" + depots()[static_cast<size_t>(policy.depot)] +
+          ",recover=" + switches()[policy.recover ? 1 : 0];
+  if (policy.cross == policy.info->traits.cross) return text;
+  return text + ",cross=" + switches()[policy.cross ? 1 : 0];
 }
 
 }  // namespace
@@ -138,6 +145,7 @@ void ChosenPolicy::pick_size(const ZoneFacts& zone) {
 
 CacheGeometry ChosenPolicy::geometry() const {
   CacheGeometry geometry = info->geometry(size, slot);
+  geometry.shape.sorts = sorts;
   geometry.refill = refill;
   geometry.flush = flush;
   geometry.plugin = info->plugin;
@@ -156,13 +164,13 @@ std::string ChosenPolicy::why_not_deployable() const {
 }
 
 PolicyChoices choose_policies(std::string_view text, size_t capacity,
-                              std::string_view capacity_name) {
+                              std::string_view capacity_name, size_t domains) {
   const Capacity room{capacity, std::string(capacity_name)};
   const WrittenPolicies written = split_policies(text);
-  PolicyChoices choices{resolve(written.usual, room), {}};
+  PolicyChoices choices{resolve(written.usual, room, domains), {}};
   for (const auto& [zone, policy] : written.exceptions) {
     try {
-      choices.exceptions.push_back({zone, resolve(policy, room)});
+      choices.exceptions.push_back({zone, resolve(policy, room, domains)});
     } catch (const std::invalid_argument& error) {
       fail("for zone '" + zone + "': " + error.what());
     }

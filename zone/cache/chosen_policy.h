@@ -19,6 +19,8 @@ struct ChosenPolicy {
   DepotOrder depot = {};
   bool recover = false;
   bool names_recover = false;  // the text has that key
+  bool cross = false;          // it has a cross bucket wherever there are several NUMA domains
+  bool sorts = false;          // and there are
   uint32_t capacity = 0;       // the most items that one CPU can hold, its slot included
   uint32_t refill = 0;         // in items, for a policy that has levels
   uint32_t flush = 0;
@@ -45,9 +47,10 @@ struct PolicyChoices {
 // A policy without a `size` gets the largest that holds at most `capacity` items per CPU. Throws
 // std::invalid_argument, whose message calls the capacity `capacity_name`.
 PolicyChoices choose_policies(std::string_view text, size_t capacity,
-                              std::string_view capacity_name);
+                              std::string_view capacity_name, size_t domains = 1);
 
-// With every key spelt out, so that it reads back the same at any capacity.
+// With the keys spelt out, so that it reads back the same at any capacity. `cross` is left out
+// where it is the policy's default.
 std::string resolved_text(const PolicyChoices& choices);
 
 }  // namespace uzone::internal

@@ -4,23 +4,24 @@
 
 namespace uzone::internal {
 
-CpuCaches::CpuCaches(Backend* backend, const PolicyInfo& policy)
-    : backend_(backend), policies_(fronts_.all().size()) {
+CpuCaches::CpuCaches(Backend* backend, const PolicyInfo& policy, const Topology& topology)
+    : backend_(backend), topology_(topology), policies_(fronts_.all().size()) {
   for (std::unique_ptr<AnyPolicy>& own : policies_) own = policy.make_policy();
+  for (CpuFront& cpu : fronts_.all()) cpu.front.shard = topology.group_of(fronts_.number_of(cpu));
 }
 
 bool CpuCaches::alloc(std::span<void*> out) {
   if (backend_->is_exhausted()) return false;
   CpuFronts::Lease cpu = fronts_.check_out();
-  if (!cpu) return backend_->alloc_uncached(out);
+  if (!cpu) return backend_->alloc_uncached(out, false, shard());
   if (policy_of(*cpu).alloc(*backend_, cpu->front, out)) return true;
   cpu.reset();
-  return backend_->recover_and_alloc(out);
+  return backend_->recover_and_alloc(out, false, shard());
 }
 
 void CpuCaches::free(std::span<void* const> items) {
   const CpuFronts::Lease cpu = fronts_.check_out();
-  if (!cpu) return backend_->free_uncached(items);
+  if (!cpu) return backend_->free_uncached(items, shard());
   policy_of(*cpu).free(*backend_, cpu->front, items);
 }
 
@@ -30,11 +31,15 @@ void CpuCaches::flush() {
 
 void CpuCaches::stop_and_drain() {
   fronts_.stop();
-  for (CpuFront& cpu : fronts_.all()) drain(cpu);
+  drain_all();
 }
 
 void CpuCaches::drain_idle() {
   fronts_.stop_idle();
+  drain_all();
+}
+
+void CpuCaches::drain_all() {
   for (CpuFront& cpu : fronts_.all()) drain(cpu);
 }
 

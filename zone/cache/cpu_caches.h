@@ -2,6 +2,7 @@
 #pragma once
 
 #include <uzone/percpu/cpu_fronts.h>
+#include <uzone/percpu/topology.h>
 #include <uzone/zone/cache/policy_cache.h>
 #include <uzone/zone/depot/backend.h>
 
@@ -14,7 +15,10 @@ namespace uzone::internal {
 class CpuCaches {
  public:
   // `backend` need not be constructed yet. Call drain_idle() before it is destroyed.
-  CpuCaches(Backend* backend, const PolicyInfo& policy);
+  // Its depot has a shard for each group of `topology`, which outlives this.
+  CpuCaches(Backend* backend, const PolicyInfo& policy, const Topology& topology);
+
+  size_t shard() const { return topology_.group_here(); }
 
   void connect(void*& door) { fronts_.connect(door); }
   void disconnect(void*& door) { fronts_.disconnect(door); }
@@ -52,10 +56,12 @@ class CpuCaches {
   void restart() { fronts_.restart(); }
 
  private:
+  void drain_all();
   void drain(CpuFront& cpu);
   AnyPolicy& policy_of(const CpuFront& cpu) { return *policies_[fronts_.number_of(cpu)]; }
 
   Backend* const backend_;
+  const Topology& topology_;
   CpuFronts fronts_;
   std::vector<std::unique_ptr<AnyPolicy>> policies_;  // each belongs to whoever has its front
 };

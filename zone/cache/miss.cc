@@ -1,6 +1,7 @@
 #include <uzone/zone/cache/miss.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace uzone::internal {
 namespace {
@@ -31,8 +32,11 @@ bool Miss::refill(std::span<void*> out, size_t min_spare, size_t spare) {
   const size_t held = stack.size();
   void** const bucket = stack.bottom;
   stack.pop_bulk(out.first(held));
-  if (backend_.depot().take(
-          {.out = out.subspan(held), .stack = &stack, .min_spare = min_spare, .spare = spare})) {
+  if (backend_.depot().take({.out = out.subspan(held),
+                             .stack = &stack,
+                             .min_spare = min_spare,
+                             .spare = spare,
+                             .shard = front.shard})) {
     if (stack.bottom != bucket) prefetch_items(stack);
     return true;
   }
@@ -44,9 +48,32 @@ void Miss::flush(Stack& stack, std::span<void* const> items, size_t keep) {
   const size_t leaving = stack.size() + items.size() - keep;
   const size_t from_stack = std::min(leaving, stack.size());
   void** const bucket = stack.bottom;
-  backend_.depot().put(stack, from_stack, items.first(leaving - from_stack));
+  backend_.depot().put(stack, from_stack, items.first(leaving - from_stack), front.shard);
   if (stack.bottom != bucket) prefetch_room(stack);
   stack.push_bulk(items.subspan(leaving - from_stack));
+}
+
+// The cross bucket is as large as the stack is now, and is sent when a free finds it full.
+void Miss::free_across(std::span<void* const> items) {
+  if (may_be_small()) resize_for_free(0);
+  const size_t room = front.stack.capacity();
+  if (front.cross == nullptr && room != 0) {
+    if (Bucket* const bucket = backend_.depot().new_bucket()) front.cross = bucket->items();
+  }
+  if (front.cross == nullptr || room == 0) return bypass(items);
+  for (void* const item : items) {
+    if (front.cross_size >= room) flush_cross_bucket();
+    front.cross[front.cross_size++] = item;
+  }
+}
+
+void Miss::flush_cross_bucket() {
+  Stack cross = {.top = front.cross + front.cross_size,
+                 .bottom = front.cross,
+                 .limit = front.cross + geometry().bucket_items};
+  flush(cross, {}, 0);
+  front.cross = cross.bottom;
+  front.cross_size = 0;
 }
 
 bool Miss::open() {
@@ -94,6 +121,10 @@ void Miss::close() {
   void* item = nullptr;
   std::span<void* const> from_slot(&item, front.slot.pop(item) ? 1 : 0);
   front.slot.close();
+  if (front.cross != nullptr) {
+    if (front.cross_size != 0) flush_cross_bucket();
+    backend_.depot().recycle(Bucket::behind({.bottom = std::exchange(front.cross, nullptr)}));
+  }
   for (Stack* stack : {&front.other, &front.stack}) {
     if (stack->bottom == nullptr) continue;
     if (!stack->empty() || !from_slot.empty()) flush(*stack, from_slot, 0);

@@ -30,12 +30,14 @@ class Miss {
   void flush(Stack& stack, std::span<void* const> items, size_t keep);
 
   // Sends `items`, and leaves the cache as it is.
-  void bypass(std::span<void* const> items) { backend_.depot().put(items); }
+  void bypass(std::span<void* const> items) { backend_.depot().put(items, front.shard); }
 
   // Fills `out` from the depot alone, and leaves the cache as it is.
-  bool fetch(std::span<void*> out) { return backend_.depot().take({.out = out}); }
+  bool fetch(std::span<void*> out) {
+    return backend_.depot().take({.out = out, .shard = front.shard});
+  }
   // Not a trip. Another CPU may change it at any moment.
-  size_t in_depot() const { return backend_.depot().counts().in_depot; }
+  size_t in_depot() const { return backend_.depot().guess_near(front.shard); }
 
   // Serves a call of at least one item on an open or closed front. A closed one is opened,
   // if there is the memory.
@@ -64,6 +66,12 @@ class Miss {
  private:
   bool is_open() const { return front.stack.bottom != nullptr; }
   bool open();
+
+  template <class Policy>
+  void free_at_home(Policy& policy, std::span<void* const> items);
+  // For items of another NUMA domain.
+  void free_across(std::span<void* const> items);
+  void flush_cross_bucket();
 
   // Whether the zone is tight, or was at this front's last miss.
   bool may_be_small() const {
@@ -102,6 +110,18 @@ bool Miss::alloc(Policy& policy, std::span<void*> out) {
 template <class Policy>
 void Miss::free(Policy& policy, std::span<void* const> items) {
   if (!is_open() && !open()) return bypass(items);
+  if (!geometry().shape.sorts) [[likely]] {
+    return free_at_home(policy, items);
+  }
+  while (!items.empty()) {
+    const auto [is_at_home, length] = backend_.depot().first_run(items, front.shard);
+    is_at_home ? free_at_home(policy, items.first(length)) : free_across(items.first(length));
+    items = items.subspan(length);
+  }
+}
+
+template <class Policy>
+void Miss::free_at_home(Policy& policy, std::span<void* const> items) {
   call_size_ = items.size();
   const bool small = may_be_small() && resize_for_free(items.size());
   if (front.slot.push(items.back())) items = items.first(items.size() - 1);
@@ -118,19 +138,19 @@ template <class Policy>
 bool Miss::alloc_owned(Policy& policy, std::span<void*> out) {
   if (backend_.is_short()) [[unlikely]] {
     close();
-    return backend_.alloc_uncached(out);
+    return backend_.alloc_uncached(out, false, front.shard);
   }
   if (alloc(policy, out)) return true;
   if (!backend_.recovers()) return false;
   close();
-  return backend_.recover_and_alloc(out);
+  return backend_.recover_and_alloc(out, false, front.shard);
 }
 
 template <class Policy>
 void Miss::free_owned(Policy& policy, std::span<void* const> items) {
   if (backend_.is_short()) [[unlikely]] {
     close();
-    return backend_.free_uncached(items);
+    return backend_.free_uncached(items, front.shard);
   }
   free(policy, items);
 }

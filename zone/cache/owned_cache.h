@@ -43,7 +43,8 @@ class alignas(64) OwnedCache {
 
   template <Shape kShape = kAnyShape, class Observer = NoObserver>
   [[gnu::always_inline]] void free(void* item, Observer&& observer = {}) {
-    if (push_slot<kShape>(item) || free_stack<kShape>().push(item)) [[likely]] {
+    if (may_keep<kShape>({&item, 1}) &&
+        (push_slot<kShape>(item) || free_stack<kShape>().push(item))) [[likely]] {
       return;
     }
     free_one_slow(item);
@@ -62,8 +63,8 @@ class alignas(64) OwnedCache {
 
   template <Shape kShape = kAnyShape, class Observer = NoObserver>
   [[gnu::always_inline]] void free_bulk(std::span<void* const> items, Observer&& observer = {}) {
-    if (may_hit<kShape>(items.size(), longest_hits_.free) && free_stack<kShape>().push_bulk(items))
-        [[likely]] {
+    if (may_hit<kShape>(items.size(), longest_hits_.free) && may_keep<kShape>(items) &&
+        free_stack<kShape>().push_bulk(items)) [[likely]] {
       return;
     }
     free_slow(items);
@@ -75,7 +76,9 @@ class alignas(64) OwnedCache {
   void flush();
 
   Shape shape() const { return shape_; }
-  size_t cached() const { return front_.size(); }
+  // Of the depot. It is 0 until this says otherwise.
+  void set_shard(size_t shard) { front_.shard = shard; }
+  size_t cached() const { return front_.size() + front_.cross_size; }
   const Front& front() const { return front_; }
 
  protected:
@@ -122,6 +125,16 @@ class alignas(64) OwnedCache {
     return !(kIsAny<kShape> || kShape.caps_hits) || count <= longest;
   }
 
+  template <Shape kShape>
+  [[gnu::always_inline]] bool may_keep(std::span<void* const> items) const {
+    if (!(kIsAny<kShape> ? shape_.sorts : kShape.sorts)) [[likely]] {
+      return true;
+    }
+    return items.size() == 1 ? is_at_home(items[0])
+                             : backend_.depot().are_at_home(items, front_.shard);
+  }
+
+  bool is_at_home(void* item) const;
   void* alloc_one_slow();
   void free_one_slow(void* item);
 

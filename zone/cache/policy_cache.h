@@ -37,12 +37,18 @@ struct PolicyInfo {
   const Plugin* plugin = nullptr;
 
   // The largest size whose real capacity is at most `capacity`, if there is one.
-  constexpr std::optional<size_t> size_for(size_t capacity, SlotKind slot) const {
+  constexpr std::optional<size_t> size_for(size_t capacity, SlotKind slot,
+                                           bool sorts = false) const {
+    const auto fits = [&](size_t size) {
+      CacheGeometry sized = geometry(size, slot);
+      sized.shape.sorts = sorts;
+      return sized.capacity() <= capacity;
+    };
     size_t low = traits.min_size;
-    if (geometry(low, slot).capacity() > capacity) return std::nullopt;
+    if (!fits(low)) return std::nullopt;
     for (size_t high = traits.max_size; low < high;) {
       const size_t middle = high - (high - low) / 2;
-      if (geometry(middle, slot).capacity() <= capacity) {
+      if (fits(middle)) {
         low = middle;
       } else {
         high = middle - 1;

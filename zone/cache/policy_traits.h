@@ -13,8 +13,9 @@ inline constexpr size_t kMaxCacheCapacity = size_t{1} << 20;
 // What a policy may pick its size from.
 struct ZoneFacts {
   size_t item_size;
-  size_t limit;  // 0 for none
-  size_t cpus;   // of the machine
+  size_t limit;        // 0 for none
+  size_t cpus;         // of the machine
+  size_t domains = 1;  // that the zone keeps apart
 };
 
 struct PolicyTraits {
@@ -29,6 +30,7 @@ struct PolicyTraits {
   SlotKind slot = SlotKind::none;
   DepotOrder depot = DepotOrder::lifo;
   bool recover = false;
+  bool cross = false;
 
   // If set, it takes the place of the cache capacity in choosing a size.
   size_t (*pick_size)(const ZoneFacts& zone) = nullptr;

@@ -19,7 +19,7 @@ constexpr size_t kPlenty = 1024;
 
 Backend::Backend(const BackendOptions& options, ItemSource& source, Drainable* caches)
     : depot_(source, options.geometry.bucket_items, options.depot, options.limit, options.reserve,
-             options.recover),
+             options.recover, options.shards),
       geometry_(options.geometry),
       recover_(options.recover),
       caches_(caches) {
@@ -28,24 +28,24 @@ Backend::Backend(const BackendOptions& options, ItemSource& source, Drainable* c
 
 Backend::~Backend() { close_global_slot(); }
 
-bool Backend::alloc_uncached(std::span<void*> out, bool use_reserve) {
+bool Backend::alloc_uncached(std::span<void*> out, bool use_reserve, size_t shard) {
   const uint64_t drained = drained_.load();
   retry_source_if_due();
-  if (depot_.take({.out = out, .use_reserve = use_reserve})) {
+  if (depot_.take({.out = out, .use_reserve = use_reserve, .shard = shard})) {
     resume_if_due();
     return true;
   }
   // If the caches were empty all along, the refusal stands. This is what makes failing cheap.
   if (drained != 0 && drained == drained_.load()) return false;
-  return recover_and_alloc(out, use_reserve);
+  return recover_and_alloc(out, use_reserve, shard);
 }
 
-void Backend::free_uncached(std::span<void* const> items) {
-  depot_.put(items);
+void Backend::free_uncached(std::span<void* const> items, size_t shard) {
+  depot_.put(items, shard);
   resume_if_due();
 }
 
-bool Backend::recover_and_alloc(std::span<void*> out, bool use_reserve) {
+bool Backend::recover_and_alloc(std::span<void*> out, bool use_reserve, size_t shard) {
   if (!recover_ || !depot_.within_limit(out.size(), use_reserve)) return false;
   const std::lock_guard lock(recovery_mutex_);
   if (!is_short()) {
@@ -58,18 +58,18 @@ bool Backend::recover_and_alloc(std::span<void*> out, bool use_reserve) {
     recovered_ += std::max(before, depot_.counts().in_depot) - before;
     drained_.store(++recoveries_);
   }
-  return depot_.take({.out = out, .use_reserve = use_reserve});
+  return depot_.take({.out = out, .use_reserve = use_reserve, .shard = shard});
 }
 
 bool Backend::alloc_waiting(std::span<void*> out, std::chrono::nanoseconds timeout,
-                            bool use_reserve, void (*before_sleep)()) {
+                            bool use_reserve, void (*before_sleep)(), size_t shard) {
   const auto start = std::chrono::steady_clock::now();
   bool served = false;
   for (Sleepers::Sleeper sleeper(depot_.sleepers(), out.size(), use_reserve);
        depot_.within_limit(out.size(), use_reserve); sleeper.rearm()) {
     // Under the mutex, so that a restart either comes first and is undone, or sees the sleeper.
-    served = recover_ ? recover_and_alloc(out, use_reserve)
-                      : depot_.take({.out = out, .use_reserve = use_reserve});
+    served = recover_ ? recover_and_alloc(out, use_reserve, shard)
+                      : depot_.take({.out = out, .use_reserve = use_reserve, .shard = shard});
     const std::chrono::nanoseconds waited = std::chrono::steady_clock::now() - start;
     if (served || waited >= timeout) break;
     const bool polls = depot_.import_failed();
@@ -99,7 +99,7 @@ size_t Backend::sharers() const {
 size_t Backend::share(size_t held) {
   const size_t capacity = geometry_.own_capacity();
   if (!is_tight()) return capacity;
-  const size_t share = (depot_.available() + held) / sharers();
+  const size_t share = (depot_.guess_available() + held) / sharers();
   if (share < capacity) return share;
   tight_.store(false, std::memory_order_relaxed);
   return capacity;
@@ -117,7 +117,7 @@ void Backend::resume_if_due() {
   if (!is_short() || depot_.sleepers().any()) return;
   const size_t served = served_while_short_.fetch_add(1, std::memory_order_relaxed) + 1;
   const size_t enough = served >= kCallsPerDrainedCache * (sharers() + 1) ? 2 : kPlenty;
-  if (depot_.available() < enough) return;
+  if (depot_.guess_available() < enough) return;
   const std::unique_lock lock(recovery_mutex_, std::try_to_lock);
   if (!lock || !is_short() || depot_.sleepers().any()) return;
   // The limit may have been lowered since the first look, by a thread that found the zone short.

@@ -35,6 +35,7 @@ struct BackendOptions {
   bool recover = true;
   size_t limit = 0;
   size_t reserve = 0;
+  ShardMap shards = {};
 };
 
 class Backend {
@@ -65,16 +66,17 @@ class Backend {
   // For allocations while the zone is short or tight: now and then, tries a source that failed.
   void retry_source_if_due();
 
-  // The calls below may wait for caches, so the caller has none checked out.
+  // The calls below may wait for caches, so the caller has none checked out. `shard` is the
+  // caller's own.
 
   // Serves a call that has no cache to use, recovering stranded items if need be.
-  bool alloc_uncached(std::span<void*> out, bool use_reserve = false);
-  void free_uncached(std::span<void* const> items);
+  bool alloc_uncached(std::span<void*> out, bool use_reserve = false, size_t shard = 0);
+  void free_uncached(std::span<void* const> items, size_t shard = 0);
   // The last resort of an allocation that the depot has just refused.
-  bool recover_and_alloc(std::span<void*> out, bool use_reserve = false);
+  bool recover_and_alloc(std::span<void*> out, bool use_reserve = false, size_t shard = 0);
   // Sleeps until the items can be had. False if the time ran out, or if they never could.
   bool alloc_waiting(std::span<void*> out, std::chrono::nanoseconds timeout,
-                     bool use_reserve = false, void (*before_sleep)() = nullptr);
+                     bool use_reserve = false, void (*before_sleep)() = nullptr, size_t shard = 0);
   // Empties the caches into the depot, and lets them go on.
   void drain_caches();
   // Runs `work` while nobody is stopping or restarting the caches.

@@ -1,23 +1,9 @@
 #include <uzone/zone/depot/bucket_store.h>
 
 #include <algorithm>
-#include <new>
 #include <utility>
 
 namespace uzone::internal {
-namespace {
-
-// A slot's item and a driver's largest usual burst.
-constexpr size_t kBucketSlack = 1 + 64;
-
-}  // namespace
-
-BucketStore::BucketStore(size_t bucket_items, DepotOrder order)
-    : order_(order),
-      bucket_room_(bucket_items + kBucketSlack),
-      bucket_keg_(Layout(sizeof(Bucket) + bucket_room_ * sizeof(void*), alignof(Bucket), 0,
-                         Spacing::spread),
-                  {.huge_pages = false}) {}
 
 void BucketStore::take(std::span<void*> out, Stack& stack, size_t spare) {
   const size_t wanted = out.size() + spare;
@@ -33,7 +19,7 @@ void BucketStore::take(std::span<void*> out, Stack& stack, size_t spare) {
     return;
   }
   buckets_.remove(next);
-  size_ -= next->end;
+  set_size(size_ - next->end);
   recycle(Bucket::behind(stack));
   stack = next->as_stack(stack.capacity(), next->end);
   if (stack.size() > spare) {
@@ -47,7 +33,7 @@ void BucketStore::take(std::span<void*> out, Stack& stack, size_t spare) {
 }
 
 void BucketStore::copy_out(std::span<void*> out, DepotOrder order) {
-  size_ -= out.size();
+  set_size(size_ - out.size());
   while (!out.empty()) {
     Bucket* bucket = order == DepotOrder::lifo ? buckets_.newest() : buckets_.oldest();
     const size_t count = std::min(out.size(), bucket->end - bucket->begin);
@@ -96,13 +82,13 @@ size_t BucketStore::copy_in(std::span<void* const> items) {
     bucket->end += count;
     taken += count;
   }
-  size_ += taken;
+  set_size(size_ + taken);
   return taken;
 }
 
 void BucketStore::push(Bucket* bucket) {
   buckets_.push(bucket);
-  size_ += bucket->contents().size();
+  set_size(size_ + bucket->contents().size());
 }
 
 Bucket* BucketStore::new_bucket() {
@@ -138,22 +124,6 @@ Bucket* BucketStore::detach_spares() {
   }
   spares_ = 0;
   return std::exchange(spare_, nullptr);
-}
-
-Bucket* BucketStore::make_buckets(size_t count) {
-  Bucket* chain = nullptr;
-  for (void* memory = nullptr; count != 0 && bucket_keg_.take({&memory, 1}) != 0; --count)
-    chain = new (memory) Bucket{.older = chain};
-  return chain;
-}
-
-void BucketStore::free_buckets(Bucket* spares) {
-  while (spares != nullptr) {
-    void* memory = std::exchange(spares, spares->older);
-    bucket_keg_.put({&memory, 1});
-  }
-  bucket_keg_.trim();
-  bucket_keg_.purge();
 }
 
 }  // namespace uzone::internal

@@ -1,9 +1,8 @@
-// The items in a depot, as a list of part- or whole-filled buckets, and its empty buckets. It takes
-// no lock; the depot does.
+// The items in a depot's shard, as a list of part- or whole-filled buckets, and its empty buckets.
+// It takes no lock; the shard has one.
 #pragma once
 
 #include <uzone/percpu/front.h>
-#include <uzone/slab/keg.h>
 #include <uzone/zone/depot/bucket.h>
 #include <uzone/zone/depot/geometry.h>
 
@@ -14,13 +13,12 @@ namespace uzone::internal {
 
 class BucketStore {
  public:
-  // Stacks hold up to `bucket_items`.
-  BucketStore(size_t bucket_items, DepotOrder order);
+  BucketStore() = default;
+  // A bucket holds `bucket_room` items.
+  BucketStore(size_t bucket_room, DepotOrder order) : order_(order), bucket_room_(bucket_room) {}
 
-  size_t size() const { return size_; }
-
-  // What a bucket really holds: more than a stack's capacity, so that a full stack and the call
-  // that overflowed it travel as one bucket.
+  // Any thread may ask, at any time.
+  size_t size() const { return __atomic_load_n(&size_, __ATOMIC_RELAXED); }
   size_t bucket_room() const { return bucket_room_; }
 
   // Fills `out`, and leaves `spare` items on `stack`, which was empty. The store has enough.
@@ -47,11 +45,8 @@ class BucketStore {
   void add_spares(Bucket* chain);
   Bucket* detach_spares();
 
-  // These two may call the kernel, and need no lock. There are fewer when memory is short.
-  Bucket* make_buckets(size_t count);
-  void free_buckets(Bucket* spares);
-
  private:
+  void set_size(size_t size) { __atomic_store_n(&size_, size, __ATOMIC_RELAXED); }
   void list_spare(Bucket* bucket);
   void copy_out(std::span<void*> out, DepotOrder order);
 
@@ -61,9 +56,8 @@ class BucketStore {
   std::array<Bucket*, 2> ready_ = {};
   Bucket* spare_ = nullptr;  // the others
   size_t spares_ = 0;
-  const DepotOrder order_;
-  const size_t bucket_room_;
-  Keg bucket_keg_;
+  DepotOrder order_ = DepotOrder::lifo;
+  size_t bucket_room_ = 0;
 };
 
 }  // namespace uzone::internal

@@ -1,23 +1,27 @@
 // A zone's depot: the free items that are in no cache. It imports more from its source, up to the
 // zone's limit. Every call is safe from any thread.
 //
-//   imported = in the depot + outstanding          imported <= limit
+//   imported = in the shards + outstanding          imported <= limit
 //   outstanding = live + in slots + in buckets + awaiting a grace period
 //
-// Lock order: source_mutex_, the sleepers' mutex, lock_. Items move between the source and the
-// depot only under source_mutex_. A refusal is made under it too, unless the limit alone accounts
-// for it: so none is caused by items on their way. Nothing calls the kernel or the source under
-// lock_.
+// A refill tries the caller's shard, the others of its NUMA domain, the source, and last the other
+// domains. A flush sends each item to a shard of the item's own domain.
+//
+// Lock order: source_mutex_, the sleepers' mutex, the shards' locks. Items move between the source
+// and the depot only under source_mutex_. A refusal is made under it too, unless the limit alone
+// accounts for it: so none is caused by items on their way. Nothing calls the kernel or the source
+// under a shard's lock.
 #pragma once
 
-#include <uzone/zone/depot/bucket_store.h>
-#include <uzone/zone/depot/futex.h>
+#include <uzone/zone/depot/bucket_keg.h>
 #include <uzone/zone/depot/item_source.h>
+#include <uzone/zone/depot/shards.h>
 #include <uzone/zone/depot/sleepers.h>
 
 #include <cstdint>
 #include <mutex>
 #include <span>
+#include <vector>
 
 namespace uzone::internal {
 
@@ -30,36 +34,44 @@ struct DepotCounts {
   size_t limit = 0;
 };
 
-// One visit that takes items.
-struct TakeRequest {
-  std::span<void*> out;      // all filled, or the visit is refused
-  Stack* stack = nullptr;    // empty; gets the spare items
-  size_t min_spare = 0;      // or the visit is refused
-  size_t spare = 0;          // as many of these as there are
-  bool use_reserve = false;  // may take the last `reserve` items
+struct DomainCounts {
+  size_t in_depot = 0;
+  uint64_t cross_frees = 0;  // items that its CPUs sent home to other domains
+  uint64_t borrowed = 0;     // items that its CPUs took from other domains
 };
 
 class Depot {
  public:
   // With `frugal`, a refill near the limit takes at most half of what is left as spares.
   Depot(ItemSource& source, size_t bucket_items, DepotOrder order, size_t limit, size_t reserve,
-        bool frugal);
+        bool frugal, const ShardMap& map = {});
   // Releases what the depot holds.
   ~Depot();
 
-  // Each of these is one trip.
+  // Each of these is one trip. `shard` is the caller's own.
   bool take(const TakeRequest& request);
   // Takes the oldest `count` items of `stack`, then `items`.
-  void put(Stack& stack, size_t count, std::span<void* const> items);
-  void put(std::span<void* const> items);
-  void put(Bucket* bucket);
+  void put(Stack& stack, size_t count, std::span<void* const> items, size_t shard);
+  void put(std::span<void* const> items, size_t shard = 0);
+  void put(Bucket* bucket, size_t shard);
 
   // An empty bucket, or null when out of memory.
   Bucket* new_bucket();
   void recycle(Bucket* bucket);
 
-  // Imports until the zone has `count` items, or as many as its limit allows.
-  bool preallocate(size_t count);
+  // The leading items that all belong to the domain of `shard`, or all to another one.
+  struct Run {
+    bool is_at_home;
+    size_t length;
+  };
+  Run first_run(std::span<void* const> items, size_t shard) const {
+    const HomeRun run = source_.first_run(items);
+    return {run.domain == shards_[shard].domain, run.length};
+  }
+  bool are_at_home(std::span<void* const> items, size_t shard) const;
+
+  // Imports into `shard` until the zone has `count` items, or as many as its limit allows.
+  bool preallocate(size_t count, size_t shard = 0);
   // Releases the coldest items until the depot holds `keep` beyond the reserve.
   void shrink(size_t keep);
   // How many more items than now were lately outstanding. Each call halves the older part.
@@ -68,8 +80,13 @@ class Depot {
   void set_limit(size_t limit);
   // Whether `count` items could ever be out at once.
   bool within_limit(size_t count, bool use_reserve) const;
-  // How many items an ordinary call could have now.
-  size_t available() const { return free_items().count(!import_failed(), false); }
+  // How many items an ordinary call could have now. The guess takes no lock.
+  size_t available() const { return free_items_locking().count(!import_failed(), false); }
+  size_t guess_available() const {
+    return free_items(shards_.size()).count(!import_failed(), false);
+  }
+  // How many the CPUs of `shard` could have with no import. It takes no lock.
+  size_t guess_near(size_t shard) const { return Shards::size_of(shards_[shard].near); }
   // Whether the limit has refused a call with none available, and nothing has changed since.
   bool is_exhausted() const { return exhausted_.load(); }
   // Whether the last import failed: then the source, not the limit, is what refuses.
@@ -84,60 +101,81 @@ class Depot {
     }
   }
   DepotCounts counts() const;
+  std::vector<DomainCounts> domain_counts() const;
+  size_t imported() const { return imported_.load(std::memory_order_relaxed); }
 
   // For a caller that is the only thread.
-  uint64_t trips() const { return trips_; }
-  uint64_t objects_moved() const { return objects_moved_; }
-  size_t outstanding() const { return imported_ - store_.size(); }
+  uint64_t trips() const;
+  uint64_t objects_moved() const;
+  size_t outstanding() const { return imported() - shards_.size(); }
 
  private:
   using Lock = std::unique_lock<BriefLock>;
+  static constexpr size_t kBatch = 256;               // items to or from the source in one call
+  static constexpr size_t kUnlimited = SIZE_MAX / 4;  // leaves room for sums
 
-  FreeItems free_items() const;
+  static constexpr size_t minus(size_t a, size_t b) { return a > b ? a - b : 0; }
+
+  FreeItems free_items_locking() const;
   void wake_sleepers_slow();
-  // Takes lock_, with spare buckets for `items` if there is the memory.
-  Lock lock_with_room_for(size_t items);
+  // Locks the shard, with spare buckets for `items` if there is the memory.
+  Lock lock_with_room_for(Shard& shard, size_t items);
 
-  // Requires either lock.
-  size_t headroom() const;
-  // These require lock_.
-  FreeItems free_items_locked() const;
+  // These are exact under source_mutex_, or under all the shards' locks.
+  size_t headroom() const {
+    const size_t limit = limit_.load(std::memory_order_relaxed);
+    return limit == 0 ? kUnlimited : minus(std::min(limit, kUnlimited), imported());
+  }
+  FreeItems free_items(size_t in_depot) const {
+    const size_t limit = limit_.load(std::memory_order_relaxed);
+    return {.in_depot = in_depot,
+            .importable = headroom(),
+            .excess = limit == 0 ? 0 : minus(imported(), limit),
+            .reserve = reserve_};
+  }
+
+  // Requires any shard's lock.
   void note_more_available() {
     if (exhausted_.load(std::memory_order_relaxed)) exhausted_.store(false);
   }
-  size_t in_depot_for(const TakeRequest& request) const;
-  size_t spare_for(const TakeRequest& request) const;
+  // Requires source_mutex_, and that shard's lock.
+  void count_imported(Shard& shard, ptrdiff_t change);
+
+  // These require all the shards' locks.
+  struct Supply;
+  Supply supply_for(const TakeRequest& request) const;
   void hand_over(const TakeRequest& request, size_t spare);
+  void set_floors();
 
   bool take_slow(const TakeRequest& request);
-  void release_overflow(std::span<void* const> items);
   // These require source_mutex_.
-  bool import(size_t count);
+  bool import(Shard& shard, size_t count);
   bool take_past_depot(const TakeRequest& request);
 
-  // What a trip writes lies in one cache line: these, and the head of the store.
-  alignas(64) mutable BriefLock lock_;
-  uint64_t trips_ = 0;
-  uint64_t objects_moved_ = 0;
-  BucketStore store_;
+  void put_in(Shard& shard, Stack& stack, size_t count, std::span<void* const> items, bool is_trip);
+  void put_at_home(Shard& from, Stack& stack, size_t count, std::span<void* const> items);
+  void sort_and_put(Shard& from, std::span<void* const> items);
+  void release_overflow(Shard& shard, std::span<void* const> items);
 
-  // Written under both locks.
-  alignas(64) size_t imported_ = 0;
-  std::atomic<size_t> limit_;
-  // Written under source_mutex_.
-  std::atomic<bool> import_failed_ = false;
-  // Written under lock_, and seldom.
-  std::atomic<bool> exhausted_ = false;
-  size_t recent_peak_ = 0;
-  size_t earlier_peak_ = 0;
-  size_t working_set_ = 0;
+  BucketKeg bucket_keg_;
 
+  // A trip reads these, and seldom writes them.
+  alignas(64) Shards shards_;
+  ItemSource& source_;
   const size_t reserve_;
   const bool frugal_;
+  std::atomic<size_t> imported_ = 0;
+  std::atomic<size_t> limit_;                // written under every lock
+  std::atomic<bool> import_failed_ = false;  // written under source_mutex_
+  std::atomic<bool> exhausted_ = false;      // set under all the shards' locks
   Sleepers sleepers_;
-  ItemSource& source_;
+
   alignas(64) std::mutex source_mutex_;
   bool out_of_buckets_ = false;  // is why the last import failed
+  size_t most_imported_ = 0;     // written with imported_
+  // Under all the shards' locks.
+  size_t earlier_peak_ = 0;
+  size_t working_set_ = 0;
 };
 
 }  // namespace uzone::internal

@@ -21,6 +21,7 @@ struct Shape {
   SlotKind slot = SlotKind::none;
   bool splits = false;
   bool caps_hits = false;  // a bulk beyond LongestHits misses, whatever the stack holds
+  bool sorts = false;      // a free puts an item of another NUMA domain in the cross bucket
 };
 
 struct LongestHits {
@@ -40,13 +41,14 @@ struct CacheGeometry {
   size_t flush = 0;
   const Plugin* plugin = nullptr;
 
-  // The real capacity: the most items that one cache holds, slot included.
+  // The real capacity: the most items that one cache holds, slot and cross bucket included.
   constexpr size_t capacity() const {
-    return buckets * bucket_items + (shape.slot == SlotKind::none ? 0 : 1);
+    return own_capacity() + (shape.slot == SlotKind::global ? 1 : 0) +
+           (shape.sorts ? bucket_items : 0);
   }
-  // The same without a slot that all the caches share.
+  // What its policy works with: neither a slot that all the caches share, nor the cross bucket.
   constexpr size_t own_capacity() const {
-    return capacity() - (shape.slot == SlotKind::global ? 1 : 0);
+    return buckets * bucket_items + (shape.slot == SlotKind::cpu ? 1 : 0);
   }
 };
 

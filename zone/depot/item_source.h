@@ -1,6 +1,8 @@
 // Where a zone's items come from: a keg, a user's functions, or the simulator's numbers.
 #pragma once
 
+#include <uzone/slab/homes.h>
+
 #include <cstddef>
 #include <span>
 
@@ -13,6 +15,11 @@ class ItemSource {
   // Fills the start of `out` and returns how many. Zero means that there are no more for now.
   virtual size_t import(std::span<void*> out) = 0;
   virtual void release(std::span<void* const> items) = 0;
+
+  // A source that has NUMA domains overrides these two.
+  virtual size_t import_for(size_t /*domain*/, std::span<void*> out) { return import(out); }
+  // There is at least one item. Any thread may call this at any time.
+  virtual HomeRun first_run(std::span<void* const> items) const { return {0, items.size()}; }
 };
 
 }  // namespace uzone::internal

@@ -10,6 +10,7 @@ CacheState::CacheState(ZoneState& zone, uzone_internal_hits& inlined)
     : zone_(zone),
       inlined_(inlined),
       cache_{.backend = zone.backend(),
+             .topology = machine_topology(),
              .hits = zone.works_on_every_call() ? &own_ : &inlined,
              .policy = zone.policy().make_policy()} {
   inlined = kNoHits;
@@ -75,6 +76,7 @@ void CacheState::count_bursts(int change) noexcept { bursts_ += change; }
 
 void CacheState::Owned::enter() {
   front.read_from(*hits, hits->top);
+  front.shard = shard();
   if (uzone_internal_gate(hits) == UZONE_GATE_OPEN) [[likely]] {
     return;
   }

@@ -33,10 +33,13 @@ class alignas(128) CacheState final : public Lender {
     bool hit_alloc(std::span<void*> out);
     bool hit_free(std::span<void* const> items);
     void flush();
+    // The thread may have moved since the last miss.
+    size_t shard() const { return topology.group_here(); }
     // Brings `front` up to date, and empties it if its items were asked for.
     void enter();
 
     Backend& backend;
+    const Topology& topology;
     uzone_internal_hits* hits;
     std::unique_ptr<AnyPolicy> policy;
     Front front = {};

@@ -1,6 +1,7 @@
 #include <uzone/zone/runtime/deferred_frees.h>
 
 #include <urcu/urcu-memb.h>
+#include <uzone/percpu/topology.h>
 #include <uzone/zone/cache/no_cancellation.h>
 #include <uzone/zone/runtime/fork_gate.h>
 #include <uzone/zone/runtime/sanitizers.h>
@@ -150,7 +151,7 @@ bool DeferredFrees::free_after_waiting(void* item) {
   hooks_.defer(item);
   rcu_.update_synchronize_rcu();
   take_back({&item, 1});
-  backend_.free_uncached({&item, 1});
+  backend_.free_uncached({&item, 1}, machine_topology().group_here());
   return true;
 }
 
@@ -221,10 +222,11 @@ void DeferredFrees::release_through(Ticket ticket) {
     ++released_;
     lock.unlock();
     take_back(items);
+    const size_t shard = machine_topology().group_here();
     if (items.size() * 2 >= bucket_items_) {
-      backend_.depot().put(bucket);
+      backend_.depot().put(bucket, shard);
     } else {
-      backend_.depot().put(items);
+      backend_.depot().put(items, shard);
       backend_.depot().recycle(bucket);
     }
   }

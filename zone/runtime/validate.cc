@@ -1,6 +1,7 @@
 #include <uzone/zone/runtime/validate.h>
 
 #include <unistd.h>
+#include <uzone/percpu/topology.h>
 #include <uzone/slab/layout.h>
 #include <uzone/zone/cache/policy_list.h>
 #include <uzone/zone/runtime/zone_source.h>
@@ -39,6 +40,22 @@ bool shapes_a_keg(const ZoneOptions& options) {
   return options.map_pages != nullptr || options.spread || options.never_free;
 }
 
+bool is_placed(const ZoneOptions& options) {
+  return options.placement != Placement::first_touch || options.node != 0;
+}
+
+void check_placement(const Rules& rules, const ZoneOptions& options, bool has_primary) {
+  if (!is_placed(options)) return;
+  rules.require(!has_primary, "placement and node belong to the primary zone, which owns the keg");
+  rules.require(has_keg(options) && options.map_pages == nullptr,
+                "placement needs the zone's own pages; leave out import, adopts and map_pages");
+  if (options.placement != Placement::fixed)
+    return rules.require(options.node == 0, "node needs the placement fixed");
+  const auto is_chosen = [&](int node) { return static_cast<size_t>(node) == options.node; };
+  rules.require(std::ranges::any_of(machine_topology().usable_nodes, is_chosen), "node",
+                options.node, "has no memory that this process may use");
+}
+
 void inherit_keg(const Rules& rules, ZoneOptions& options, const ZoneOptions& primary) {
   rules.require(has_keg(primary), "primary is a cache zone, which has no keg to share");
   rules.require(options.import == nullptr, "primary and import are two sources; give one");
@@ -54,6 +71,8 @@ void inherit_keg(const Rules& rules, ZoneOptions& options, const ZoneOptions& pr
   options.align = primary.align;
   options.align_offset = primary.align_offset;
   options.never_free = primary.never_free;
+  options.placement = primary.placement;
+  options.node = primary.node;
 }
 
 void check_source(const Rules& rules, const ZoneOptions& options, bool has_primary) {
@@ -74,10 +93,10 @@ void check_source(const Rules& rules, const ZoneOptions& options, bool has_prima
 }
 
 // Throws std::invalid_argument, with the cause alone.
-ChosenPolicy policy_of(const ZoneOptions& options) {
+ChosenPolicy policy_of(const ZoneOptions& options, size_t homes) {
   const PolicyChoices choices =
       choose_policies(options.policy.empty() ? kDefaultPolicy : options.policy,
-                      options.cache_capacity, "cache_capacity");
+                      options.cache_capacity, "cache_capacity", homes);
   ChosenPolicy policy = choices.usual;
   for (const ZonePolicy& exception : choices.exceptions) {
     if (exception.zone == options.name) policy = exception.policy;
@@ -86,7 +105,7 @@ ChosenPolicy policy_of(const ZoneOptions& options) {
     throw std::invalid_argument("runs only in zonesim: " + reason);
   if (policy.picks_size) {
     const auto cpus = static_cast<size_t>(std::max(sysconf(_SC_NPROCESSORS_ONLN), 1L));
-    policy.pick_size({options.size, options.limit, cpus});
+    policy.pick_size({options.size, options.limit, cpus, homes});
   }
   if (!options.recover && policy.recover && policy.names_recover)
     throw std::invalid_argument("recover=on contradicts the zone's options, which turn it off");
@@ -100,9 +119,11 @@ void refuse(std::string_view zone, std::string_view reason) {
   throw std::invalid_argument("zone \"" + printable(zone) + "\": " + std::string(reason));
 }
 
-ZoneOptions validated(ZoneOptions options, const ZoneOptions* primary, ChosenPolicy& policy) {
+ZoneOptions validated(ZoneOptions options, const ZoneOptions* primary, size_t homes,
+                      ChosenPolicy& policy) {
   const Rules rules(options.name);
   check_source(rules, options, primary != nullptr);
+  check_placement(rules, options, primary != nullptr);
   if (primary != nullptr) inherit_keg(rules, options, *primary);
 
   rules.require(options.size >= 1 && options.size <= kGiB, "size", options.size,
@@ -125,7 +146,7 @@ ZoneOptions validated(ZoneOptions options, const ZoneOptions* primary, ChosenPol
     options.cache_capacity = std::clamp<size_t>(kDefaultCacheBytes / stride, 1, kDefaultCapacity);
   }
   try {
-    policy = policy_of(options);
+    policy = policy_of(options, homes);
   } catch (const std::invalid_argument& error) {
     refuse(options.name, printable("policy " + std::string(options.policy) + ": " + error.what()));
   }

@@ -8,6 +8,7 @@ namespace uzone::internal {
 
 // `primary` has the options of the zone that options.primary refers to, if any. Throws
 // std::invalid_argument, which names the zone, the option and the reason. Sets `policy`.
-ZoneOptions validated(ZoneOptions options, const ZoneOptions* primary, ChosenPolicy& policy);
+ZoneOptions validated(ZoneOptions options, const ZoneOptions* primary, size_t homes,
+                      ChosenPolicy& policy);
 
 }  // namespace uzone::internal

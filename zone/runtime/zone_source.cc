@@ -1,6 +1,7 @@
 #include <uzone/zone/runtime/zone_source.h>
 
 #include <uzone/zone/cache/no_cancellation.h>
+#include <uzone/zone/runtime/placement.h>
 #include <uzone/zone/runtime/sanitizers.h>
 
 #include <algorithm>
@@ -27,7 +28,8 @@ std::shared_ptr<Keg> make_keg(const ZoneOptions& options, bool checked) {
                                 .unit = options.page_size},
                  .never_free = options.never_free,
                  .tags = checked,
-                 .before_unmap = sanitizers::unpoison});
+                 .before_unmap = sanitizers::unpoison,
+                 .nodes = nodes_of(options)});
 }
 
 ZoneSource::ZoneSource(const ZoneOptions& options, const std::shared_ptr<Keg>& keg, Hooks& hooks)
@@ -40,14 +42,32 @@ ZoneSource::~ZoneSource() {
   if (taken_ != 0 && keg_.use_count() > 1) keg_->put_all_of(owner_);
 }
 
-size_t ZoneSource::take(std::span<void*> out) {
-  if (keg_ != nullptr) return keg_->take(out, owner_);
+size_t ZoneSource::take(size_t domain, std::span<void*> out) {
+  if (keg_ != nullptr) {
+    if (keg_->nodes().size() == 1) return keg_->take(out, owner_);
+    if (options_.placement == Placement::round_robin) return take_in_turn(out);
+    return keg_->take(out, owner_, domain);
+  }
   if (options_.adopts) return adopted_.take(out);
   return std::min(options_.import(out.data(), out.size(), options_.context), out.size());
 }
 
-size_t ZoneSource::import(std::span<void*> out) {
-  const size_t count = take(out);
+size_t ZoneSource::take_in_turn(std::span<void*> out) {
+  constexpr size_t kTurn = 32;  // items
+  size_t taken = 0;
+  while (taken < out.size()) {
+    const std::span<void*> turn =
+        out.subspan(taken, std::min(out.size() - taken, kTurn - dealt_ % kTurn));
+    const size_t count = keg_->take(turn, owner_, dealt_ / kTurn % keg_->nodes().size());
+    taken += count;
+    dealt_ += count;
+    if (count < turn.size()) break;
+  }
+  return taken;
+}
+
+size_t ZoneSource::import_for(size_t domain, std::span<void*> out) {
+  const size_t count = take(domain, out);
   taken_ += count;
   if (!hooks_.on_entry_or_exit()) return count;
   size_t entered = 0;

@@ -27,13 +27,16 @@ class ZoneSource final : public ItemSource {
   // Gives a keg that other zones use the items that never came back.
   ~ZoneSource() override;
 
-  size_t import(std::span<void*> out) override;
+  size_t import(std::span<void*> out) override { return import_for(0, out); }
+  size_t import_for(size_t domain, std::span<void*> out) override;
+  HomeRun first_run(std::span<void* const> items) const override { return first_home_run(items); }
   void release(std::span<void* const> items) override;
 
   AdoptedItems& adopted() { return adopted_; }
 
  private:
-  size_t take(std::span<void*> out);
+  size_t take(size_t domain, std::span<void*> out);
+  size_t take_in_turn(std::span<void*> out);
   void give_back(std::span<void* const> items);
 
   const ZoneOptions& options_;
@@ -41,6 +44,7 @@ class ZoneSource final : public ItemSource {
   Hooks& hooks_;
   const Keg::Owner owner_;
   size_t taken_ = 0;
+  size_t dealt_ = 0;  // ever, under round robin
   AdoptedItems adopted_;
 };
 

@@ -1,5 +1,6 @@
 #include <uzone/zone/runtime/zone_state.h>
 
+#include <uzone/zone/runtime/placement.h>
 #include <uzone/zone/runtime/registry.h>
 #include <uzone/zone/runtime/validate.h>
 
@@ -24,16 +25,17 @@ ZoneState::ZoneState(const ZoneOptions& options, bool checked, uzone_internal_do
                                              : make_keg(options_, checked)),
       hooks_(options_, keg_.get(), checked),
       has_locked_hooks_(has_locked_hooks(options_) || (keg_ != nullptr && keg_->has_user_pages())),
-      is_plain_(!has_locked_hooks_ && !hooks_.on_every_call()),
+      is_plain_(!has_locked_hooks_ && !works_on_every_call()),
       may_hit_(!hooks_.on_every_call() && !options_.slot_first),
       doors_(doors),
       source_(options_, keg_, hooks_),
-      cpus_(&backend_, policy()),
+      cpus_(&backend_, policy(), machine_topology()),
       backend_({.geometry = policy_.geometry(),
                 .depot = policy_.depot,
                 .recover = policy_.recover,
                 .limit = options_.limit,
-                .reserve = options_.reserve},
+                .reserve = options_.reserve,
+                .shards = {machine_topology().domain_of_group, homes_ > 1}},
                source_, this),
       deferred_(std::in_place, options_, backend_, hooks_, tap_),
       limit_(options_.limit) {
@@ -47,7 +49,7 @@ ZoneState::ZoneState(const ZoneOptions& options, bool checked, uzone_internal_do
 }
 
 void ZoneState::open_doors() {
-  if (hooks_.on_every_call()) return;
+  if (works_on_every_call()) return;
   cpus_.connect(options_.slot_first ? doors_.slot_first : doors_.stack_first);
   cpus_.connect(doors_.any);
 }
@@ -75,7 +77,9 @@ ZoneOptions ZoneState::own_options(const ZoneOptions& options, bool checked) {
   if (primary != nullptr && checked != (primary->hooks_.checks() != nullptr)) {
     refuse(name_, "its primary is of the other build");
   }
-  ZoneOptions own = validated(options, primary != nullptr ? &primary->options_ : nullptr, policy_);
+  homes_ = primary != nullptr ? primary->homes_ : homes_of(options);
+  ZoneOptions own =
+      validated(options, primary != nullptr ? &primary->options_ : nullptr, homes_, policy_);
   own.name = name_;
   own.policy = {};  // the text is the caller's
   return own;
@@ -106,17 +110,18 @@ void ZoneState::recall_owned() {
 }
 
 void ZoneState::do_lend(uzone_internal_loan& loan) noexcept {
-  if (hooks_.on_every_call() || is_recorded() || !cpus_.lend(loan))
+  if (works_on_every_call() || is_recorded() || !cpus_.lend(loan))
     uzone_internal_hold_nothing(&loan);
 }
 
 bool ZoneState::alloc_from_depot(std::span<void*> out, const AllocOptions& call) {
-  if (call.use_reserve && backend_.alloc_uncached(out, true)) return true;
+  if (call.use_reserve && backend_.alloc_uncached(out, true, cpus_.shard())) return true;
   if (call.wait > std::chrono::nanoseconds::zero()) {
     sleeps_.fetch_add(1, std::memory_order_relaxed);
     // Another zone's on_limit may be what makes room.
     void (*const before_sleep)() = has_locked_hooks_ ? LockedHooks::pause : nullptr;
-    if (backend_.alloc_waiting(out, call.wait, call.use_reserve, before_sleep)) return true;
+    if (backend_.alloc_waiting(out, call.wait, call.use_reserve, before_sleep, cpus_.shard()))
+      return true;
   }
   fail(out.size());
   if (options_.on_limit != nullptr && at_limit(out.size()))
@@ -148,7 +153,7 @@ void* ZoneState::try_alloc() {
 bool ZoneState::try_free(void* item) {
   if (!hooks_.signal_safe()) return false;
   const CpuFronts::Lease cpu = cpus_.check_out();
-  if (!cpu || !cpu->front.push(item)) return false;
+  if (!cpu || !may_keep(cpus_, {&item, 1}) || !cpu->front.push(item)) return false;
   if (hooks_.on_every_call()) hooks_.take_back({&item, 1}, nullptr);
   if (is_recorded()) tap_.record_in_handler(trace::kFree);
   return true;
@@ -156,9 +161,7 @@ bool ZoneState::try_free(void* item) {
 
 bool ZoneState::prealloc(size_t items) {
   const LockedHooks stretch(has_locked_hooks_);
-  const bool done = backend_.depot().preallocate(items);
-  if (keg_ != nullptr) keg_->fault_in();
-  return done;
+  return preallocate(backend_.depot(), keg_.get(), items);
 }
 
 bool ZoneState::adopt(std::span<void* const> items) {
@@ -227,6 +230,9 @@ ZoneStats ZoneState::stats() const {
   const size_t deferred = std::min(deferred_->sample_size(), depot.outstanding - stranded);
   const KegCounts keg = keg_ != nullptr ? keg_->counts() : KegCounts{};
   const Checks* checks = hooks_.checks();
+  std::vector<DomainStats> domains = domain_stats(backend_.depot(), keg_.get());
+  uint64_t cross_frees = 0;
+  for (const DomainStats& domain : domains) cross_frees += domain.cross_frees;
   return {.name = name_,
           .size = options_.size,
           .limit = depot.limit,
@@ -241,7 +247,9 @@ ZoneStats ZoneState::stats() const {
           .trips = depot.trips,
           .recoveries = backend_.recoveries(),
           .slab_bytes = keg.bytes,
-          .slab_free = keg.free};
+          .slab_free = keg.free,
+          .cross_frees = cross_frees,
+          .domains = std::move(domains)};
 }
 
 void ZoneState::attach(uzone_internal_hits& cache) {

@@ -39,7 +39,7 @@ class ZoneState final : public Lender, private Drainable {
   void do_repaid(uzone_internal_hits& home) noexcept override { cpus_.repaid(home); }
   void count_bursts(int change) noexcept override { bursts_.fetch_add(change); }
 
-  // The same through any cache with alloc, free, hit_alloc, hit_free and flush.
+  // The same through any cache with alloc, free, hit_alloc, hit_free, flush and shard.
   template <class Cache>
   bool alloc_via(Cache& cache, std::span<void*> out, const AllocOptions& call);
   template <class Cache>
@@ -70,14 +70,15 @@ class ZoneState final : public Lender, private Drainable {
 
   Backend& backend() { return backend_; }
   const PolicyInfo& policy() const { return *policy_.info; }
-  bool works_on_every_call() const { return hooks_.on_every_call(); }
+  // Then no call is inlined.
+  bool works_on_every_call() const { return hooks_.on_every_call() || policy_.sorts; }
   Checks* checks() { return hooks_.checks(); }
 
  private:
   void stop_and_drain() override;
   void restart() override { cpus_.restart(); }
 
-  // Sets policy_ too.
+  // Sets homes_ and policy_ too.
   ZoneOptions own_options(const ZoneOptions& options, bool checked);
   void open_doors();
   // Requires owned_mutex_.
@@ -99,17 +100,22 @@ class ZoneState final : public Lender, private Drainable {
   template <class Cache>
   [[gnu::noinline]] bool alloc_harder(Cache& cache, std::span<void*> out, const AllocOptions& call);
   bool alloc_from_depot(std::span<void*> out, const AllocOptions& call);
+  template <class Cache>
+  bool may_keep(Cache& cache, std::span<void* const> items) const {
+    return !policy_.sorts || backend_.depot().are_at_home(items, cache.shard());
+  }
   bool fail(size_t items);
   bool at_limit(size_t items) const;
 
   const std::string name_;
+  size_t homes_;  // the NUMA domains that it keeps apart
   ChosenPolicy policy_;
   const ZoneOptions options_;
   const std::shared_ptr<Keg> keg_;
   Hooks hooks_;
   const bool has_locked_hooks_;  // that run while the depot imports or releases
   const bool is_plain_;          // it has none of those, and no work on every call
-  const bool may_hit_;           // a recorded call may try its cache's stack before all else
+  const bool may_hit_;           // a call that is not inlined may try its cache's stack first
   uzone_internal_doors& doors_;
   ZoneTap tap_;
   ZoneSource source_;
@@ -131,7 +137,10 @@ template <class Cache>
 bool ZoneState::alloc_via(Cache& cache, std::span<void*> out, const AllocOptions& call) {
   if (out.empty()) return true;
   if (is_recorded()) return alloc_recorded(cache, out, call);
-  if (!is_plain_ || call.zero) return alloc_with_hooks(cache, out, call);
+  if (!is_plain_ || call.zero) {
+    if (policy_.sorts && may_hit_ && !call.zero && cache.hit_alloc(out)) return true;
+    return alloc_with_hooks(cache, out, call);
+  }
   return cache.alloc(out) || alloc_harder(cache, out, call);
 }
 
@@ -171,14 +180,16 @@ template <class Cache>
 void ZoneState::free_via(Cache& cache, std::span<void* const> items, void* arg) {
   if (items.empty()) return;
   if (is_recorded()) return free_recorded(cache, items, arg);
-  if (!is_plain_) return free_with_hooks(cache, items, arg);
-  cache.free(items);
+  if (is_plain_) return cache.free(items);
+  if (policy_.sorts && may_hit_ && may_keep(cache, items) && cache.hit_free(items)) return;
+  free_with_hooks(cache, items, arg);
 }
 
 template <class Cache>
 void ZoneState::free_recorded(Cache& cache, std::span<void* const> items, void* arg) {
   tap_.record(trace::kFree, items.size(), trace::Timing::loose);
-  if (!may_hit_ || !cache.hit_free(items)) free_with_hooks(cache, items, arg);
+  if (!may_hit_ || !may_keep(cache, items) || !cache.hit_free(items))
+    free_with_hooks(cache, items, arg);
 }
 
 template <class Cache>

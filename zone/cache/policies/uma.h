@@ -25,8 +25,10 @@ struct FreeBsd14 : Uma {
 
   static constexpr size_t pick_size(const ZoneFacts& zone) {
     if (zone.limit != 0) {
-      // Two buckets for each CPU hold half of the limit at most.
-      const size_t share = zone.limit / (2 * zone.cpus);
+      // The CPUs' buckets hold half of the limit at most. With NUMA each CPU has a third, and each
+      // domain has one.
+      const size_t buckets = zone.domains > 1 ? 3 * zone.cpus + zone.domains : 2 * zone.cpus;
+      const size_t share = zone.limit / buckets;
       return share == 1 ? 1 : std::min(share / 2, kLargestBucket);
     }
     constexpr std::pair<size_t, size_t> kByItemSize[] = {
@@ -42,6 +44,7 @@ struct FreeBsd14 : Uma {
                                         .buckets = 2,
                                         .min_size = 0,
                                         .max_size = kLargestBucket,
+                                        .cross = true,
                                         .pick_size = pick_size};
 
   bool alloc(Miss& miss, std::span<void*> out) {

@@ -1,0 +1,143 @@
+// Refills: from the shards, and then from the source.
+#include <uzone/zone/depot/depot.h>
+
+#include <algorithm>
+#include <array>
+
+namespace uzone::internal {
+
+// What there is for one request.
+struct Depot::Supply {
+  FreeItems free;  // in the shards that it may take from
+  size_t there;    // of those, what it may have
+  size_t near;     // of that, what is in its own domain
+  size_t spare;    // how many spare items it should get
+};
+
+inline Depot::Supply Depot::supply_for(const TakeRequest& request) const {
+  const size_t in_domain = guess_near(request.shard);
+  const FreeItems free =
+      free_items(shards_.keep_homes() && shards_.borrow() ? shards_.size() : in_domain);
+  const size_t there = free.count(false, request.use_reserve);
+  const size_t left = minus(there + free.importable, request.out.size());
+  return {free, there, std::min(there, in_domain),
+          frugal_ ? std::clamp(left / 2, request.min_spare, request.spare) : request.spare};
+}
+
+inline void Depot::hand_over(const TakeRequest& request, size_t spare) {
+  shards_.take(request, spare);
+  if (shards_.are_several()) set_floors();
+}
+
+bool Depot::take(const TakeRequest& request) {
+  if (shards_.are_several() && shards_.take_from_one(request, headroom() == 0)) return true;
+  {
+    const std::lock_guard lock(shards_);
+    ++shards_[request.shard].trips;
+    const Supply supply = supply_for(request);
+    if (supply.near >= request.out.size() + supply.spare) [[likely]] {
+      hand_over(request, supply.spare);
+      return true;
+    }
+    const size_t most = supply.free.count(true, request.use_reserve);
+    if (most < request.out.size() + request.min_spare && !import_failed()) {
+      if (most == 0 && shards_.borrow()) exhausted_.store(true, std::memory_order_release);
+      return false;
+    }
+  }
+  return take_slow(request);
+}
+
+bool Depot::take_slow(const TakeRequest& request) {
+  const std::lock_guard source_lock(source_mutex_);
+  const size_t needed = request.out.size() + request.min_spare;
+  const size_t floor = request.use_reserve ? 0 : reserve_;
+  // Other threads may take what this one imports, hence the loop.
+  for (bool source_has_more = true;;) {
+    std::unique_lock lock(shards_);
+    const Supply supply = supply_for(request);
+    const size_t wanted = request.out.size() + supply.spare;
+    const size_t importable = source_has_more ? supply.free.importable : 0;
+    if (supply.near >= wanted || importable == 0) {
+      if (supply.there < needed) {
+        lock.unlock();
+        return !source_has_more && out_of_buckets_ && take_past_depot(request);
+      }
+      hand_over(request, std::min(supply.there, wanted) - request.out.size());
+      return true;
+    }
+    if (supply.free.count(true, request.use_reserve) < needed) {
+      lock.unlock();
+      import_failed_.store(false);
+      return false;
+    }
+    const size_t missing =
+        std::max(minus(floor + wanted, supply.free.in_depot), wanted - supply.near);
+    lock.unlock();
+    source_has_more = import(shards_[request.shard], std::min(missing, importable));
+  }
+}
+
+// With no memory for buckets the depot can hold no more, but the source may still have items.
+bool Depot::take_past_depot(const TakeRequest& request) {
+  if (request.min_spare != 0) return false;
+  Shard& own = shards_[request.shard];
+  const std::span<void*> out = request.out;
+  const size_t owed_to_reserve = request.use_reserve ? 0 : minus(reserve_, counts().in_depot);
+  const size_t most = std::min(out.size(), minus(headroom(), owed_to_reserve));
+  size_t got = 0;
+  while (got < most) {
+    const size_t count =
+        source_.import_for(own.domain, out.subspan(got, std::min(most - got, kBatch)));
+    if (count == 0) break;
+    got += count;
+  }
+  std::unique_lock lock(shards_);
+  if (supply_for(request).there < out.size() - got) {
+    lock.unlock();
+    if (got != 0) source_.release(out.first(got));
+    return false;
+  }
+  count_imported(own, static_cast<ptrdiff_t>(got));
+  own.objects_moved += got;
+  own.peak = std::max(own.peak, own.outstanding());
+  hand_over({.out = out.subspan(got), .shard = request.shard}, 0);
+  return true;
+}
+
+bool Depot::import(Shard& shard, size_t count) {
+  std::array<void*, kBatch> batch;
+  while (count != 0) {
+    const std::span<void*> room(batch.data(), std::min(count, kBatch));
+    const std::span<void*> items = room.first(source_.import_for(shard.domain, room));
+    Lock lock = items.empty() ? Lock(shard.lock) : lock_with_room_for(shard, items.size());
+    const size_t stored = shard.store.copy_in(items);
+    count_imported(shard, static_cast<ptrdiff_t>(stored));
+    out_of_buckets_ = stored < items.size();
+    const bool failed = items.empty() || out_of_buckets_;
+    lock.unlock();
+    import_failed_.store(failed);
+    if (out_of_buckets_) source_.release(items.subspan(stored));
+    if (failed) return false;
+    count -= stored;
+  }
+  return true;
+}
+
+void Depot::retry_source() {
+  const std::unique_lock source_lock(source_mutex_, std::try_to_lock);
+  if (!source_lock) return;
+  if (headroom() == 0) import_failed_.store(false);
+  if (import_failed()) import(shards_[0], 1);
+}
+
+bool Depot::preallocate(size_t count, size_t shard) {
+  const std::lock_guard source_lock(source_mutex_);
+  const size_t missing = minus(count, imported());
+  const size_t allowed = std::min(missing, headroom());
+  const bool done = import(shards_[shard], allowed) && allowed == missing;
+  wake_sleepers();
+  return done;
+}
+
+}  // namespace uzone::internal
