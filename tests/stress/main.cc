@@ -1,5 +1,8 @@
-// Usage: stress [--seconds=N] [--policy=P]
-// Runs 64 threads on every feature at once, and aborts at the first broken promise.
+// Usage: stress [--seconds=N] [--policy=P] [--pretend=domains|caches]
+// Runs 64 threads on every feature at once, and aborts at the first broken promise. With --pretend,
+// odd and even CPUs count as two NUMA domains, or as two caches of one.
+#include <uzone/percpu/topology.h>
+
 #include <array>
 #include <charconv>
 #include <cinttypes>
@@ -77,6 +80,15 @@ void run(std::chrono::seconds duration, std::string_view policy) {
           "the run was too short to reach every feature");
 }
 
+void pretend(bool domains) {
+  internal::Topology& machine = internal::machine_topology();
+  machine.node_of_domain.assign(domains ? 2 : 1, machine.usable_nodes.front());
+  machine.domain_of_group = {0, domains};
+  machine.group_of_cpu.resize(internal::cpu_number_limit());
+  for (size_t cpu = 0; cpu < machine.group_of_cpu.size(); ++cpu)
+    machine.group_of_cpu[cpu] = cpu % 2;
+}
+
 bool parse(std::string_view argument, unsigned& seconds) {
   constexpr std::string_view kFlag = "--seconds=";
   if (!argument.starts_with(kFlag)) return false;
@@ -92,12 +104,16 @@ int main(int argc, char** argv) {
   constexpr std::string_view kPolicyFlag = "--policy=";
   unsigned seconds = 3;
   std::string_view policy;
-  for (const char* argument : std::span(argv, argc).subspan(1)) {
-    if (std::string_view(argument).starts_with(kPolicyFlag)) {
-      policy = argument + kPolicyFlag.size();
+  for (const std::string_view argument : std::span(argv, argc).subspan(1)) {
+    if (argument.starts_with(kPolicyFlag)) {
+      policy = argument.substr(kPolicyFlag.size());
+    } else if (argument == "--pretend=domains" || argument == "--pretend=caches") {
+      uzone::stress::pretend(argument.ends_with("domains"));
     } else if (!uzone::stress::parse(argument, seconds)) {
-      std::fputs("usage: stress [--seconds=N] [--policy=P], where N is a whole number above 0\n",
-                 stderr);
+      std::fputs(
+          "usage: stress [--seconds=N] [--policy=P] [--pretend=domains|caches], where N is a whole "
+          "number above 0\n",
+          stderr);
       return 2;
     }
   }
