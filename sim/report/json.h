@@ -1,5 +1,5 @@
-// The JSON that several commands share. docs/counters.md defines the keys, which are promised for
-// good.
+// The JSON that several commands share. docs/reference/counters.md defines the keys, which are
+// promised for good.
 #pragma once
 
 #include <functional>

@@ -1,4 +1,5 @@
-// The NIC drivers whose ring habits the model has. docs/router.md names the source of each.
+// The NIC drivers whose ring habits the model has. docs/reference/router.md names the source of
+// each.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,5 @@
-// The router model: turns packets into calls on an allocator. docs/router.md has the rules.
+// The router model: turns packets into calls on an allocator. docs/reference/router.md has the
+// rules.
 //
 //   arrival -> RX ring -> poll -> [pipeline ring -> poll] -> shaper [-> queue] -> TX ring -> free
 //

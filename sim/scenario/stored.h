@@ -1,6 +1,6 @@
 // The stored forms of a run's options: a scenario file, and the record in a JSON result.
-// docs/scenarios.md defines both, and they are promised for good. CLI11's own configuration files
-// are not used, because its errors cannot name a line.
+// docs/reference/commands.md defines both, and they are promised for good. CLI11's own
+// configuration files are not used, because its errors cannot name a line.
 #pragma once
 
 #include <cstddef>

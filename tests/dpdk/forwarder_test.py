@@ -2,7 +2,7 @@
 """Checks the router model against the forwarder in docs/examples/forwarder.
 
 Both get the same capture. The forwarder's mempool calls are recorded and replayed, and their trips
-and peak are printed beside the model's. docs/model-check.md has the method and the results.
+and peak are printed beside the model's. docs/design/model-check.md has the method and the results.
 """
 
 import argparse

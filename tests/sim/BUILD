@@ -176,7 +176,7 @@ sh_test(
     srcs = ["cli/baseline_test.py"],
     data = [
         "//:zonesim",
-        "//docs:baseline.md",
+        "//docs:reference/compare.md",
         "//tests/released:baselines",
     ],
 )
@@ -195,6 +195,6 @@ sh_test(
         "cli/version-1.uzt",
         ":recorded_program",
         "//:zonesim",
-        "//docs:trace-format.md",
+        "//docs:reference/formats.md",
     ],
 )

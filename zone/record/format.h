@@ -1,4 +1,4 @@
-// The numbers of the compact trace format, which docs/trace-format.md describes. Files outlive
+// The numbers of the compact trace format, which docs/reference/formats.md describes. Files outlive
 // releases: add to these, and change none.
 #pragma once
 

@@ -1,4 +1,4 @@
-// How a result differs from a saved one. docs/baseline.md has the rules.
+// How a result differs from a saved one. docs/reference/compare.md has the rules.
 #pragma once
 
 #include <cstddef>

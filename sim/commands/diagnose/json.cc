@@ -1,4 +1,4 @@
-// docs/diagnose.md defines the keys.
+// docs/reference/diagnose.md defines the keys.
 #include "sim/report/json.h"
 
 #include <algorithm>

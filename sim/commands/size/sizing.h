@@ -1,4 +1,4 @@
-// How many items each zone needs. docs/size.md has the method.
+// How many items each zone needs. docs/reference/size.md has the method.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// What the counted engine returns. docs/counters.md defines each figure.
+// What the counted engine returns. docs/reference/counters.md defines each figure.
 #pragma once
 
 #include <array>

@@ -1,4 +1,4 @@
-// The processor's caches, as docs/cache-model.md describes them: an L2 for each CPU, and a shared
+// The processor's caches, as docs/design/timing.md describes them: an L2 for each CPU, and a shared
 // last level that takes what the L2s evict. Each is fully associative and evicts the line that was
 // used longest ago.
 #pragma once

@@ -1,4 +1,4 @@
-// Comparing times on a noisy machine. docs/timing.md has the method and its reasons.
+// Comparing times on a noisy machine. docs/design/timing.md has the method and its reasons.
 //
 // Each round takes one short sample of every row, back to back. A row's ratio to another is the
 // median of their ratios within a round, so whatever slows a whole round cancels.

@@ -1,4 +1,4 @@
-// The timed engine: how long the allocator's calls take on this machine. See docs/timing.md.
+// The timed engine: how long the allocator's calls take on this machine. See docs/design/timing.md.
 #pragma once
 
 #include <functional>

@@ -1,4 +1,4 @@
-// Decides whose a frame is and which way it goes. docs/inputs.md states the rules.
+// Decides whose a frame is and which way it goes. docs/reference/inputs.md states the rules.
 #pragma once
 
 #include <array>

@@ -1,5 +1,5 @@
 // A capture of several interfaces, or of a SPAN port, sees a packet more than once. This delay line
-// matches the sightings and lets one through. docs/inputs.md states the rules.
+// matches the sightings and lets one through. docs/reference/inputs.md states the rules.
 #pragma once
 
 #include <array>

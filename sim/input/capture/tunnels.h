@@ -1,4 +1,5 @@
-// Opens mirrors and tunnels, but for those that a subscriber runs. docs/inputs.md states the rules.
+// Opens mirrors and tunnels, but for those that a subscriber runs. docs/reference/inputs.md states
+// the rules.
 #pragma once
 
 #include <array>

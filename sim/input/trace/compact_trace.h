@@ -1,4 +1,4 @@
-// A pass over an allocation trace in the compact format of docs/trace-format.md.
+// A pass over an allocation trace in the compact format of docs/reference/formats.md.
 #pragma once
 
 #include <memory>

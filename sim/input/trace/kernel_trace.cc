@@ -1,7 +1,7 @@
 // Puts a kernel's slab events in zones.
 //
 // Most kernels name the cache only in the free, and older ones not at all. So events wait in a
-// queue, where a free can name its allocation; docs/traces.md has the rules.
+// queue, where a free can name its allocation; docs/reference/traces.md has the rules.
 #include "sim/input/trace/kernel_trace.h"
 
 #include <fmt/core.h>

@@ -16,7 +16,7 @@ import unittest
 from pathlib import Path
 from typing import Any
 
-MANUAL = Path("docs/baseline.md").read_text()
+MANUAL = Path("docs/reference/compare.md").read_text()
 RELEASE = Path("tests/released/1.0.0").absolute()
 os.environ["PATH"] = f"{Path('sim/cli').absolute()}:{os.environ['PATH']}"
 GATE = "--baseline base.json --max-regression"

@@ -18,7 +18,7 @@ from typing import Any
 ZONESIM = Path("sim/cli/zonesim").resolve()
 PROGRAM = Path("tests/sim/recorded_program").resolve()
 VERSION_1 = Path("tests/sim/cli/version-1.uzt").read_bytes()
-MANUAL = Path("docs/trace-format.md").read_text()
+MANUAL = Path("docs/reference/formats.md").read_text()
 HEADER = "time,cpu,zone,size,op,count,id,uncached\n"
 # What the stored file holds. Neither may ever change.
 VERSION_1_ROWS = """0.000000000,3,pool,2304,alloc,32,,

@@ -1,4 +1,4 @@
-// Compact traces written out by hand from docs/trace-format.md, without the library's encoder.
+// Compact traces written out by hand from docs/reference/formats.md, without the library's encoder.
 #pragma once
 
 #include <cstdint>

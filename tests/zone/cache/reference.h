@@ -1,4 +1,4 @@
-// The rules of docs/policies.md on fill levels alone, for a depot that never refuses.
+// The rules of docs/reference/policies.md on fill levels alone, for a depot that never refuses.
 #pragma once
 
 #include <uzone/zone/cache/policy_traits.h>

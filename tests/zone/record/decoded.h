@@ -1,4 +1,4 @@
-// Reads a compact trace as docs/trace-format.md describes it, with none of the product's code.
+// Reads a compact trace as docs/reference/formats.md describes it, with none of the product's code.
 #pragma once
 
 #include <cstdint>
