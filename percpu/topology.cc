@@ -142,7 +142,10 @@ Topology read_topology(const std::string& root) {
     topology.node_of_domain.push_back(node);
     for (const auto& [first, mates] : cpus_by_cache(root, cpus)) add_groups(topology, mates);
   }
-  if (topology.domain_of_group.empty()) topology.domain_of_group = {0};
+  if (topology.domain_of_group.size() <= 1) {
+    topology.domain_of_group = {0};
+    topology.group_of_cpu.clear();
+  }
   return topology;
 }
 

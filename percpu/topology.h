@@ -18,13 +18,13 @@ namespace uzone::internal {
 struct Topology {
   // A CPU that was offline when the topology was read is in group 0.
   size_t group_of(size_t cpu) const { return cpu < group_of_cpu.size() ? group_of_cpu[cpu] : 0; }
-  size_t group_here() const { return domain_of_group.size() == 1 ? 0 : group_of(current_cpu()); }
+  size_t group_here() const { return group_of_cpu.empty() ? 0 : group_of(current_cpu()); }
 
   std::vector<int> usable_nodes = {0};  // those with memory that the process may use
   std::vector<int> node_of_domain = {0};
   std::vector<uint16_t> domain_of_group = {0};
-  std::vector<uint16_t> group_of_cpu = {};
-  bool has_memory_policy = false;  // the process says where its pages go, as under numactl
+  std::vector<uint16_t> group_of_cpu = {};  // may be empty if there is one group
+  bool has_memory_policy = false;           // the process says where its pages go, as under numactl
 };
 
 // From `root`/sys and `root`/proc. What cannot be read counts as one domain or one cache.

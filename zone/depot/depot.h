@@ -51,8 +51,14 @@ class Depot {
   // Each of these is one trip. `shard` is the caller's own.
   bool take(const TakeRequest& request);
   // Takes the oldest `count` items of `stack`, then `items`.
-  void put(Stack& stack, size_t count, std::span<void* const> items, size_t shard);
-  void put(std::span<void* const> items, size_t shard = 0);
+  void put(Stack& stack, size_t count, std::span<void* const> items, size_t shard) {
+    if (shards_.keep_homes()) return put_at_home(shards_[shard], stack, count, items);
+    put_in(shards_[shard], stack, count, items, true);
+  }
+  void put(std::span<void* const> items, size_t shard = 0) {
+    Stack none;
+    put(none, 0, items, shard);
+  }
   void put(Bucket* bucket, size_t shard);
 
   // An empty bucket, or null when out of memory.
@@ -119,7 +125,15 @@ class Depot {
   FreeItems free_items_locking() const;
   void wake_sleepers_slow();
   // Locks the shard, with spare buckets for `items` if there is the memory.
-  Lock lock_with_room_for(Shard& shard, size_t items);
+  [[gnu::always_inline]] Lock lock_with_room_for(Shard& shard, size_t items) {
+    Lock lock(shard.lock);
+    if (shard.store.spares_missing_for(items) != 0) [[unlikely]] {
+      make_spares(shard, items);
+    }
+    return lock;
+  }
+  // Requires the shard's lock, and lets go of it meanwhile.
+  void make_spares(Shard& shard, size_t items);
 
   // These are exact under source_mutex_, or under all the shards' locks.
   size_t headroom() const {
@@ -147,13 +161,15 @@ class Depot {
   void hand_over(const TakeRequest& request, size_t spare);
   void set_floors();
 
+  [[gnu::noinline]] bool take_from_all(const TakeRequest& request);
   bool take_slow(const TakeRequest& request);
   // These require source_mutex_.
   bool import(Shard& shard, size_t count);
   bool take_past_depot(const TakeRequest& request);
 
   void put_in(Shard& shard, Stack& stack, size_t count, std::span<void* const> items, bool is_trip);
-  void put_at_home(Shard& from, Stack& stack, size_t count, std::span<void* const> items);
+  [[gnu::noinline]] void put_at_home(Shard& from, Stack& stack, size_t count,
+                                     std::span<void* const> items);
   void sort_and_put(Shard& from, std::span<void* const> items);
   void release_overflow(Shard& shard, std::span<void* const> items);
 

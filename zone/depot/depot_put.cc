@@ -6,31 +6,15 @@
 
 namespace uzone::internal {
 
-Depot::Lock Depot::lock_with_room_for(Shard& shard, size_t items) {
-  Lock lock(shard.lock);
+void Depot::make_spares(Shard& shard, size_t items) {
   // Others may use up spares meanwhile, hence the loop.
   while (const size_t missing = shard.store.spares_missing_for(items)) {
-    lock.unlock();
+    shard.lock.unlock();
     Bucket* const made = bucket_keg_.make(missing);
-    lock.lock();
+    shard.lock.lock();
     if (made == nullptr) break;
     shard.store.add_spares(made);
   }
-  return lock;
-}
-
-void Depot::put(Stack& stack, size_t count, std::span<void* const> items, size_t shard) {
-  if (shards_.keep_homes()) {
-    put_at_home(shards_[shard], stack, count, items);
-  } else {
-    put_in(shards_[shard], stack, count, items, true);
-  }
-  wake_sleepers();
-}
-
-void Depot::put(std::span<void* const> items, size_t shard) {
-  Stack none;
-  put(none, 0, items, shard);
 }
 
 void Depot::put(Bucket* bucket, size_t shard) {
@@ -66,13 +50,16 @@ void Depot::put_in(Shard& shard, Stack& stack, size_t count, std::span<void* con
   }
   if (store.exchange(stack, count)) count = 0;
   const std::span<void*> oldest(stack.bottom, count);
-  const size_t stored_oldest = store.copy_in(oldest);
-  const size_t stored_items = store.copy_in(items);
+  const size_t stored_oldest = count != 0 ? store.copy_in(oldest) : 0;
+  const size_t stored_items = !items.empty() ? store.copy_in(items) : 0;
   lock.unlock();
 
-  release_overflow(shard, oldest.subspan(stored_oldest));
-  release_overflow(shard, items.subspan(stored_items));
+  if (stored_oldest + stored_items != count + items.size()) [[unlikely]] {
+    release_overflow(shard, oldest.subspan(stored_oldest));
+    release_overflow(shard, items.subspan(stored_items));
+  }
   if (count != 0) stack.top = std::copy(stack.bottom + count, stack.top, stack.bottom);
+  wake_sleepers();
 }
 
 void Depot::put_at_home(Shard& from, Stack& stack, size_t count, std::span<void* const> items) {

@@ -14,7 +14,7 @@ struct Depot::Supply {
   size_t spare;    // how many spare items it should get
 };
 
-inline Depot::Supply Depot::supply_for(const TakeRequest& request) const {
+Depot::Supply Depot::supply_for(const TakeRequest& request) const {
   const size_t in_domain = guess_near(request.shard);
   const FreeItems free =
       free_items(shards_.keep_homes() && shards_.borrow() ? shards_.size() : in_domain);
@@ -24,18 +24,35 @@ inline Depot::Supply Depot::supply_for(const TakeRequest& request) const {
           frugal_ ? std::clamp(left / 2, request.min_spare, request.spare) : request.spare};
 }
 
-inline void Depot::hand_over(const TakeRequest& request, size_t spare) {
+void Depot::hand_over(const TakeRequest& request, size_t spare) {
   shards_.take(request, spare);
-  if (shards_.are_several()) set_floors();
+  set_floors();
 }
 
 bool Depot::take(const TakeRequest& request) {
-  if (shards_.are_several() && shards_.take_from_one(request, headroom() == 0)) return true;
+  if (shards_.are_several())
+    return shards_.take_from_one(request, headroom() == 0) || take_from_all(request);
+  Shard& only = shards_[0];
+  std::unique_lock lock(only.lock);
+  // With the spares there twice over, even a frugal refill takes them all.
+  const size_t enough = only.floor + request.out.size() + request.spare;
+  const size_t size = only.store.size();
+  if (size < enough ||
+      (size < enough + request.spare && size + headroom() < enough + request.spare)) [[unlikely]] {
+    lock.unlock();
+    return take_from_all(request);
+  }
+  ++only.trips;
+  only.hand_over(request.out, request.stack, request.spare);
+  return true;
+}
+
+bool Depot::take_from_all(const TakeRequest& request) {
   {
     const std::lock_guard lock(shards_);
     ++shards_[request.shard].trips;
     const Supply supply = supply_for(request);
-    if (supply.near >= request.out.size() + supply.spare) [[likely]] {
+    if (supply.near >= request.out.size() + supply.spare) {
       hand_over(request, supply.spare);
       return true;
     }
