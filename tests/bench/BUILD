@@ -70,3 +70,9 @@ uzone_binary(
     copts = _TIMED,
     deps = ["//zone"],
 )
+
+uzone_binary(
+    name = "shared_lines",
+    srcs = ["shared_lines/main.cc"],
+    deps = ["//zone/cache"],
+)
