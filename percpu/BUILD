@@ -13,7 +13,7 @@ uzone_layer(
     name = "percpu",
     srcs = glob(["*.cc"]),
     hdrs = glob(
-        ["*.h"],
+        ["**/*.h"],
         exclude = ["backoff.h"],
     ),
     visibility = [

@@ -13,7 +13,7 @@ namespace {
 static_assert(sizeof(CpuFront) == 1 << 7 && offsetof(CpuFront, hits.top) == 0 &&
                   offsetof(CpuFront, hits.slot) == 8 && offsetof(CpuFront, hits.bottom) == 16 &&
                   offsetof(CpuFront, hits.limit) == 24 && offsetof(rseq, cpu_id) == 4 &&
-                  offsetof(rseq, rseq_cs) == 8 && RSEQ_SIG == 0x53053053,
+                  offsetof(rseq, rseq_cs) == 8 && RSEQ_SIG == UZONE_RSEQ_SIGNATURE,
               "the sequences spell these out");
 #endif
 
@@ -81,7 +81,7 @@ CpuFronts::Lease CpuFronts::check_out() {
   if (uses_rseq_) {
     uzone_internal_hits* hits = nullptr;
     if (!uzone_internal_rseq_mark(&own_door_, UZONE_TOP_CHECKED_OUT, &hits, &top)) return nullptr;
-    // x86 needs no such load; it shows ThreadSanitizer what the sequence has seen.
+    // The sequence has acquired `top` already, but ThreadSanitizer cannot see that.
     (void)std::atomic_ref(hits->top).load(std::memory_order_acquire);
     note_use(owner_of(*hits));
     return leased(owner_of(*hits), top);

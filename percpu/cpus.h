@@ -17,13 +17,10 @@ size_t cpu_number_limit();
 // Where the thread ran a moment ago.
 size_t current_cpu_slow();
 inline size_t current_cpu() {
-#if UZONE_HAS_RSEQ
-  const char* const area = static_cast<const char*>(__builtin_thread_pointer()) + __rseq_offset;
-  const auto cpu = static_cast<int32_t>(reinterpret_cast<const volatile rseq*>(area)->cpu_id);
+  const int32_t cpu = uzone_internal_rseq_cpu();
   if (cpu >= 0) [[likely]] {
     return cpu;
   }
-#endif
   return current_cpu_slow();
 }
 

@@ -11,7 +11,10 @@ exports_files([
 uzone_library(
     name = "storm",
     srcs = ["storm.cc"],
-    hdrs = ["storm.h"],
+    hdrs = [
+        "count_aborts.h",
+        "storm.h",
+    ],
     linkopts = ["-pthread"],
     visibility = ["//tests:__subpackages__"],
 )

@@ -1,5 +1,5 @@
 // The sequences, and the protocol by which a thread gets a CPU's front to itself.
-#define UZONE_RSEQ_ON_ABORT "lock incq uzone_test_aborts(%%rip)\n"
+#include "tests/percpu/count_aborts.h"
 
 #include <criterion/criterion.h>
 #include <sys/mman.h>

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <functional>
 
-// A test counts its aborts here by defining UZONE_RSEQ_ON_ABORT above its includes.
+// A test counts its aborts here by including count_aborts.h first.
 extern "C" std::atomic<uint64_t> uzone_test_aborts;
 
 namespace uzone::test {

@@ -1,7 +1,7 @@
 // Expects rseq wherever the system offers it, as told by glibc and the kernel.
 #include "tests/percpu/storm.h"
 
-#if defined(__x86_64__) && __has_include(<sys/rseq.h>)
+#if (defined(__x86_64__) || defined(__aarch64__)) && __has_include(<sys/rseq.h>)
 
 #include <linux/membarrier.h>
 #include <sys/rseq.h>

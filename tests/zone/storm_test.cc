@@ -1,5 +1,5 @@
 // One zone under more threads than cores, with signals and forced migration.
-#define UZONE_RSEQ_ON_ABORT "lock incq uzone_test_aborts(%%rip)\n"
+#include "tests/percpu/count_aborts.h"
 
 #include <criterion/criterion.h>
 #include <uzone/zone/zone.h>

@@ -243,7 +243,7 @@ Test(calls, a_double_free_aborts, .signal = SIGABRT) {
 Test(calls, rseq_is_used_where_glibc_and_the_kernel_offer_it) {
   const long fences = syscall(SYS_membarrier, MEMBARRIER_CMD_QUERY, 0, 0);
   bool offered = __rseq_size != 0 && fences > 0 && (fences & MEMBARRIER_CMD_PRIVATE_EXPEDITED_RSEQ);
-#ifndef __x86_64__
+#if !defined(__x86_64__) && !defined(__aarch64__)
   offered = false;
 #endif
   cr_assert_eq(uzone_uses_rseq(), offered);
