@@ -1,6 +1,7 @@
 #include <uzone/percpu/topology.h>
 
 #include <linux/mempolicy.h>
+#include <linux/seccomp.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -10,7 +11,7 @@
 #include <cstdlib>
 #include <map>
 #include <memory>
-#include <string_view>
+#include <tuple>
 
 namespace uzone::internal {
 namespace {
@@ -34,7 +35,7 @@ std::string text_of(const std::string& path) {
 // Of one line such as "0-3,8" or "10 21".
 Numbers numbers_in(const std::string& line) {
   Numbers numbers;
-  for (const char* at = line.c_str(); *at >= '0' && *at <= '9';) {
+  for (const char* at = line.c_str() + (line.starts_with(' ') ? 1 : 0); *at >= '0' && *at <= '9';) {
     char* end = nullptr;
     const size_t first = std::strtoul(at, &end, 10);
     const size_t last = *end == '-' ? std::strtoul(end + 1, &end, 10) : first;
@@ -51,15 +52,18 @@ bool has(const Numbers& numbers, int number) {
   return std::ranges::find(numbers, number) != numbers.end();
 }
 
+// The numbers on a line of /proc/self/status.
+Numbers status(const std::string& root, const std::string& key) {
+  const std::string text = text_of(root + "/proc/self/status");
+  const size_t at = text.find("\n" + key + ":\t");
+  return at == std::string::npos ? Numbers{} : numbers_in(text.substr(at + key.size() + 3));
+}
+
 // The nodes with memory, less those that the process's cpuset forbids.
 Numbers usable_nodes(const std::string& root) {
   Numbers nodes = numbers_at(root + "/sys/devices/system/node/has_memory");
-  constexpr std::string_view kKey = "\nMems_allowed_list:\t";
-  const std::string status = nodes.size() > 1 ? text_of(root + "/proc/self/status") : "";
-  if (const size_t at = status.find(kKey); at != std::string::npos) {
-    const Numbers allowed = numbers_in(status.substr(at + kKey.size()));
-    std::erase_if(nodes, [&](int node) { return !has(allowed, node); });
-  }
+  const Numbers allowed = status(root, "Mems_allowed_list");
+  if (!allowed.empty()) std::erase_if(nodes, [&](int node) { return !has(allowed, node); });
   return nodes;
 }
 
@@ -114,6 +118,19 @@ std::map<int, Numbers> cpus_by_cache(const std::string& root, const Numbers& cpu
   return caches;
 }
 
+// Puts the threads of each core side by side, if that can matter.
+Numbers core_by_core(const std::string& root, Numbers cpus) {
+  if (cpus.size() <= kMostCpusInGroup) return cpus;
+  std::map<int, Numbers> threads;
+  for (const int cpu : cpus) {
+    threads[cpu] = numbers_at(root + "/sys/devices/system/cpu/cpu" + to_string(cpu) +
+                              "/topology/thread_siblings_list");
+  }
+  std::ranges::sort(
+      cpus, [&](int a, int b) { return std::tie(threads[a], a) < std::tie(threads[b], b); });
+  return cpus;
+}
+
 // Divides `cpus` evenly among as few new groups of the last domain as will do.
 void add_groups(Topology& topology, const Numbers& cpus) {
   const size_t first = topology.domain_of_group.size();
@@ -126,21 +143,17 @@ void add_groups(Topology& topology, const Numbers& cpus) {
   }
 }
 
-bool has_memory_policy() {
-  int mode = MPOL_DEFAULT;
-  syscall(SYS_get_mempolicy, &mode, nullptr, 0, nullptr, 0);
-  return mode != MPOL_DEFAULT && mode != MPOL_LOCAL;
-}
-
 }  // namespace
 
 Topology read_topology(const std::string& root) {
   Topology topology{
       .usable_nodes = usable_nodes(root), .node_of_domain = {}, .domain_of_group = {}};
+  topology.is_sandboxed = has(status(root, "Seccomp"), SECCOMP_MODE_FILTER);
   if (topology.usable_nodes.empty()) topology.usable_nodes = {0};
   for (const auto& [node, cpus] : cpus_by_home(root, topology.usable_nodes)) {
     topology.node_of_domain.push_back(node);
-    for (const auto& [first, mates] : cpus_by_cache(root, cpus)) add_groups(topology, mates);
+    for (const auto& [first, mates] : cpus_by_cache(root, cpus))
+      add_groups(topology, core_by_core(root, mates));
   }
   if (topology.domain_of_group.size() <= 1) {
     topology.domain_of_group = {0};
@@ -149,14 +162,15 @@ Topology read_topology(const std::string& root) {
   return topology;
 }
 
+bool has_memory_policy() {
+  int mode = MPOL_DEFAULT;
+  syscall(SYS_get_mempolicy, &mode, nullptr, 0, nullptr, 0);
+  return mode != MPOL_DEFAULT && mode != MPOL_LOCAL;
+}
+
 Topology& machine_topology() {
   // Never freed: zones with static storage may outlive any destructor of ours.
-  static Topology* const machine = [] {
-    auto* const read = new Topology(read_topology(""));
-    // With one domain no NUMA call is made, which a sandbox might punish.
-    read->has_memory_policy = read->node_of_domain.size() > 1 && has_memory_policy();
-    return read;
-  }();
+  static Topology* const machine = new Topology(read_topology(""));
   return *machine;
 }
 

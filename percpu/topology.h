@@ -24,11 +24,14 @@ struct Topology {
   std::vector<int> node_of_domain = {0};
   std::vector<uint16_t> domain_of_group = {0};
   std::vector<uint16_t> group_of_cpu = {};  // may be empty if there is one group
-  bool has_memory_policy = false;           // the process says where its pages go, as under numactl
+  bool is_sandboxed = false;  // under seccomp, where a NUMA system call may kill the process
 };
 
 // From `root`/sys and `root`/proc. What cannot be read counts as one domain or one cache.
 Topology read_topology(const std::string& root);
+
+// Whether the calling thread says where its pages go, as under numactl.
+bool has_memory_policy();
 
 // Read at the first call. A test may replace it before it makes a zone.
 Topology& machine_topology();

@@ -15,16 +15,18 @@ struct HomeRun {
   size_t length = 0;
 };
 
-// There is at least one item, and each is taken from a keg.
+// There is at least one item. A pointer that is in no slab is a run of its own, in domain 0, so
+// that the checked build lives to report it.
 inline HomeRun first_home_run(std::span<void* const> items) {
   const Slab* slab = page_map::find(items[0]);
+  if (slab == nullptr) return {0, 1};
   HomeRun run = {slab->domain, 1};
   for (; run.length < items.size(); ++run.length) {
     void* const item = items[run.length];
     if (reinterpret_cast<uintptr_t>(item) - reinterpret_cast<uintptr_t>(slab->base) < slab->bytes)
       continue;
     slab = page_map::find(item);
-    if (slab->domain != run.domain) break;
+    if (slab == nullptr || slab->domain != run.domain) break;
   }
   return run;
 }

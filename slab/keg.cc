@@ -138,18 +138,24 @@ KegCounts Keg::counts(size_t domain) const {
 // Slabs double the domain until it fills a huge page, and are huge pages from then on.
 Slab* Keg::grow(size_t domain) {
   const size_t mapped = domains_[domain].counts.bytes;
+  // The kernel cannot merge neighbours that are on different nodes, and limits how many mappings a
+  // process has. So the slabs of a large domain go on growing.
+  const size_t largest =
+      options_.nodes[domain] == kAnyNode
+          ? kHugePage
+          : std::clamp(round_up(mapped / 64, kHugePage), kHugePage, 32 * kHugePage);
   const size_t unit = std::max(kSlabGranule, options_.user_pages.unit);
   const size_t align = std::max(unit, layout_.align);
   // Huge pages would make the padding between sparse items resident.
   const bool sparse = layout_.stride - layout_.size >= 4096;
   if (options_.huge_pages && options_.user_pages.map == nullptr && !sparse && mapped >= kHugePage) {
-    const size_t bytes = layout_.slab_bytes(kHugePage, kHugePage);
+    const size_t bytes = layout_.slab_bytes(largest, kHugePage);
     if (Slab* slab = add_slab(domain, bytes, std::max(align, kHugePage))) {
       advise_huge_pages(slab->base, bytes, true);
       return slab;
     }
   } else if (Slab* slab =
-                 add_slab(domain, layout_.slab_bytes(std::min(mapped, kHugePage), unit), align)) {
+                 add_slab(domain, layout_.slab_bytes(std::min(mapped, largest), unit), align)) {
     return slab;
   }
   // Memory is short, but the smallest slab may still fit, unless that is what just failed.
@@ -174,7 +180,8 @@ Slab* Keg::add_slab(size_t domain, size_t bytes, size_t align) {
   domains_[domain].empty.push(slab);
   KegCounts& counts = domains_[domain].counts;
   const int node = options_.nodes[domain];
-  if (node != kAnyNode && !prefer_node(base, bytes, node)) counts.is_misplaced = true;
+  if (node != kAnyNode && !(options_.binds && prefer_node(base, bytes, node)))
+    counts.is_misplaced = true;
   counts.carved += items;
   counts.free += items;
   counts.slabs += 1;

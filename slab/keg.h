@@ -23,6 +23,7 @@ struct KegOptions {
   bool tags = false;        // a byte of metadata for each item
   void (*before_unmap)(void* pages, size_t bytes) = nullptr;
   std::vector<int> nodes = {kAnyNode};  // for each domain, where its pages go
+  bool binds = true;                    // it may ask the kernel to put them there
 };
 
 struct KegCounts {
@@ -30,7 +31,7 @@ struct KegCounts {
   size_t free = 0;
   size_t slabs = 0;
   size_t bytes = 0;
-  bool is_misplaced = false;  // the kernel has refused to put a slab on its node
+  bool is_misplaced = false;  // a slab could not be tied to its node
 };
 
 class Keg {
@@ -77,6 +78,7 @@ class Keg {
   const Layout& layout() const { return layout_; }
   bool has_user_pages() const { return options_.user_pages.map != nullptr; }
   std::span<const int> nodes() const { return options_.nodes; }
+  bool binds() const { return options_.binds; }
   KegCounts counts() const;
   KegCounts counts(size_t domain) const;
 

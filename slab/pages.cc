@@ -46,9 +46,9 @@ bool prefer_node(void* pages, size_t bytes, int node) {
   if (static_cast<size_t>(node) >= kMostNodes) return false;
   nodes[node / 64] = uint64_t{1} << node % 64;
   const int saved = errno;
-  // The kernel reads one bit fewer than it is told to.
-  const bool done =
-      syscall(SYS_mbind, pages, bytes, MPOL_PREFERRED, nodes.data(), kMostNodes + 1, 0) == 0;
+  // The kernel reads one bit fewer than it is told to. Under mlockall, the pages exist already.
+  const bool done = syscall(SYS_mbind, pages, bytes, MPOL_PREFERRED, nodes.data(), kMostNodes + 1,
+                            MPOL_MF_MOVE) == 0;
   errno = saved;
   return done;
 }

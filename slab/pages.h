@@ -10,7 +10,7 @@ void* map_pages(size_t bytes, size_t align);
 void unmap_pages(void* pages, size_t bytes);
 
 inline constexpr int kAnyNode = -1;
-// Asks that untouched pages come from a NUMA node while it has any. False if the kernel refuses.
+// Asks that the pages come from a NUMA node while it has any. False if the kernel refuses.
 bool prefer_node(void* pages, size_t bytes, int node);
 
 // Asks for transparent huge pages, or for none.

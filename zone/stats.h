@@ -13,7 +13,7 @@ namespace uzone {
 // One NUMA domain's part of a zone.
 struct DomainStats {
   int node = -1;           // as Linux numbers it, or -1 if the zone leaves its pages to the kernel
-  bool misplaced = false;  // the kernel refused to put pages there, so they may be anywhere
+  bool misplaced = false;  // its pages could not be tied to that node, so they may be elsewhere
   size_t in_depot = 0;     // free items that are in no cache
   uint64_t cross_frees = 0;  // items that its CPUs freed and sent home to other domains
   uint64_t borrowed = 0;     // items that its CPUs took from other domains

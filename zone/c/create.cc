@@ -135,7 +135,7 @@ bool uzone_add_policy(const uzone_policy* policy) {
 }
 
 bool uzone_load_policy(const char* file) {
-  return succeeds("the policy", file, [&] { uzone::load_policy(file); });
+  return succeeds("the file", file, [&] { uzone::load_policy(file); });
 }
 
 bool uzone_start_recording(const char* file, uint64_t max_bytes) {

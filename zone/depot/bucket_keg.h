@@ -21,6 +21,8 @@ class BucketKeg {
   // that overflowed it travel as one bucket.
   size_t room() const { return room_; }
 
+  size_t bytes() const { return keg_.counts().bytes; }
+
   // A chain through `older`. It is shorter when memory is short.
   Bucket* make(size_t count) {
     Bucket* chain = nullptr;

@@ -96,7 +96,7 @@ Bucket* BucketStore::new_bucket() {
     if (ready != nullptr) return std::exchange(ready, nullptr);
   }
   if (spare_ == nullptr) return nullptr;
-  --spares_;
+  set_spares(spares_ - 1);
   return std::exchange(spare_, spare_->older);
 }
 
@@ -111,18 +111,28 @@ void BucketStore::recycle(Bucket* bucket) {
 
 void BucketStore::list_spare(Bucket* bucket) {
   bucket->older = std::exchange(spare_, bucket);
-  ++spares_;
+  set_spares(spares_ + 1);
 }
 
 void BucketStore::add_spares(Bucket* chain) {
   while (chain != nullptr) list_spare(std::exchange(chain, chain->older));
 }
 
-Bucket* BucketStore::detach_spares() {
+Bucket* BucketStore::detach_spares(size_t count) {
+  set_spares(spares_ - count);
+  Bucket* chain = nullptr;
+  for (; count != 0; --count) {
+    Bucket* const bucket = std::exchange(spare_, spare_->older);
+    bucket->older = std::exchange(chain, bucket);
+  }
+  return chain;
+}
+
+Bucket* BucketStore::detach_all_spares() {
   for (Bucket* ready : std::exchange(ready_, {})) {
     if (ready != nullptr) list_spare(ready);
   }
-  spares_ = 0;
+  set_spares(0);
   return std::exchange(spare_, nullptr);
 }
 

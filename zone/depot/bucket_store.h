@@ -43,10 +43,14 @@ class BucketStore {
   void recycle(Bucket* bucket);
   // Spares travel in a chain through `older`.
   void add_spares(Bucket* chain);
-  Bucket* detach_spares();
+  Bucket* detach_spares(size_t count);
+  Bucket* detach_all_spares();
+  // How many detach_spares() can give. Any thread may ask, at any time.
+  size_t spares() const { return __atomic_load_n(&spares_, __ATOMIC_RELAXED); }
 
  private:
   void set_size(size_t size) { __atomic_store_n(&size_, size, __ATOMIC_RELAXED); }
+  void set_spares(size_t spares) { __atomic_store_n(&spares_, spares, __ATOMIC_RELAXED); }
   void list_spare(Bucket* bucket);
   void copy_out(std::span<void*> out, DepotOrder order);
 

@@ -51,12 +51,10 @@ void Depot::shrink(size_t keep) {
   for (size_t left = counts().in_depot; left != 0;) {
     const std::lock_guard source_lock(source_mutex_);
     std::unique_lock lock(shards_);
-    Shard& shard = shards_.fullest();
-    const size_t count =
-        std::min({left, kBatch, shard.store.size(), minus(shards_.size(), keep + reserve_)});
-    if (count == 0) break;
-    shard.store.take_oldest({batch.data(), count});
-    count_imported(shard, -static_cast<ptrdiff_t>(count));
+    const size_t most = std::min({left, kBatch, minus(shards_.size(), keep + reserve_)});
+    if (most == 0) break;
+    const auto [shard, count] = shards_.take_unused({batch.data(), most});
+    count_imported(*shard, -static_cast<ptrdiff_t>(count));
     set_floors();
     lock.unlock();
     source_.release({batch.data(), count});
@@ -64,7 +62,7 @@ void Depot::shrink(size_t keep) {
   }
   for (Shard& shard : shards_.all()) {
     Lock lock(shard.lock);
-    Bucket* const spares = shard.store.detach_spares();
+    Bucket* const spares = shard.store.detach_all_spares();
     lock.unlock();
     bucket_keg_.free(spares);
   }

@@ -5,7 +5,8 @@
 //   outstanding = live + in slots + in buckets + awaiting a grace period
 //
 // A refill tries the caller's shard, the others of its NUMA domain, the source, and last the other
-// domains. A flush sends each item to a shard of the item's own domain.
+// domains. Until the zone outgrows what was preallocated, those come before the source. A flush
+// sends each item to a shard of the item's own domain.
 //
 // Lock order: source_mutex_, the sleepers' mutex, the shards' locks. Items move between the source
 // and the depot only under source_mutex_. A refusal is made under it too, unless the limit alone
@@ -42,7 +43,8 @@ struct DomainCounts {
 
 class Depot {
  public:
-  // With `frugal`, a refill near the limit takes at most half of what is left as spares.
+  // With `frugal`, a refill near the limit takes at most half of what is left as spares, unless
+  // one of several shards can serve all of it.
   Depot(ItemSource& source, size_t bucket_items, DepotOrder order, size_t limit, size_t reserve,
         bool frugal, const ShardMap& map = {});
   // Releases what the depot holds.
@@ -91,6 +93,7 @@ class Depot {
   size_t guess_available() const {
     return free_items(shards_.size()).count(!import_failed(), false);
   }
+  size_t guess_size() const { return shards_.size(); }
   // How many the CPUs of `shard` could have with no import. It takes no lock.
   size_t guess_near(size_t shard) const { return Shards::size_of(shards_[shard].near); }
   // Whether the limit has refused a call with none available, and nothing has changed since.
@@ -108,6 +111,7 @@ class Depot {
   }
   DepotCounts counts() const;
   std::vector<DomainCounts> domain_counts() const;
+  size_t bucket_bytes() const { return bucket_keg_.bytes(); }
   size_t imported() const { return imported_.load(std::memory_order_relaxed); }
 
   // For a caller that is the only thread.
@@ -148,6 +152,10 @@ class Depot {
             .reserve = reserve_};
   }
 
+  bool borrows_first() const {
+    return headroom() == 0 || imported() <= preallocated_.load(std::memory_order_relaxed);
+  }
+
   // Requires any shard's lock.
   void note_more_available() {
     if (exhausted_.load(std::memory_order_relaxed)) exhausted_.store(false);
@@ -156,11 +164,12 @@ class Depot {
   void count_imported(Shard& shard, ptrdiff_t change);
 
   // These require all the shards' locks.
-  struct Supply;
-  Supply supply_for(const TakeRequest& request) const;
+  struct Offer;
+  Offer offer_for(const TakeRequest& request) const;
   void hand_over(const TakeRequest& request, size_t spare);
   void set_floors();
 
+  bool take_from_several(const TakeRequest& request);
   [[gnu::noinline]] bool take_from_all(const TakeRequest& request);
   bool take_slow(const TakeRequest& request);
   // These require source_mutex_.
@@ -181,6 +190,7 @@ class Depot {
   const size_t reserve_;
   const bool frugal_;
   std::atomic<size_t> imported_ = 0;
+  std::atomic<size_t> preallocated_ = 0;
   std::atomic<size_t> limit_;                // written under every lock
   std::atomic<bool> import_failed_ = false;  // written under source_mutex_
   std::atomic<bool> exhausted_ = false;      // set under all the shards' locks

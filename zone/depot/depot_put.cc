@@ -10,7 +10,8 @@ void Depot::make_spares(Shard& shard, size_t items) {
   // Others may use up spares meanwhile, hence the loop.
   while (const size_t missing = shard.store.spares_missing_for(items)) {
     shard.lock.unlock();
-    Bucket* const made = bucket_keg_.make(missing);
+    Bucket* made = shards_.take_spares_for(shard);
+    if (made == nullptr) made = bucket_keg_.make(missing);
     shard.lock.lock();
     if (made == nullptr) break;
     shard.store.add_spares(made);
@@ -130,8 +131,7 @@ void Depot::release_overflow(Shard& shard, std::span<void* const> items) {
   source_.release(items);
 }
 
-// Trips swap buckets one for one. These two do not, so they use a single shard: else spares could
-// pile up in one while another kept making more.
+// Caches open and close seldom, so these two use the first shard.
 
 Bucket* Depot::new_bucket() {
   const Lock lock = lock_with_room_for(shards_[0], 0);

@@ -7,20 +7,20 @@
 namespace uzone::internal {
 
 // What there is for one request.
-struct Depot::Supply {
+struct Depot::Offer {
   FreeItems free;  // in the shards that it may take from
   size_t there;    // of those, what it may have
-  size_t near;     // of that, what is in its own domain
+  size_t near;     // of that, what it should take before it imports
   size_t spare;    // how many spare items it should get
 };
 
-Depot::Supply Depot::supply_for(const TakeRequest& request) const {
+Depot::Offer Depot::offer_for(const TakeRequest& request) const {
   const size_t in_domain = guess_near(request.shard);
   const FreeItems free =
       free_items(shards_.keep_homes() && shards_.borrow() ? shards_.size() : in_domain);
   const size_t there = free.count(false, request.use_reserve);
   const size_t left = minus(there + free.importable, request.out.size());
-  return {free, there, std::min(there, in_domain),
+  return {free, there, borrows_first() ? there : std::min(there, in_domain),
           frugal_ ? std::clamp(left / 2, request.min_spare, request.spare) : request.spare};
 }
 
@@ -30,8 +30,7 @@ void Depot::hand_over(const TakeRequest& request, size_t spare) {
 }
 
 bool Depot::take(const TakeRequest& request) {
-  if (shards_.are_several())
-    return shards_.take_from_one(request, headroom() == 0) || take_from_all(request);
+  if (shards_.are_several()) return take_from_several(request);
   Shard& only = shards_[0];
   std::unique_lock lock(only.lock);
   // With the spares there twice over, even a frugal refill takes them all.
@@ -47,16 +46,26 @@ bool Depot::take(const TakeRequest& request) {
   return true;
 }
 
+bool Depot::take_from_several(const TakeRequest& request) {
+  // Threads that poll an empty pool must not lock out those that would free into it.
+  if (is_exhausted() && !request.use_reserve && !request.out.empty()) {
+    const std::lock_guard lock(shards_[request.shard].lock);
+    ++shards_[request.shard].trips;
+    return false;
+  }
+  return shards_.take_from_one(request, borrows_first()) || take_from_all(request);
+}
+
 bool Depot::take_from_all(const TakeRequest& request) {
   {
     const std::lock_guard lock(shards_);
     ++shards_[request.shard].trips;
-    const Supply supply = supply_for(request);
-    if (supply.near >= request.out.size() + supply.spare) {
-      hand_over(request, supply.spare);
+    const Offer offer = offer_for(request);
+    if (offer.near >= request.out.size() + offer.spare) {
+      hand_over(request, offer.spare);
       return true;
     }
-    const size_t most = supply.free.count(true, request.use_reserve);
+    const size_t most = offer.free.count(true, request.use_reserve);
     if (most < request.out.size() + request.min_spare && !import_failed()) {
       if (most == 0 && shards_.borrow()) exhausted_.store(true, std::memory_order_release);
       return false;
@@ -72,24 +81,24 @@ bool Depot::take_slow(const TakeRequest& request) {
   // Other threads may take what this one imports, hence the loop.
   for (bool source_has_more = true;;) {
     std::unique_lock lock(shards_);
-    const Supply supply = supply_for(request);
-    const size_t wanted = request.out.size() + supply.spare;
-    const size_t importable = source_has_more ? supply.free.importable : 0;
-    if (supply.near >= wanted || importable == 0) {
-      if (supply.there < needed) {
+    const Offer offer = offer_for(request);
+    const size_t wanted = request.out.size() + offer.spare;
+    const size_t importable = source_has_more ? offer.free.importable : 0;
+    if (offer.near >= wanted || importable == 0) {
+      if (offer.there < needed) {
         lock.unlock();
         return !source_has_more && out_of_buckets_ && take_past_depot(request);
       }
-      hand_over(request, std::min(supply.there, wanted) - request.out.size());
+      hand_over(request, std::min(offer.there, wanted) - request.out.size());
       return true;
     }
-    if (supply.free.count(true, request.use_reserve) < needed) {
+    if (offer.free.count(true, request.use_reserve) < needed) {
       lock.unlock();
       import_failed_.store(false);
       return false;
     }
     const size_t missing =
-        std::max(minus(floor + wanted, supply.free.in_depot), wanted - supply.near);
+        std::max(minus(floor + wanted, offer.free.in_depot), wanted - offer.near);
     lock.unlock();
     source_has_more = import(shards_[request.shard], std::min(missing, importable));
   }
@@ -110,7 +119,7 @@ bool Depot::take_past_depot(const TakeRequest& request) {
     got += count;
   }
   std::unique_lock lock(shards_);
-  if (supply_for(request).there < out.size() - got) {
+  if (offer_for(request).there < out.size() - got) {
     lock.unlock();
     if (got != 0) source_.release(out.first(got));
     return false;
@@ -150,6 +159,8 @@ void Depot::retry_source() {
 
 bool Depot::preallocate(size_t count, size_t shard) {
   const std::lock_guard source_lock(source_mutex_);
+  if (count > preallocated_.load(std::memory_order_relaxed))
+    preallocated_.store(count, std::memory_order_relaxed);
   const size_t missing = minus(count, imported());
   const size_t allowed = std::min(missing, headroom());
   const bool done = import(shards_[shard], allowed) && allowed == missing;

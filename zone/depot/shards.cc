@@ -98,8 +98,26 @@ void Shards::withhold(size_t items) {
   }
 }
 
-Shard& Shards::fullest() const {
-  return *std::ranges::max_element(all_, {}, [](const Shard& one) { return one.store.size(); });
+std::pair<Shard*, size_t> Shards::take_unused(std::span<void*> out) {
+  const auto surplus = [](const Shard& shard) {
+    const size_t size = shard.store.size();
+    return std::pair(std::min<size_t>(std::max<ptrdiff_t>(shard.was_unused, 0), size), size);
+  };
+  Shard& shard = *std::ranges::max_element(all_, {}, surplus);
+  const size_t count = std::min(out.size(), shard.store.size());
+  shard.store.take_oldest(out.first(count));
+  shard.was_unused -= static_cast<ptrdiff_t>(count);
+  return {&shard, count};
+}
+
+Bucket* Shards::take_spares_for(const Shard& needy) {
+  constexpr size_t kTaken = 16;
+  for (Shard& shard : all_) {
+    if (&shard == &needy || shard.store.spares() < 2 * kTaken) continue;
+    const std::lock_guard lock(shard.lock);
+    if (shard.store.spares() >= 2 * kTaken) return shard.store.detach_spares(kTaken);
+  }
+  return nullptr;
 }
 
 bool Shards::has_risen_far(const Shard& shard) const {
@@ -115,12 +133,17 @@ size_t Shards::peak() const {
 
 void Shards::add_up_peaks() {
   earlier_peak_ = peak();
-  for (Shard& shard : all_) shard.peak = shard.start = shard.outstanding();
+  for (Shard& shard : all_) {
+    shard.unused = std::min(shard.unused, shard.imported - shard.peak);
+    shard.peak = shard.start = shard.outstanding();
+  }
 }
 
 void Shards::restart_peak() {
   add_up_peaks();
   earlier_peak_ = 0;
+  for (Shard& shard : all_)
+    shard.was_unused = std::exchange(shard.unused, static_cast<ptrdiff_t>(shard.store.size()));
 }
 
 }  // namespace uzone::internal

@@ -16,6 +16,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace uzone::internal {
@@ -58,6 +59,9 @@ struct alignas(128) Shard {
   ptrdiff_t peak = 0;  // of outstanding(), since it was `start`
   ptrdiff_t start = 0;
   size_t floor = 0;
+  // Items that no refill has needed: so far in this period, and in the whole of the last one.
+  ptrdiff_t unused = 0;
+  ptrdiff_t was_unused = 0;
 
   // These need no lock. The counts are of what this shard's CPUs did.
   alignas(64) std::span<Shard> near;  // the shards whose items are as good as its own
@@ -81,6 +85,9 @@ class Shards {
 
   // Serves the whole request from one shard, if one can. Requires no lock.
   bool take_from_one(const TakeRequest& request, bool may_borrow);
+
+  // Some spare buckets from another shard that has many, or null. Requires no lock.
+  Bucket* take_spares_for(const Shard& needy);
 
   // Locks them all.
   void lock() const {
@@ -111,11 +118,13 @@ class Shards {
     if (are_several()) add_up_peaks();
   }
   void withhold(size_t items);
-  Shard& fullest() const;
+  // Takes up to out.size() of the oldest items from the shard that needs them least.
+  std::pair<Shard*, size_t> take_unused(std::span<void*> out);
 
   // The most items that were outstanding at once, since the last restart. With several shards it
   // can be too high by kBucketsPerPeak buckets for each.
   size_t peak() const;
+  // Also starts a new period for `unused`.
   void restart_peak();
 
  private:

@@ -87,6 +87,7 @@ bool Pool::get_and_record(rte_mempool* mempool, std::span<void*> out) {
   void* const* const door = Access::door_of(zone_);
   if (out.size() == 1 ? uzone_internal_rseq_pop(door, out.data())
                       : uzone_internal_rseq_pop_bulk(door, out.data(), out.size())) [[likely]] {
+    put_in_dpdks_order(out);
     record(*recorded_as_, trace::kAlloc, out.size(), trace::Timing::loose);
     return true;
   }

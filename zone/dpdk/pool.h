@@ -55,9 +55,12 @@ class Pool {
   // A bulk that this thread has just put comes back newest first, as from DPDK's cache. One from
   // elsewhere keeps its order, as from DPDK's ring. Either rule alone slows testpmd's writes to its
   // mbufs: the first in a pipeline, the second on one core.
+  [[gnu::always_inline]] static void put_in_dpdks_order(std::span<void*> out) {
+    if (!out.empty() && out.back() == last_put) std::reverse(out.begin(), out.end());
+  }
   [[gnu::always_inline]] bool get_bulk(std::span<void*> out) {
     if (!zone_.alloc_bulk(out)) return false;
-    if (!out.empty() && out.back() == last_put) std::reverse(out.begin(), out.end());
+    put_in_dpdks_order(out);
     return true;
   }
 

@@ -32,7 +32,7 @@ bool preallocate_in_shards(Depot& depot, size_t items) {
 
 // Where the kernel would not be told, a page goes to the node of the CPU that first touches it.
 void fault_in(Keg& keg, size_t domain) {
-  if (!keg.counts(domain).is_misplaced) return keg.fault_in(domain);
+  if (!keg.binds() || !keg.counts(domain).is_misplaced) return keg.fault_in(domain);
   const Topology& machine = machine_topology();
   CpuTour tour;
   for (size_t cpu = 0; cpu < machine.group_of_cpu.size(); ++cpu) {
@@ -49,9 +49,14 @@ std::vector<int> nodes_of(const ZoneOptions& options) {
   if (!has_keg(options) || options.map_pages != nullptr) return {kAnyNode};
   if (options.placement == Placement::fixed)
     return {machine.usable_nodes.size() > 1 ? static_cast<int>(options.node) : kAnyNode};
-  const bool defers = options.placement == Placement::first_touch && machine.has_memory_policy;
-  if (defers || machine.node_of_domain.size() == 1) return {kAnyNode};
+  if (machine.node_of_domain.size() == 1) return {kAnyNode};
+  if (options.placement == Placement::first_touch && may_bind(options) && has_memory_policy())
+    return {kAnyNode};
   return machine.node_of_domain;
+}
+
+bool may_bind(const ZoneOptions& options) {
+  return options.placement != Placement::first_touch || !machine_topology().is_sandboxed;
 }
 
 size_t homes_of(const ZoneOptions& options) {
@@ -59,7 +64,9 @@ size_t homes_of(const ZoneOptions& options) {
 }
 
 bool preallocate(Depot& depot, Keg* keg, size_t items) {
-  const bool done = preallocate_in_shards(depot, items);
+  const bool stays_here = keg != nullptr && keg->nodes().size() > 1 && !keg->binds();
+  const bool done = stays_here ? depot.preallocate(items, machine_topology().group_here())
+                               : preallocate_in_shards(depot, items);
   for (size_t domain = 0; keg != nullptr && domain < keg->nodes().size(); ++domain)
     fault_in(*keg, domain);
   return done;

@@ -13,11 +13,16 @@ namespace uzone::internal {
 // For each domain of the zone's own keg, where its pages go.
 std::vector<int> nodes_of(const ZoneOptions& options);
 
+// Whether it may ask the kernel for those nodes. In a sandbox, only a zone that has chosen a
+// placement runs that risk.
+bool may_bind(const ZoneOptions& options);
+
 // How many domains the zone keeps apart: its items go home only if there are several.
 size_t homes_of(const ZoneOptions& options);
 
 // Grows the zone to `items`, evenly over the shards whose CPUs the calling thread may use, and
-// faults the pages in. `keg` is null in a cache zone.
+// faults the pages in. A keg that may not bind grows on this CPU's domain. `keg` is null in a cache
+// zone.
 bool preallocate(Depot& depot, Keg* keg, size_t items);
 
 std::vector<DomainStats> domain_stats(const Depot& depot, const Keg* keg);

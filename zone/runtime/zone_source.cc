@@ -29,7 +29,8 @@ std::shared_ptr<Keg> make_keg(const ZoneOptions& options, bool checked) {
                  .never_free = options.never_free,
                  .tags = checked,
                  .before_unmap = sanitizers::unpoison,
-                 .nodes = nodes_of(options)});
+                 .nodes = nodes_of(options),
+                 .binds = may_bind(options)});
 }
 
 ZoneSource::ZoneSource(const ZoneOptions& options, const std::shared_ptr<Keg>& keg, Hooks& hooks)

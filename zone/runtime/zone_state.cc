@@ -220,8 +220,9 @@ size_t ZoneState::sample_stranded(size_t outstanding) const {
 }
 
 size_t ZoneState::free_count() const {
-  const DepotCounts depot = backend_.depot().counts();
-  return depot.in_depot + sample_stranded(depot.outstanding);
+  const size_t imported = backend_.depot().imported();
+  const size_t in_depot = std::min(backend_.depot().guess_size(), imported);
+  return in_depot + sample_stranded(imported - in_depot);
 }
 
 ZoneStats ZoneState::stats() const {

@@ -41,10 +41,10 @@ size_t on_node(const Items& items, int node) {
   return std::ranges::count(nodes, node);
 }
 
-void deny(uint32_t call) {
+void deny(uint32_t call, uint32_t answer) {
   sock_filter filter[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
                           BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1),
-                          BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+                          BPF_STMT(BPF_RET | BPF_K, answer),
                           BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
   const sock_fprog program = {std::size(filter), filter};
   cr_assert_eq(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
@@ -132,17 +132,25 @@ Test(nodes, any_node_with_memory_can_be_chosen) {
   cr_assert_throw(Zone{without_memory}, std::invalid_argument);
 }
 
-Test(nodes, without_mbind_preallocated_pages_still_lie_on_their_domains) {
-  deny(SYS_mbind);
-  deny(SYS_get_mempolicy);
-  Zone zone({.size = kSize, .prealloc = 2000});
+Test(nodes, a_default_zone_survives_a_sandbox_that_kills_for_numa_calls) {
+  for (const uint32_t call : {SYS_mbind, SYS_get_mempolicy}) deny(call, SECCOMP_RET_KILL_PROCESS);
+  Zone zone({.size = kSize});
   for (const int node : {0, 1}) {
-    cr_assert(zone.stats().domains[node].misplaced);
     move_to_node(node);
-    const Items items = take(zone, 400);
-    move_to_node(1 - node);
-    cr_assert_eq(on_node(items, node), 400);
+    cr_assert_eq(on_node(take(zone, kItems), node), kItems);
+    cr_assert(zone.stats().domains[node].misplaced);
   }
+}
+
+Test(nodes, with_mbind_denied_preallocated_pages_still_lie_on_the_chosen_node) {
+  deny(SYS_mbind, SECCOMP_RET_ERRNO | EPERM);
+  Zone first({.size = kSize, .prealloc = 2000, .placement = Placement::fixed, .node = 0});
+  Zone second({.size = kSize, .prealloc = 2000, .placement = Placement::fixed, .node = 1});
+  cr_assert(first.stats().domains[0].misplaced);
+  move_to_node(1);
+  cr_assert_eq(on_node(take(first, 1000), 0), 1000);
+  move_to_node(0);
+  cr_assert_eq(on_node(take(second, 1000), 1), 1000);
 }
 
 Test(nodes, a_cpuset_with_one_node_makes_one_domain) {

@@ -85,6 +85,37 @@ Test(shards, a_domain_imports_before_it_borrows) {
   cr_assert_eq(rig.depot.domain_counts()[1].borrowed, 30);
 }
 
+Test(shards, a_preallocated_zone_borrows_before_it_grows) {
+  Sharded rig;
+  cr_assert(rig.depot.preallocate(500, 0) && rig.depot.preallocate(1000, 2));
+  for (int call = 0; call < 100; ++call) cr_assert_eq(rig.take(0, 10).size(), 10);
+  cr_assert_eq(rig.source.made, 1000);
+}
+
+Test(shards, a_trim_takes_from_the_idle_domain) {
+  Sharded rig;
+  rig.depot.put(rig.take(2, 5000), 2);
+  size_t made = 0;
+  for (int round = 0; round < 8; ++round) {
+    made = rig.source.made;
+    rig.depot.put(rig.take(0, 5000), 0);
+    rig.depot.shrink(rig.depot.age_working_set());
+  }
+  cr_assert(rig.source.made == made && rig.depot.domain_counts()[1].in_depot == 0);
+}
+
+Test(shards, spare_buckets_follow_the_items_from_shard_to_shard) {
+  Sharded rig(0, 0, false);
+  Pointers pool = rig.take(0, 200'000);
+  const auto mapped_after_visit = [&](size_t shard) {
+    rig.depot.put(pool, shard);
+    cr_assert(rig.depot.take({.out = pool, .shard = shard}));
+    return rig.depot.bucket_bytes();
+  };
+  const size_t first = mapped_after_visit(0);
+  for (size_t shard = 1; shard < 5; ++shard) cr_assert_lt(mapped_after_visit(shard), 2 * first);
+}
+
 Test(shards, without_borrowing_other_domains_items_are_out_of_reach) {
   Sharded rig(100, 0, true, false);
   rig.depot.put(rig.take(0, 100), 0);

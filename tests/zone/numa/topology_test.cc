@@ -93,12 +93,24 @@ Test(topology, many_cpus_with_private_caches_are_split_evenly) {
   }
 }
 
+Test(topology, the_threads_of_a_core_stay_in_one_group) {
+  const Machine machine;
+  machine.write("/sys/devices/system/cpu/online", "0-31");
+  for (int cpu = 0; cpu < 32; ++cpu) {
+    machine.write(
+        "/sys/devices/system/cpu/cpu" + std::to_string(cpu) + "/topology/thread_siblings_list",
+        std::to_string(cpu % 16) + "," + std::to_string(cpu % 16 + 16));
+  }
+  const Topology topology = machine.read();
+  for (size_t cpu = 0; cpu < 32; ++cpu) cr_assert_eq(topology.group_of(cpu), cpu % 16 / 8);
+}
+
 Test(topology, cpus_without_memory_use_the_nearest_node_that_has_some) {
   const Machine machine;
   machine.nodes("0,2,4,6", "0,2,6");
   machine.node(0, "0", "10 20 30 15");
   machine.node(2, "1", "20 10 12 40");
-  machine.node(4, "3", "30 12 10 40");
+  machine.node(4, "3", " 30 12 10 40");
   machine.node(6, "", "15 40 40 10");
   const Topology topology = machine.read();
   cr_assert(topology.usable_nodes == (Nodes{0, 2, 6}) && topology.node_of_domain == (Nodes{0, 2}));
@@ -111,10 +123,10 @@ Test(topology, a_cpuset_takes_nodes_away) {
   machine.node(0, "0-1", "10 20");
   machine.node(1, "2-3", "20 10");
   machine.write("/proc/self/status",
-                "Name:\tx\nMems_allowed:\t02\nMems_allowed_list:\t1\nLast:\t0");
+                "Name:\tx\nMems_allowed:\t02\nMems_allowed_list:\t1\nSeccomp:\t2");
   const Topology topology = machine.read();
   cr_assert(topology.usable_nodes == Nodes{1} && topology.node_of_domain == Nodes{1});
-  cr_assert(topology.domain_of_group == Indices{0});
+  cr_assert(topology.domain_of_group == Indices{0} && topology.is_sandboxed);
 }
 
 }  // namespace
