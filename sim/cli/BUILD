@@ -5,7 +5,10 @@ package(default_visibility = layers_above())
 
 uzone_unit(
     name = "cli",
-    srcs = glob(["**/*.cc"]),
+    srcs = glob(
+        ["**/*.cc"],
+        exclude = ["**/main.cc"],
+    ),
     hdrs = glob(["**/*.h"]),
     apart = ["arguments.cc"],  # CLI11 is a unit's worth in itself
     deps = ["//sim/commands"],
@@ -13,7 +16,20 @@ uzone_unit(
 
 uzone_binary(
     name = "zonesim",
-    srcs = ["//:version"],
+    srcs = [
+        "main.cc",
+        "//:version",
+    ],
     visibility = ["//visibility:public"],
+    deps = [":cli"],
+)
+
+uzone_binary(
+    name = "describe",
+    srcs = [
+        "describe/main.cc",
+        "//:version",
+    ],
+    visibility = ["//tools/dist/command_line:__pkg__"],
     deps = [":cli"],
 )

@@ -244,7 +244,37 @@ const Command* find_command(std::string_view word) {
   throw UsageError(unknown_word("command", word, names));
 }
 
+void describe_option(const CLI::Option& option, std::vector<ArgumentHelp>& arguments) {
+  std::string placeholder = option.get_type_name();
+  if (option.get_positional()) {
+    placeholder = option.get_name(true);
+    const char* const more = option.get_items_expected_max() > 1 ? "..." : "";
+    arguments.push_back({{}, placeholder + more, option.get_description(), ""});
+  }
+  if (!option.nonpositional()) return;
+  if (option.get_items_expected_max() == 0) placeholder.clear();
+  std::vector<std::string> flags;
+  for (const std::string& name : option.get_snames()) flags.push_back("-" + name);
+  for (const std::string& name : option.get_lnames()) flags.push_back("--" + name);
+  arguments.push_back({flags, placeholder, option.get_description(), option.get_group()});
+}
+
 }  // namespace
+
+std::vector<CommandHelp> describe_commands() {
+  Invocation unused;
+  CLI::App app;
+  std::vector<CommandHelp> commands;
+  for (const Command* command : kCommands) {
+    add_command(app, *command, unused);
+    const CLI::App& sub = *app.get_subcommand(command->name);
+    commands.push_back({command->name, command->help, sub.get_footer(), {}, command->runs_program});
+    for (const CLI::Option* option : sub.get_options()) {
+      describe_option(*option, commands.back().arguments);
+    }
+  }
+  return commands;
+}
 
 Invocation parse_arguments(int argc, const char* const* argv) {
   Invocation invocation;

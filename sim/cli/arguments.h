@@ -27,4 +27,22 @@ struct Invocation {
 // Throws UsageError.
 Invocation parse_arguments(int argc, const char* const* argv);
 
+struct ArgumentHelp {
+  std::vector<std::string> flags;  // with their dashes, the long one last; none if positional
+  std::string placeholder;         // empty if it takes no value
+  std::string help;
+  std::string group;
+};
+
+struct CommandHelp {
+  std::string name;
+  std::string help;
+  std::string footer;
+  std::vector<ArgumentHelp> arguments;
+  bool runs_program;
+};
+
+// What the parser accepts, for the man page and the shells' completions.
+std::vector<CommandHelp> describe_commands();
+
 }  // namespace zonesim
