@@ -2,7 +2,8 @@ load("//tools/dist:dist.bzl", "uzone_dist")
 
 package(default_visibility = ["//visibility:public"])
 
-VERSION = "1.0.0"
+# MODULE.bazel has it too.
+VERSION = "1.1.0"
 
 alias(
     name = "uzone",
@@ -46,13 +47,14 @@ filegroup(
 uzone_dist(
     name = "dist",
     out = "uzone.tar.gz",
-    c_checked = "//zone/c:checked",
-    c_fast = "//zone/c",
-    checked = "//zone:checked",
-    fast = "//zone",
     files = {
         "LICENSE": "share/doc/uzone/LICENSE",
         "//sim/cli:zonesim": "bin/zonesim",
+        "//tools/dist:uzone-config.cmake": "lib/cmake/uzone/uzone-config.cmake",
+        "//tools/dist/command_line:bash": "share/bash-completion/completions/zonesim",
+        "//tools/dist/command_line:fish": "share/fish/vendor_completions.d/zonesim.fish",
+        "//tools/dist/command_line:man": "share/man/man1/zonesim.1",
+        "//tools/dist/command_line:zsh": "share/zsh/site-functions/_zonesim",
         "//zone/c:libuzone-checked.so.1": "lib/libuzone-checked.so.1",
         "//zone/c:libuzone.so.1": "lib/libuzone.so.1",
     },
@@ -66,6 +68,19 @@ uzone_dist(
         "uzone/zone/zone.h",
     ],
     version = VERSION,
+)
+
+# It needs Debian's tools, so //... leaves it out.
+genrule(
+    name = "deb",
+    srcs = [
+        "uzone.tar.gz",
+        "//tools/dist:deb.py",
+        "//tools/dist:pack.py",
+    ],
+    outs = ["uzone.deb"],
+    cmd = "python3 -B $(location //tools/dist:deb.py) $(location uzone.tar.gz) %s $@" % VERSION,
+    tags = ["manual"],
 )
 
 genrule(

@@ -99,6 +99,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--pc", type=Path, required=True)
+    parser.add_argument("--cmake-version", type=Path, required=True)
     parser.add_argument("--version", required=True)
     parser.add_argument("--public-headers", nargs="+", required=True)
     for paths in ["--headers", "--fast", "--checked", "--c-fast", "--c-checked"]:
@@ -118,6 +119,8 @@ def main() -> None:
         ("uzone-inline", ", with hits inlined in C too", " -DUZONE_INLINE", static),
     ]:
         tree |= package(template, name=name, description=about + more, defines=defines, libs=libs)
+    cmake_version = args.cmake_version.read_text().replace("@VERSION@", args.version)
+    tree["lib/cmake/uzone/uzone-config-version.cmake"] = cmake_version.encode()
     tree |= {place: Path(file).read_bytes() for place, file in args.file}
     write(tree, args.out)
 

@@ -1,0 +1,26 @@
+# A user's project. Set EXAMPLES to docs/examples, and LANGUAGES to C or to "C;CXX".
+cmake_minimum_required(VERSION 3.19)
+project(user LANGUAGES ${LANGUAGES})
+
+foreach(unmet 0.9 1.99 2 1.0...<1.1)
+  find_package(uzone ${unmet} QUIET)
+  if(uzone_FOUND)
+    message(FATAL_ERROR "uzone ${uzone_VERSION} was taken for ${unmet}")
+  endif()
+endforeach()
+find_package(uzone 1.0 REQUIRED)
+find_package(uzone 1.1...<2 REQUIRED)
+
+function(program name source target)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE ${target})
+endfunction()
+
+if(CMAKE_CXX_COMPILER_LOADED)
+  program(cxx ${EXAMPLES}/quick.cc uzone::uzone)
+  program(both both.cc uzone::checked)
+else()
+  program(shared ${EXAMPLES}/quick.c uzone::uzone)
+  program(checked ${EXAMPLES}/quick.c uzone::checked)
+  program(inline ${EXAMPLES}/poll.c uzone::inline)
+endif()
