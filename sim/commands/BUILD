@@ -22,7 +22,10 @@ COMMANDS = [file.split("/")[0] for file in glob(["*/command.cc"])]
     uzone_unit(
         name = name,
         srcs = glob([name + "/*.cc"]),
-        hdrs = glob([name + "/*.h"]),
+        hdrs = glob(
+            [name + "/*.h"],
+            allow_empty = True,
+        ),
         deps = [":command"],
     )
     for name in COMMANDS
