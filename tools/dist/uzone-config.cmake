@@ -10,10 +10,9 @@ if(TARGET uzone::uzone)
   return()
 endif()
 
-find_library(uzone_URCU_MEMB urcu-memb)
-find_library(uzone_URCU_COMMON urcu-common)
-mark_as_advanced(uzone_URCU_MEMB uzone_URCU_COMMON)
-if(NOT uzone_URCU_MEMB OR NOT uzone_URCU_COMMON)
+find_library(uzone_URCU urcu-memb)
+mark_as_advanced(uzone_URCU)
+if(NOT uzone_URCU)
   set(uzone_FOUND FALSE)
   set(uzone_NOT_FOUND_MESSAGE "uzone needs liburcu; on Debian, install liburcu-dev.")
   return()
@@ -50,9 +49,12 @@ function(_uzone_add_targets)
 
   set(all uzone::uzone uzone::checked uzone::inline)
   set_property(TARGET ${all} PROPERTY INTERFACE_INCLUDE_DIRECTORIES "${prefix}/include")
+  # liburcu goes by its name, not its path, so that -static gets its archives.
+  get_filename_component(urcu_folder "${uzone_URCU}" DIRECTORY)
+  set_property(TARGET ${all} PROPERTY INTERFACE_LINK_DIRECTORIES "${urcu_folder}")
   # nodelete: a thread's rseq area, or a callback of liburcu's, may point into a user's plug-in.
   set_property(TARGET ${all} APPEND PROPERTY INTERFACE_LINK_LIBRARIES
-    "${uzone_URCU_MEMB}" "${uzone_URCU_COMMON}" ${CMAKE_DL_LIBS} -pthread -Wl,-z,nodelete)
+    urcu-memb urcu-common ${CMAKE_DL_LIBS} -pthread -Wl,-z,nodelete)
   if(CMAKE_CXX_COMPILER_LOADED)
     set_property(TARGET ${all} PROPERTY INTERFACE_COMPILE_FEATURES cxx_std_20)
   endif()
