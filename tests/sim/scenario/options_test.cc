@@ -55,7 +55,7 @@ Test(policy_spec, resolved_text_means_the_same_at_any_capacity) {
 
 Test(policy_spec, says_what_was_expected) {
   expect_refusal("adaptiv", "did you mean adaptive?");
-  expect_refusal("uma:sise=4", "expected size, slot, depot or recover");
+  expect_refusal("uma:sise=4", "expected size, slot, depot, recover or cross");
   expect_refusal("uma:slot=yes", "expected none, cpu or global");
   expect_refusal("uma:slot", "key=value");
   expect_refusal("uma:size=-1", "size");
