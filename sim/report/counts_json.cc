@@ -58,6 +58,8 @@ Json first_failure(const PolicyResult& result) {
       {{"stranded", failure.total_stranded()},
        {"stranded_by_cpu", cpus},
        {"in_global_slot", failure.in_global_slot},
+       {"in_cross_bucket", failure.in_cross_bucket},
+       {"in_other_domains", failure.in_other_domains},
        {"in_warm_up", failure.in_warm_up},
        {"recovery_would_save", failure.cause == Failure::Cause::stranded},
        {"cause", kCauses[static_cast<size_t>(failure.cause)]},
@@ -84,6 +86,7 @@ Json to_json(const PolicyResult& result) {
                      {"limit", zone.limit != 0 ? Json(zone.limit) : Json()},
                      {"capacity", zone.policy.capacity}});
     zones.back().update(zonesim::to_json(zone.counts));
+    if (zone.socket) zones.back()["socket"] = *zone.socket;
     zones.back()["peak"] = to_json(zone.peak);
     zones.back()["at_peak_live"] = to_json(zone.at_peak_live);
   }

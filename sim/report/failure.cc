@@ -43,6 +43,8 @@ std::string describe_stranded(const Failure& failure) {
   if (unlisted != 0)
     add(unlisted, "on " + plural(failure.stranded.size() - kMostListed, "more CPU"));
   if (failure.in_global_slot != 0) add(failure.in_global_slot, "in the global slot");
+  if (failure.in_cross_bucket != 0) add(failure.in_cross_bucket, "in this CPU's cross bucket");
+  if (failure.in_other_domains != 0) add(failure.in_other_domains, "in other domains' depots");
   return text;
 }
 

@@ -7,6 +7,7 @@
 
 #include "sim/base/text.h"
 #include "sim/base/units.h"
+#include "sim/report/domains.h"
 #include "sim/report/lines.h"
 #include "sim/scenario/options.h"
 
@@ -73,6 +74,7 @@ void add_assumptions(Document& document, const CountedRun& run) {
   if (run.input.kind != InputKind::trace && !run.input.traffic.direction.empty()) {
     input.facts.push_back({"Direction", run.input.traffic.direction});
   }
+  if (has_domains(run)) input.facts.push_back({"Domains", describe_domains(run)});
   Words flags;
   for (const ScenarioOption& option : scenario_options()) {
     // The tables name the policies.

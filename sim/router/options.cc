@@ -5,6 +5,7 @@
 #include <string>
 
 #include "sim/base/error.h"
+#include "sim/router/domains.h"
 #include "sim/router/drivers.h"
 #include "sim/router/zones.h"
 
@@ -65,6 +66,7 @@ void validate(const RouterOptions& options) {
   check("queue", options.queue, 0, uint64_t{1} << 20, "packets");
   check("idle", options.idle_ns, 1, kMaxTimeNs, "ns");
   check("warm-up", options.warm_up_ns, 0, kMaxTimeNs, "ns");
+  check_domains(options);
   check_driver(options);
   check_pools(options);
 }

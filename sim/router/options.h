@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <vector>
 
 namespace zonesim {
 
@@ -14,12 +15,16 @@ enum class Pools : uint8_t { shared, port, queue };
 enum class Application : uint8_t { forward, receive, send };
 
 inline constexpr uint32_t kMaxCpus = 256;
+inline constexpr uint32_t kMaxDomains = 32;
 inline constexpr uint64_t kNsPerSecond = 1'000'000'000;
 
 // The frame bytes that one buffer usually holds: a dpdk mbuf, or a netgraph mbuf with its cluster.
 inline constexpr uint32_t kBufferBytes = 2048;
 inline constexpr uint32_t kPageBytes = 4096;
 inline constexpr std::array<uint32_t, 4> kClusterSizes = {kBufferBytes, kPageBytes, 9216, 16384};
+
+// A NUMA domain for each CPU, or each port, in turn. It repeats for those beyond its end.
+using DomainList = std::vector<uint8_t>;
 
 // The options that the user has set, which a driver then leaves alone.
 struct GivenOptions {
@@ -53,6 +58,9 @@ struct RouterOptions {
   uint32_t buffer_size = kBufferBytes;              // --buffer-size, as asked: see buffer_bytes()
   Pools pools = Pools::shared;                      // --pools
   Application application = Application::forward;   // --application
+  uint32_t domains = 1;                             // --domains: 1 to 32
+  DomainList cpu_domains = {};                      // --cpu-domains; empty for equal blocks
+  DomainList nic_domains = {};                      // --nic-domains; empty for each domain in turn
   GivenOptions given = {};
 };
 

@@ -17,6 +17,7 @@
 #include "sim/input/stream/packet.h"
 #include "sim/router/allocator.h"
 #include "sim/router/buffer.h"
+#include "sim/router/domains.h"
 #include "sim/router/driver_tx_rings.h"
 #include "sim/router/drivers.h"
 #include "sim/router/fifo.h"
@@ -44,7 +45,7 @@ class Router {
         allocator_(allocator),
         pipelined_(is_pipelined(options)),
         plain_(options.driver == Driver::none && options.pools == Pools::shared &&
-               options.application == Application::forward),
+               options.application == Application::forward && options.domains == 1),
         buffer_bytes_(buffer_bytes(options)),
         warm_up_ns_(options.warm_up_ns == 0 ? kNever : options.warm_up_ns),
         service_(model::Pace::of_packets(options.service_rate_pps)),
@@ -56,7 +57,8 @@ class Router {
         driver_tx_rings_(options, calls_, state_),
         cpus_(options.cpus),
         frames_(options.burst),
-        buffers_(options.rx_ring) {}
+        buffers_(options.rx_ring),
+        near_cpus_(model::cpus_near_ports(options)) {}
 
   Router(const Router&) = delete;
   Router& operator=(const Router&) = delete;
@@ -117,8 +119,10 @@ class Router {
     if (!rx_rings_.empty()) return;
     rx_rings_.reserve(size_t{receiving_cpus(options_)} * options_.ports);
     for (uint32_t cpu = 0; cpu < receiving_cpus(options_); ++cpu) {
+      const uint64_t ports = ports_of_cpu(options_, cpu);
       for (uint32_t port = 0; port < options_.ports; ++port) {
         model::RxRing& ring = rx_rings_.emplace_back(options_, cpu, port);
+        if ((ports >> port) % 2 == 0) continue;
         if (options_.application != Application::send && !ring.fill(calls_)) {
           counter_.cannot_start(rings_need(options_, ring.pool()));
         }
@@ -173,6 +177,8 @@ class Router {
   [[gnu::noinline]] void arrive_slow(const Packet& packet, Route route) {
     const bool is_made_here = options_.application == Application::send;
     if (is_made_here) route.in_port = route.out_port;
+    if (!is_made_here && !pipelined_)
+      route.cpu = near_cpus_[route.cpu * options_.ports + route.in_port];
     const uint32_t cpu = pipelined_ ? 0 : route.cpu;
     const uint32_t length = chain_length(buffer_bytes_, packet.wire_length);
     if (length > 1) counter_.note_chain();
@@ -398,7 +404,8 @@ class Router {
   RouterOptions options_;
   A& allocator_;
   bool pipelined_;
-  bool plain_;  // it forwards, with one pool and no driver: the _slow functions do the rest
+  bool plain_;  // it forwards, with one pool, one domain and no driver: the _slow functions do the
+                // rest
   uint32_t buffer_bytes_;
   uint64_t warm_up_ns_;  // kNever once it is over
   model::Pace service_;
@@ -416,6 +423,8 @@ class Router {
   std::vector<RxFrame> frames_;
   std::vector<Buffer> buffers_;
   model::Fifo<Buffer> consumed_;
+
+  std::vector<uint8_t> near_cpus_;  // that receive in place of each CPU, by CPU and then port
 };
 
 }  // namespace zonesim

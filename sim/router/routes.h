@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "sim/base/random.h"
 #include "sim/input/stream/packet.h"
+#include "sim/router/domains.h"
 #include "sim/router/options.h"
 
 namespace zonesim::model {
@@ -15,6 +17,14 @@ struct alignas(4) Route {  // so that it is copied as one word
   uint8_t out_port;
 };
 static_assert(kMaxCpus - 1 <= UINT8_MAX);
+
+// cpu_near_port(), by CPU and then port.
+inline std::vector<uint8_t> cpus_near_ports(const RouterOptions& options) {
+  std::vector<uint8_t> cpus(size_t{options.cpus} * options.ports);
+  for (uint32_t ring = 0; ring < cpus.size(); ++ring)
+    cpus[ring] = cpu_near_port(options, ring / options.ports, ring % options.ports);
+  return cpus;
+}
 
 // The lower half of the ports faces the subscribers and the rest the network; one port does both.
 class Routes {

@@ -29,7 +29,8 @@ class TxRings {
         ports_(options.ports),
         pace_(Pace::of_bytes(options.port_rate_bps)),
         wires_(options.ports),
-        rings_(size_t{options.cpus} * options.ports) {}
+        rings_(size_t{options.cpus} * options.ports),
+        freeing_cpus_(cpus_near_ports(options)) {}
 
   // False if the ring has no room; the chain is then still the caller's.
   [[gnu::always_inline]] bool send(Route route, Chain chain, uint32_t wire_length) {
@@ -54,7 +55,7 @@ class TxRings {
   void free_batch() {
     const uint32_t index = batches_.next_id();
     batches_.pop();
-    calls_.reclaim(index / ports_, rings_[index].buffers, batch_);
+    calls_.reclaim(freeing_cpus_[index], rings_[index].buffers, batch_);
   }
 
  private:
@@ -80,8 +81,9 @@ class TxRings {
   uint32_t ports_;
   Pace pace_;
   std::vector<Server> wires_;
-  std::vector<Ring> rings_;  // by CPU, then port
-  TimerHeap<> batches_;      // by ring
+  std::vector<Ring> rings_;            // by CPU, then port
+  std::vector<uint8_t> freeing_cpus_;  // by ring
+  TimerHeap<> batches_;                // by ring
 };
 
 }  // namespace zonesim::model

@@ -3,8 +3,10 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cctype>
 
+#include "sim/router/domains.h"
 #include "sim/router/drivers.h"
 
 namespace zonesim {
@@ -45,8 +47,15 @@ ZoneSpec dpdk_pool(const RouterOptions& options, uint32_t pool) {
                 .platform_name = "mbuf_pool",
                 .allocating = {0, receiving_cpus(options)},
                 .freeing = {0, options.cpus}};
-  if (options.pools == Pools::shared) return zone;
+  if (options.pools == Pools::shared && options.domains == 1) return zone;
   std::string suffix = "_p" + std::to_string(pool % options.ports);
+  if (has_socket_pools(options)) {
+    zone.socket = domains_with_nics(options)[pool];
+    suffix = "_s" + std::to_string(*zone.socket);
+    zone.testpmd_name = "mb_pool_" + std::to_string(*zone.socket);
+  } else if (options.domains > 1) {
+    zone.socket = domain_of_port(options, pool % options.ports);
+  }
   if (options.pools == Pools::queue) {
     const uint32_t cpu = pool / options.ports;
     suffix += "_q" + std::to_string(cpu);
@@ -74,6 +83,28 @@ bool holds_buffers(const RouterOptions& options, uint32_t zone) {
   return options.stack == Stack::dpdk || zone != kItemZone;
 }
 
+// Whether the rings that use a zone depend on where the CPUs and the NICs are.
+bool is_placed(const RouterOptions& options) {
+  return options.domains > 1 && options.pools == Pools::shared;
+}
+
+// Of a CPU's ports, those whose frames go in the zone's items.
+uint64_t ports_using(const RouterOptions& options, uint32_t cpu, uint32_t zone) {
+  uint64_t ports = ports_of_cpu(options, cpu);
+  for (uint32_t port = 0; port < options.ports && options.stack == Stack::dpdk; ++port) {
+    if (pool_of(options, cpu, port) != zone) ports &= ~(uint64_t{1} << port);
+  }
+  return ports;
+}
+
+// How many ports the frames from these leave by: those of the other side.
+uint32_t ports_reached(const RouterOptions& options, uint64_t ports) {
+  if (options.ports == 1 || options.application == Application::send) return std::popcount(ports);
+  const uint32_t access = access_ports(options);
+  return (ports % (uint64_t{1} << access) != 0 ? options.ports - access : 0) +
+         (ports >> access != 0 ? access : 0);
+}
+
 }  // namespace
 
 std::vector<ZoneSpec> zones_of(const RouterOptions& options) {
@@ -84,15 +115,21 @@ std::vector<ZoneSpec> zones_of(const RouterOptions& options) {
 }
 
 uint32_t pool_count(const RouterOptions& options) {
+  if (has_socket_pools(options)) return domains_with_nics(options).size();
   return pool_of(options, receiving_cpus(options) - 1, options.ports - 1) + 1;
 }
 
 uint32_t pool_of(const RouterOptions& options, uint32_t cpu, uint32_t port) {
+  if (has_socket_pools(options)) {
+    const DomainList sockets = domains_with_nics(options);
+    return std::ranges::find(sockets, domain_of_port(options, port)) - sockets.begin();
+  }
   if (options.pools == Pools::shared) return 0;
   return options.pools == Pools::port ? port : cpu * options.ports + port;
 }
 
 bool is_singled_out(const ZoneSpec& zone, std::string_view name) {
+  if (!zone.testpmd_name.empty() && same_word(name, zone.testpmd_name)) return true;
   return zone.one_of_several && (same_word(name, zone.name) || same_word(name, zone.platform_name));
 }
 
@@ -106,25 +143,35 @@ bool is_called(const ZoneSpec& zone, std::string_view name) {
            same_word(name, zone.tunable.substr(zone.tunable.rfind('.') + 1));
   }
   // Among several pools, any other number would seem to pick one.
+  if (!zone.testpmd_name.empty()) return same_word(name, "mbuf_pool") || is_singled_out(zone, name);
   if (zone.one_of_several) return same_word(name, "mbuf_pool") || same_word(name, "mb_pool_0");
   return is_numbered(name, "mbuf_pool") || is_numbered(name, "mb_pool");
 }
 
 uint64_t rings_need(const RouterOptions& options, uint32_t zone) {
   if (!holds_buffers(options, zone) || options.application == Application::send) return 0;
+  if (is_placed(options)) {
+    uint64_t rings = 0;
+    for (uint32_t cpu = 0; cpu < receiving_cpus(options); ++cpu)
+      rings += std::popcount(ports_using(options, cpu, zone));
+    return rings * options.rx_ring;
+  }
   return uint64_t{receiving_cpus(options)} * options.ports / pool_count(options) * options.rx_ring;
 }
 
 uint64_t tx_rings_reached(const RouterOptions& options, uint32_t zone) {
   if (!holds_buffers(options, zone) || options.application == Application::receive) return 0;
+  if (is_placed(options)) {
+    uint64_t rings = 0;
+    for (uint32_t cpu = is_pipelined(options) ? 1 : 0; cpu < options.cpus; ++cpu)
+      rings += ports_reached(options, ports_using(options, cpu, zone));
+    return rings;
+  }
   const uint64_t cpus = is_pipelined(options)           ? options.cpus - 1
                         : options.pools == Pools::queue ? 1
                                                         : options.cpus;
   if (options.pools == Pools::shared) return cpus * options.ports;
-  if (options.ports == 1 || options.application == Application::send) return cpus;
-  // A frame leaves by a port of the other side.
-  const uint32_t access = access_ports(options);
-  return cpus * (zone % options.ports < access ? options.ports - access : access);
+  return cpus * ports_reached(options, uint64_t{1} << (zone % options.ports));
 }
 
 uint64_t tx_rings_hold(const RouterOptions& options, uint32_t zone) {

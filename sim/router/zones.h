@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,11 +24,13 @@ struct ZoneSpec {
   uint32_t align = 0;
   bool zeroed = false;
   ZoneRole role = ZoneRole::mbuf;
-  std::string platform_name = {};  // as `vmstat -z` prints it, or a name for a DPDK pool
-  std::string_view tunable = {};   // FreeBSD's, that limits it; empty under dpdk
-  CpuRange allocating = {};        // the CPUs that may allocate from it
-  CpuRange freeing = {};           // and that may free to it, which include those
-  bool one_of_several = false;     // pools, one for each port or queue
+  std::string platform_name = {};       // as `vmstat -z` prints it, or a name for a DPDK pool
+  std::string_view tunable = {};        // FreeBSD's, that limits it; empty under dpdk
+  CpuRange allocating = {};             // the CPUs that may allocate from it
+  CpuRange freeing = {};                // and that may free to it, which include those
+  bool one_of_several = false;          // pools, one for each socket, port or queue
+  std::optional<uint32_t> socket = {};  // of a pool, on a machine with several
+  std::string testpmd_name = {};        // of a socket's pool
 };
 
 // A zone is known to the allocator by its index in zones_of(). These are netgraph's; dpdk's are
@@ -38,6 +41,11 @@ inline constexpr uint32_t kItemZone = 2;
 inline constexpr uint32_t kNetgraphZones = 3;
 
 std::vector<ZoneSpec> zones_of(const RouterOptions& options);
+
+// The usual one pool is then one on each socket that has a NIC.
+constexpr bool has_socket_pools(const RouterOptions& options) {
+  return options.stack == Stack::dpdk && options.pools == Pools::shared && options.domains > 1;
+}
 
 uint32_t pool_count(const RouterOptions& options);
 // The pool from which a receiving CPU takes its buffers for a port.

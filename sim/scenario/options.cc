@@ -11,6 +11,7 @@
 #include "sim/base/error.h"
 #include "sim/base/text.h"
 #include "sim/base/units.h"
+#include "sim/router/domains.h"
 #include "sim/router/drivers.h"
 #include "sim/scenario/preallocation.h"
 
@@ -163,6 +164,24 @@ Binding cache_size(std::optional<uint64_t> Scenario::* field) {
           }};
 }
 
+// Reports leave out the usual one domain.
+Binding domains() {
+  Binding binding = quantity(&Scenario::router, &RouterOptions::domains);
+  binding.get = [](const Scenario& s) {
+    return s.router.domains == 1 ? OptionValue() : OptionValue(uint64_t{s.router.domains});
+  };
+  return binding;
+}
+
+Binding domain_list(DomainList RouterOptions::* field) {
+  return {"D:D:...",
+          [=](Scenario& s, std::string_view text) { s.router.*field = parse_domain_list(text); },
+          [=](const Scenario& s) {
+            const DomainList& list = s.router.*field;
+            return list.empty() ? OptionValue() : OptionValue(format_domain_list(list));
+          }};
+}
+
 Binding subscribers() {
   Binding binding = quantity(&Scenario::reading, &InputOptions::subscribers);
   binding.get = [](const Scenario& s) {
@@ -286,7 +305,7 @@ std::vector<ScenarioOption> make_table() {
   };
 
   add("policy", policies(),
-      "A cache policy; keys: size, slot, depot, recover. For one zone: KEY=VALUE@ZONE, or "
+      "A cache policy; keys: size, slot, depot, recover, cross. For one zone: KEY=VALUE@ZONE, or "
       "/ZONE=POLICY");
   add("plugin", plugins(), "Load a policy written in C; --policy then takes its name");
   add("capacity", capacity(), "Items per CPU, slot included, for a policy with no size");
@@ -301,6 +320,13 @@ std::vector<ScenarioOption> make_table() {
   add("warm-up", router(&R::warm_up_ns, Unit::nanoseconds),
       "Simulated time before counting starts");
   add("max-memory", max_memory(), "Stop if the simulator itself needs more; 0 for no limit");
+  add("domains", domains(), "NUMA domains, or sockets; 1 if not given");
+  add("cpu-domains", domain_list(&R::cpu_domains),
+      "Each CPU's domain, repeating, such as 0:1 or 0x8:1x8; equal blocks if not given");
+  traces = false;
+  add("nic-domains", domain_list(&R::nic_domains),
+      "Each port's domain, repeating; the domains in turn if not given");
+  traces = true;
 
   group = OptionGroup::input;
   add("speed", speed(), "Make arrivals this many times faster");
@@ -328,7 +354,7 @@ std::vector<ScenarioOption> make_table() {
   add("application", choice(&R::application, {"forward", "receive", "send"}),
       "Whether packets are forwarded, only received or only sent");
   add("pools", choice(&R::pools, {"shared", "port", "queue"}),
-      "One dpdk pool, or one for each port or RX queue");
+      "One dpdk pool a socket, or one for each port or RX queue");
   add("buffer-size", buffer_size(), "Frame bytes in one buffer; a longer frame takes a chain");
   add("cpus", router(&R::cpus), "Virtual CPUs");
   add("topology", choice(&R::topology, {"run-to-completion", "pipeline"}),

@@ -7,18 +7,31 @@
 
 namespace zonesim {
 
-PolicySpec PolicySpec::before_sizing(const ZoneFacts& zone) const {
+namespace {
+
+const uzone::internal::ChosenPolicy& part_for(const PolicySpec& policy, const ZoneFacts& zone) {
   for (const std::string& name : zone.names) {
-    for (const auto& exception : exceptions) {
-      if (exception.zone == name) return {exception.policy, text};
+    for (const auto& exception : policy.exceptions) {
+      if (exception.zone == name) return exception.policy;
     }
   }
-  return {static_cast<const ChosenPolicy&>(*this), text};
+  return policy;
+}
+
+}  // namespace
+
+PolicySpec PolicySpec::before_sizing(const ZoneFacts& zone) const {
+  PolicySpec spec{part_for(*this, zone), text};
+  if (spec.sorts && zone.placement.is_pool) {
+    spec.sorts = false;
+    spec.capacity = spec.geometry().capacity();
+  }
+  return spec;
 }
 
 PolicySpec PolicySpec::for_zone(const ZoneFacts& zone) const {
   PolicySpec spec = before_sizing(zone);
-  spec.pick_size({zone.item_size, zone.limit, zone.cpus});
+  spec.pick_size({zone.item_size, zone.limit, zone.cpus, zone.placement.depots()});
   return spec;
 }
 
@@ -35,9 +48,10 @@ std::string PolicySpec::why_not_deployable() const {
   return {};
 }
 
-PolicySpec parse_policy(std::string_view text, uint32_t capacity) {
+PolicySpec parse_policy(std::string_view text, uint32_t capacity, uint32_t depots) {
   try {
-    auto [usual, exceptions] = uzone::internal::choose_policies(text, capacity, "--capacity");
+    auto [usual, exceptions] =
+        uzone::internal::choose_policies(text, capacity, "--capacity", depots);
     return {usual, std::string(text), std::move(exceptions)};
   } catch (const std::invalid_argument& error) {
     throw OptionError("policy", std::string(text), error.what());

@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "sim/scenario/placement.h"
+
 namespace zonesim {
 
 using uzone::internal::kDefaultPolicy;
@@ -19,6 +21,8 @@ struct ZoneFacts {
   size_t cpus = 0;   // of the machine
   // What the user may call the zone. An earlier name counts before a later one.
   std::vector<std::string> names = {};
+  Placement placement = {};
+  uint64_t preallocated = 0;
 };
 
 // Its own keys are those of the zones that have no exception. An engine runs for_zone().
@@ -38,8 +42,8 @@ struct PolicySpec : uzone::internal::ChosenPolicy {
 };
 
 // A policy without a `size` gets the largest that holds at most `capacity` items per CPU.
-// Throws UsageError.
-PolicySpec parse_policy(std::string_view text, uint32_t capacity);
+// With several `depots`, that includes any cross bucket. Throws UsageError.
+PolicySpec parse_policy(std::string_view text, uint32_t capacity, uint32_t depots = 1);
 
 // The same policy with every key spelt out.
 std::string resolved_text(const PolicySpec& policy);

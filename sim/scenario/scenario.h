@@ -27,7 +27,7 @@ struct Preallocation {
 struct Scenario {
   std::string input = kDefaultInput;
   InputOptions reading;
-  RouterOptions router;                 // its warm-up applies to a trace too
+  RouterOptions router;                 // its warm-up and domains apply to a trace too
   std::vector<std::string> policies;    // as parse_policy takes them
   std::vector<std::string> plugins;     // files, which the command line has loaded
   uint32_t capacity = 512;              // per CPU, for the policies that have no `size`
@@ -43,7 +43,9 @@ struct Scenario {
 
   uint64_t l2_bytes() const { return l2_size.value_or(uint64_t{1} << 20); }  // of each CPU
   uint64_t llc_bytes() const { return llc_size.value_or(uint64_t{32} << 20); }
-  bool runs_cache_model() const { return models_lines || l2_size || llc_size; }
+  bool asks_for_cache_model() const { return models_lines || l2_size || llc_size; }
+  // It has one last level for all CPUs, so its figures would be wrong for several domains.
+  bool runs_cache_model() const { return asks_for_cache_model() && router.domains == 1; }
 
   // The items that the zone's depot starts with, in address order.
   uint64_t preallocated(const ZoneSpec& zone) const;

@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "sim/base/error.h"
 #include "sim/base/text.h"
+#include "sim/router/domains.h"
 
 namespace zonesim {
 namespace {
@@ -59,20 +61,66 @@ void check_zones(const Scenario& scenario, std::span<const Zone> zones) {
   }
 }
 
+// As testpmd and the router model name their pools.
+std::optional<uint32_t> socket_in(std::string_view name, uint32_t domains) {
+  for (uint32_t socket = 0; socket < domains; ++socket) {
+    if (name == fmt::format("mb_pool_{}", socket) || name == fmt::format("mbuf_s{}", socket))
+      return socket;
+  }
+  return std::nullopt;
+}
+
+uint32_t cpus_given(const Scenario& scenario) {
+  return scenario.router.cpus != RouterOptions().cpus ? scenario.router.cpus : 1;
+}
+
 }  // namespace
+
+PolicySpec parse_policy(std::string_view text, const Scenario& scenario) {
+  const RouterOptions& router = scenario.router;
+  return parse_policy(text, scenario.capacity, router.stack == Stack::dpdk ? 1 : router.domains);
+}
+
+Placement placement_of(const Scenario& scenario) {
+  const RouterOptions& router = scenario.router;
+  if (router.domains == 1) return {};
+  return {.domains = router.domains,
+          .of_cpu = router.cpu_domains.empty() ? in_equal_blocks(router.cpus, router.domains)
+                                               : router.cpu_domains,
+          .is_pool = router.stack == Stack::dpdk};
+}
+
+void place_cpus(Scenario& scenario, uint32_t highest_cpu) {
+  if (!has_cpus_to_place(scenario)) return;
+  RouterOptions& router = scenario.router;
+  const uint32_t cpus = std::max(highest_cpu + 1, cpus_given(scenario));
+  if (cpus < router.domains) {
+    throw OptionError("domains",
+                      fmt::format("{} domains need a CPU each, and the trace's highest is CPU {}; "
+                                  "say where its CPUs are with --cpu-domains",
+                                  router.domains, highest_cpu));
+  }
+  router.cpu_domains = in_equal_blocks(cpus, router.domains);
+}
 
 ZoneFacts facts_of(const Scenario& scenario, const ZoneSpec& zone) {
   const uint64_t stock = zone.role == ZoneRole::item ? kStockNetgraphItems : kStockBuffers;
   const uint64_t limit = scenario.limit_of(zone);
-  return {zone.size, limit != 0 ? limit : stock, scenario.router.cpus, names_of(scenario, zone)};
+  Placement placement = placement_of(scenario);
+  placement.socket = zone.socket;
+  return {zone.size, limit != 0 ? limit : stock, scenario.router.cpus, names_of(scenario, zone),
+          placement, scenario.preallocated(zone)};
 }
 
 ZoneFacts facts_of(const Scenario& scenario, const TraceZone& zone, uint64_t trace_cpus) {
   uint64_t limit = scenario.limit_of(zone.name);
   if (limit == 0 && zone.name.starts_with("mbuf")) limit = kStockBuffers;
   if (limit == 0 && zone.name.starts_with("NetGraph")) limit = kStockNetgraphItems;
-  const uint64_t given = scenario.router.cpus != RouterOptions().cpus ? scenario.router.cpus : 1;
-  return {zone.item_size, limit, std::max(trace_cpus, given), {zone.name}};
+  Placement placement = placement_of(scenario);
+  if (placement.domains > 1 && zone.origin == ZoneOrigin::dpdk) placement.is_pool = true;
+  if (placement.is_pool) placement.socket = socket_in(zone.name, placement.domains);
+  return {zone.item_size, limit,     std::max<uint64_t>(trace_cpus, cpus_given(scenario)),
+          {zone.name},    placement, scenario.preallocated(zone)};
 }
 
 void check_policy_zones(const Scenario& scenario, std::span<const ZoneSpec> zones) {

@@ -64,6 +64,15 @@ Comparison compare(const Input& input, const Scenario& scenario, const CompareOp
   comparison.releases = compare_releases(input, scenario);
   if (is_too_light(run.results)) comparison.suggestion = suggest_options(input, run);
 
+  if (scenario.router.domains > 1) {
+    if (options.timing || options.costs) {
+      run.warnings.emplace_back(
+          "nothing was timed or estimated: both are for one domain, so leave out --domains to get "
+          "them");
+    }
+    comparison.verdict = verdict(run, std::nullopt);
+    return comparison;
+  }
   if (options.timing) {
     Timing measured = time_policies(input, run, options.timing());
     if (measured.skipped.empty()) {

@@ -7,6 +7,7 @@
 #include "sim/base/host.h"
 #include "sim/base/thread_pool.h"
 #include "sim/engine/counted/counted.h"
+#include "sim/scenario/zone_facts.h"
 
 namespace zonesim {
 namespace {
@@ -32,9 +33,9 @@ std::string without_size(std::string policy) {
 }
 
 // A policy that cannot be that small stays as it was run.
-std::string at_capacity(const PolicySpec& policy, uint32_t capacity) {
+std::string at_capacity(const PolicySpec& policy, const Scenario& scenario) {
   try {
-    return parse_policy(without_size(policy.text), capacity).text;
+    return parse_policy(without_size(policy.text), scenario).text;
   } catch (const UsageError&) {
     return resolved_text(policy);
   }
@@ -63,7 +64,7 @@ CapacityCurves capacity_curves(const Input& input, const CountedRun& run) {
     Scenario scenario = for_trips_alone(run.scenario);
     scenario.capacity = capacity;
     for (size_t i = 0; i < run.results.size(); ++i)
-      scenario.policies[i] = at_capacity(run.results[i].policy, capacity);
+      scenario.policies[i] = at_capacity(run.results[i].policy, scenario);
     if (capacity == run.scenario.capacity && scenario.policies == run.scenario.policies &&
         is_as_run)
       return run.results;

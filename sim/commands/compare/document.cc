@@ -10,6 +10,7 @@
 #include "sim/commands/compare/report.h"
 #include "sim/commands/compare/suggest.h"
 #include "sim/commands/compare/time_verdict.h"
+#include "sim/report/domains.h"
 #include "sim/report/lines.h"
 #include "sim/report/occupancy.h"
 #include "sim/report/sections.h"
@@ -176,6 +177,7 @@ void add_pool_note(Document& document, const CountedRun& run) {
   const auto is_fifo = [](const PolicyResult& result) {
     return result.policy.depot == uzone::internal::DepotOrder::fifo;
   };
+  if (!run.scenario.runs_cache_model()) return;
   if (!run.scenario.preallocations.empty() || std::ranges::none_of(run.results, is_fifo)) return;
   document.emplace_back(Paragraph{
       "Pools grow only as needed here. A real DPDK pool is made whole, and its ring hands out the "
@@ -201,6 +203,12 @@ Document compare_document(const Comparison& comparison) {
   const std::string zones =
       first.zones.size() > 1 ? fmt::format(", over {} zones", first.zones.size()) : "";
   document.insert(document.end(), {Heading{"Counted" + zones}, counts_table(run.results)});
+  if (has_domains(run)) {
+    Table table = domains_table("policy");
+    for (const PolicyResult& result : run.results)
+      table.rows.push_back(domains_row(result.policy.text, result.total()));
+    document.insert(document.end(), {Heading{kDomainsHeading}, table});
+  }
   add_notes(document, run);
   if (comparison.suggestion) add_suggestion(document, *comparison.suggestion);
   if (comparison.curves) document.emplace_back(capacity_chart(comparison));

@@ -6,6 +6,7 @@
 
 #include "sim/base/units.h"
 #include "sim/engine/counted/remarks.h"
+#include "sim/report/domains.h"
 #include "sim/report/failure.h"
 #include "sim/report/lines.h"
 #include "sim/report/occupancy.h"
@@ -15,8 +16,9 @@ namespace zonesim {
 namespace {
 
 // Plain digits, as vmstat -z prints them.
-Table vmstat_table(const PolicyResult& result) {
+Table vmstat_table(const CountedRun& run, const PolicyResult& result) {
   Table table{{{"ITEM", true}, {"SIZE"}, {"LIMIT"}, {"USED"}, {"FREE"}, {"REQ"}, {"FAIL"}}};
+  if (has_domains(run)) table.columns.push_back({"XDOMAIN"});
   for (const ZoneResult& zone : result.zones) {
     const Counts& counts = zone.counts;
     table.rows.push_back({zone.name});
@@ -24,6 +26,7 @@ Table vmstat_table(const PolicyResult& result) {
                                  counts.allocs, counts.failures}) {
       table.rows.back().push_back(std::to_string(value));
     }
+    if (has_domains(run)) table.rows.back().push_back(std::to_string(counts.cross_domain_frees));
   }
   return table;
 }
@@ -82,12 +85,18 @@ Document replay_document(const CountedRun& run) {
     add_load(document, result, "Load under " + policy.text);
     document.insert(
         document.end(),
-        {Heading{"Zones at the end, under " + policy.text}, vmstat_table(result),
+        {Heading{"Zones at the end, under " + policy.text}, vmstat_table(run, result),
          Heading{
              fmt::format("Caches of {}{} per CPU", varies ? "at most " : "", plural(most, "item"))},
          cache_table(result),
          Heading{"Misses (1 in N) and reuse (frees between an item's free and its next use)"},
          item_table(result)});
+    if (has_domains(run)) {
+      Table table = domains_table("zone");
+      for (const ZoneResult& zone : result.zones)
+        table.rows.push_back(domains_row(zone.name, zone.counts));
+      document.insert(document.end(), {Heading{kDomainsHeading}, table});
+    }
     add_lines(document, run, result);
     add_occupancy_charts(document, result);
     add_first_failure(document, result);

@@ -8,6 +8,9 @@
 #include "sim/base/host.h"
 #include "sim/base/thread_pool.h"
 #include "sim/engine/counted/memory_watch.h"
+#include "sim/engine/limits/domain_peaks.h"
+#include "sim/engine/limits/homes.h"
+#include "sim/router/domains.h"
 #include "sim/router/drivers.h"
 #include "sim/router/router.h"
 
@@ -21,6 +24,8 @@ using Peaks = std::vector<uint64_t>;  // by zone
 class PeakMeter {
  public:
   explicit PeakMeter(const RouterOptions& options) {
+    for (uint32_t cpu = 0; cpu < options.cpus && binds_ports_to_cpus(options); ++cpu)
+      domain_of_cpu_.push_back(domain_of_cpu(options, cpu));
     for (const ZoneSpec& spec : zones_of(options)) {
       const bool is_buffer = spec.role != ZoneRole::item;
       zones_.push_back({.kept_by_tx = is_buffer ? tx_rings_hold(options, zones_.size()) : 0});
@@ -31,20 +36,28 @@ class PeakMeter {
 
   Peaks peaks() const {
     Peaks peaks(zones_.size());
-    std::ranges::transform(zones_, peaks.begin(), &Zone::peak);
+    std::ranges::transform(zones_, peaks.begin(), [](const Zone& zone) {
+      return std::max(zone.peak, zone.by_domain.sum());
+    });
     return peaks;
   }
 
-  void* alloc(uint32_t /*cpu*/, uint32_t zone) {
+  // Only netgraph's zones have a depot on each domain, and it makes no bulk calls.
+  void* alloc(uint32_t cpu, uint32_t zone) {
     add(zone, 1);
-    return this;
+    if (domain_of_cpu_.empty()) return this;
+    zones_[zone].by_domain.allocated(domain_of_cpu_[cpu], 1, yet_to_be_kept(zone));
+    return with_home(nullptr, domain_of_cpu_[cpu]);
   }
   bool alloc_bulk(uint32_t /*cpu*/, uint32_t zone, std::span<void*> out) {
     add(zone, out.size());
     std::ranges::fill(out, this);
     return true;
   }
-  void free(uint32_t /*cpu*/, uint32_t zone, void* /*item*/) { --zones_[zone].live; }
+  void free(uint32_t /*cpu*/, uint32_t zone, void* item) {
+    --zones_[zone].live;
+    if (has_home(item)) zones_[zone].by_domain.freed(home_of(item));
+  }
   void free_bulk(uint32_t /*cpu*/, uint32_t zone, std::span<void* const> items) {
     zones_[zone].live -= items.size();
   }
@@ -56,17 +69,23 @@ class PeakMeter {
     uint64_t kept_by_tx = 0;
     uint64_t live = 0;
     uint64_t peak = 0;
+    DomainPeaks by_domain = {};
   };
+
+  uint64_t yet_to_be_kept(uint32_t zone) const {
+    const uint64_t kept = zones_[zone].kept_by_tx;
+    return kept != 0 ? kept - std::min(state_->placed(zone).tx_rings, kept) : 0;
+  }
 
   void add(uint32_t index, uint64_t count) {
     Zone& zone = zones_[index];
     zone.live += count;
     if (zone.live + zone.kept_by_tx <= zone.peak) return;
-    const uint64_t in_tx = zone.kept_by_tx != 0 ? state_->placed(index).tx_rings : 0;
-    zone.peak = std::max(zone.peak, zone.live + zone.kept_by_tx - std::min(in_tx, zone.kept_by_tx));
+    zone.peak = std::max(zone.peak, zone.live + yet_to_be_kept(index));
   }
 
   std::vector<Zone> zones_;
+  DomainList domain_of_cpu_;  // empty unless the zones have several depots
   const RouterState* state_ = nullptr;
 };
 
@@ -97,10 +116,11 @@ std::vector<Peaks> peaks_under(const Input& input, const Scenario& scenario,
   return peaks;
 }
 
-// Which pool is the busiest is the luck of the hash, so each must do for any.
+// Which pool is the busiest is the luck of the hash, so each must do for any. A socket's
+// pool has the load of its own NICs.
 Peaks highest(const RouterOptions& router, Peaks floor, std::span<const Peaks> runs) {
   for (const Peaks& run : runs) std::ranges::transform(floor, run, floor.begin(), std::ranges::max);
-  if (pool_count(router) > 1) std::ranges::fill(floor, std::ranges::max(floor));
+  if (router.pools != Pools::shared) std::ranges::fill(floor, std::ranges::max(floor));
   return floor;
 }
 

@@ -15,7 +15,8 @@ struct Margins {
   double headroom = 0.25;  // more load, as a share of the input's
 };
 
-// The most that are live at once, by zone. Each covers the one before.
+// The most that are live at once, by zone. Each covers the one before. For a zone with a depot on
+// each domain, it is the sum of the domains' peaks.
 struct Demand {
   Driver driver = Driver::none;  // the one given, or else the most demanding
   std::vector<uint64_t> with_driver;

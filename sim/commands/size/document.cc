@@ -9,6 +9,7 @@
 #include "sim/base/text.h"
 #include "sim/base/units.h"
 #include "sim/commands/size/report.h"
+#include "sim/commands/size/targets.h"
 #include "sim/report/occupancy.h"
 #include "sim/report/sections.h"
 #include "sim/router/drivers.h"
@@ -82,14 +83,14 @@ void add_settings(Document& document, std::span<const PlatformSetting> settings)
          settings = settings.subspan(1))
       platforms.push_back(settings.front().platform);
     document.emplace_back(
-        Heading{fmt::format("For {}, in {}", list_words(platforms, "and for"), first.where)});
+        Heading{fmt::format("For {}, in {}", joint_name(platforms), first.where)});
     for (const std::string& line : first.lines) document.emplace_back(Words{{line}});
     if (!first.note.empty()) document.emplace_back(Paragraph{first.note});
   }
 }
 
 // The zones that have a recommendation, those that take most memory first. Of a router's several
-// pools, which all get the same, the neediest stands for the rest.
+// pools for ports or queues, which all get the same, the neediest stands for the rest.
 std::vector<size_t> leading_zones(const Sizing& sizing, size_t result) {
   const Sizes& sizes = sizing.sizes[result];
   const PolicyResult& counted = sizing.run.results[result];
@@ -101,7 +102,9 @@ std::vector<size_t> leading_zones(const Sizing& sizing, size_t result) {
     return std::pair(*sizes[zone].recommended.limit() * counted.zones[zone].item_size,
                      sizes[zone].min_limit);
   });
-  const bool has_pools = counted.router && pool_count(sizing.run.scenario.router) > 1;
+  const RouterOptions& router = sizing.run.scenario.router;
+  if (counted.router && has_socket_pools(router)) return zones;
+  const bool has_pools = counted.router && pool_count(router) > 1;
   zones.resize(std::min(zones.size(), has_pools ? 1 : kMostLeading));
   return zones;
 }
@@ -130,6 +133,7 @@ void add_answer(Document& document, const Sizing& sizing) {
 std::string what_it_covers(const Sizing& sizing, const ZoneSize& size, const std::string& whose) {
   if (!sizing.has_input()) return "That is enough with every ring and cache full at once.";
   std::vector<std::string> covered = {"full caches"};
+  if (size.depots > 1) covered.emplace_back("each domain's busiest moment");
   if (sizing.run.results.front().router) {
     if (sizing.driver != Driver::none)
       covered.push_back(fmt::format("{}'s rings", name_of(sizing.driver)));
@@ -157,7 +161,16 @@ std::optional<std::string> size_verdict(const Sizing& sizing) {
                        rounded(static_cast<double>(limit) * result.zones[zone].item_size, "B"));
   };
   std::string text;
-  if (result.router && pools != sizing.targets.end()) {
+  if (result.router && has_socket_pools(sizing.run.scenario.router)) {
+    std::vector<std::string> amounts;
+    for (size_t zone = 0; zone < sizes.size(); ++zone) {
+      if (!sizes[zone].recommended.limit()) continue;
+      amounts.push_back(fmt::format("{} on socket {}", amount(zone, "mbufs"),
+                                    result.zones[zone].socket.value_or(0)));
+    }
+    text = fmt::format("Use a pool of {}, with a cache of {}.", list_words(amounts, "and"),
+                       pools->policy.size);
+  } else if (result.router && pools != sizing.targets.end()) {
     text = fmt::format("Use {} of {}, with a cache of {}.",
                        sizes.size() == 1 ? "a pool" : plural(sizes.size(), "pool") + ", each",
                        amount(leading[0], "mbufs"), pools->policy.size);

@@ -54,6 +54,10 @@ uint32_t cache_of(const Sizing& sizing, const Target& target, size_t zone) {
   return has_own ? own.size : target.policy.size;
 }
 
+std::string socket_argument(std::optional<uint32_t> socket) {
+  return socket ? std::to_string(*socket) : "rte_socket_id()";
+}
+
 Settings for_traced_zones(const Sizing& sizing, const Target& target) {
   constexpr size_t kLongestPoolName = 25;  // RTE_MEMPOOL_NAMESIZE, less its terminator
   const bool is_dpdk = target.stack == Stack::dpdk;
@@ -66,11 +70,15 @@ Settings for_traced_zones(const Sizing& sizing, const Target& target) {
   Identifiers names(is_dpdk ? kLongestPoolName : std::string::npos);
   for_each_limit(sizing, target, [&](size_t index, uint64_t limit) {
     const ZoneResult& zone = sizing.run.results[target.result].zones[index];
+    // A socket that was only guessed from the pool's first CPU is not for pasting.
+    const CountedRun& run = sizing.run;
+    const Placement placement =
+        facts_of(run.scenario, run.input.trace.zones[index], run.input.trace.cpus).placement;
     setting.lines.push_back(
         is_dpdk ? fmt::format("rte_mempool_create(\"{}\", {}, {}, {}, 0, NULL, NULL, NULL, NULL, "
-                              "rte_socket_id(), 0);",
+                              "{}, 0);",
                               names.of(zone.name), limit, zone.item_size,
-                              cache_of(sizing, target, index))
+                              cache_of(sizing, target, index), socket_argument(placement.socket))
                 : fmt::format("uma_zone_set_max({}_zone, {});", names.of(zone.name), limit));
   });
   return {setting};
@@ -85,13 +93,17 @@ Settings for_dpdk_router(const Sizing& sizing, const Target& target) {
                                : fmt::format("{} + RTE_PKTMBUF_HEADROOM", buffer_bytes(router));
   PlatformSetting setting{
       target.platform, target.policy.text, "the code that creates the pools", {}, ""};
+  uint64_t for_testpmd = kFewestInTestpmd;
   for_each_limit(sizing, target, [&](size_t zone, uint64_t limit) {
-    setting.lines.push_back(
-        fmt::format("rte_pktmbuf_pool_create(\"{}\", {}, {}, 0, {}, rte_socket_id());",
-                    zones[zone].name, limit, cache_of(sizing, target, zone), room));
-    if (zones.size() > 1) return;
-    setting.note = fmt::format("For testpmd: --total-num-mbufs={} --mbcache={}",
-                               std::max(limit, kFewestInTestpmd), target.policy.size);
+    setting.lines.push_back(fmt::format("rte_pktmbuf_pool_create(\"{}\", {}, {}, 0, {}, {});",
+                                        zones[zone].name, limit, cache_of(sizing, target, zone),
+                                        room, socket_argument(zones[zone].socket)));
+    if (zones.size() > 1 && !has_socket_pools(router)) return;
+    for_testpmd = std::max(for_testpmd, limit);
+    setting.note = fmt::format(
+        "For testpmd{}: --total-num-mbufs={} --mbcache={}",
+        has_socket_pools(router) ? ", which gives every socket's pool the same size" : "",
+        for_testpmd, target.policy.size);
   });
   return {setting};
 }

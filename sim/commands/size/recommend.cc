@@ -37,9 +37,11 @@ std::vector<const Target*> targets_of(const Sizing& sizing, size_t result) {
   return targets;
 }
 
-// On a machine with several NUMA domains, FreeBSD's CPUs each have a third bucket.
-uint64_t most_cached(const Target& target) {
-  return target.stack == Stack::dpdk ? target.policy.capacity : 3 * uint64_t{target.policy.size};
+// On a machine with several NUMA domains, FreeBSD's CPUs each have a third bucket. It counts as
+// most_withheld() says, and once even if --domains is not given.
+uint64_t most_cached(const Target& target, uint32_t depots) {
+  if (target.stack == Stack::dpdk) return target.policy.capacity;
+  return std::max(depots + 1, 3U) * uint64_t{target.policy.size};
 }
 
 std::string on_driver(const Sizing& sizing) {
@@ -53,9 +55,14 @@ std::string on_driver(const Sizing& sizing) {
 void add_traffic(Sum& sum, const Sizing& sizing, const Demand& demand, const ZoneSize& size,
                  size_t zone, uint64_t caches, const std::string& on_caches) {
   const Margins& margins = sizing.margins;
-  const uint64_t live = size.with_recovery.value_or(0);
+  uint64_t live = size.with_recovery.value_or(0);
   sum.add("min_limit", "the least that this run needs", size.min_limit.value_or(0));
   sum.raise_to("caches", on_caches, live + caches);
+  if (size.depots > 1) {
+    live = size.sum_of_domain_peaks;
+    sum.raise_to("domains", "each domain's busiest moment, with no items from another",
+                 live + caches);
+  }
   if (sizing.run.input.kind == InputKind::trace) {
     sum.add("headroom", fmt::format("{:g}% more live items", 100 * margins.headroom),
             std::ceil(static_cast<double>(live) * margins.headroom));
@@ -78,10 +85,12 @@ Recommendation recommend(const Sizing& sizing, const Demand& demand, size_t resu
 
   const bool has_router = run.results[result].router.has_value();
   const ZoneSpec spec = has_router ? zones_of(run.scenario.router)[zone] : ZoneSpec();
-  uint64_t per_cpu = run.results[result].most_cached(zone);
+  uint64_t per_cpu = most_withheld(run.results[result], zone, size.depots);
+  uint64_t per_domain = 0;
   bool is_dpdk = has_router && run.scenario.router.stack == Stack::dpdk;
   for (const Target* target : targets_of(sizing, result)) {
-    per_cpu = std::max(per_cpu, most_cached(*target));
+    per_cpu = std::max(per_cpu, most_cached(*target, size.depots));
+    if (target->stack != Stack::dpdk && size.depots > 2) per_domain = target->policy.size;
     is_dpdk = is_dpdk || target->stack == Stack::dpdk;
   }
   const uint64_t cpus = has_router ? spec.freeing.count : run.input.trace.cpus;
@@ -96,6 +105,10 @@ Recommendation recommend(const Sizing& sizing, const Demand& demand, size_t resu
       if (term.place != kCachedPlace) sum.add("place", "full " + term.place, term.items);
     }
     sum.add("caches", on_caches, cpus * per_cpu);
+  }
+  if (per_domain != 0) {
+    sum.add("sorting", "the bucket in which FreeBSD collects each domain's items",
+            size.depots * per_domain);
   }
   if (spec.role == ZoneRole::item)
     sum.raise_to("default", "no less than FreeBSD's default", kStockNetgraphItems);

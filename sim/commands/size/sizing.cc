@@ -38,11 +38,13 @@ void find_exact_limits(Sizing& sizing, const ZoneTapes& calls) {
     for (size_t zone = 0; zone < sizes.size(); ++zone) {
       ZoneSize& size = sizes[zone];
       const Tape& tape = calls.tapes.at(zone);
-      size.worst_case = worst_case(run.scenario.router, result, calls, zone);
-      if (run.input.delivered == 0 || tape.peak_live() == 0) continue;
       const ZoneFacts facts =
           result.router ? facts_of(run.scenario, specs[zone])
                         : facts_of(run.scenario, run.input.trace.zones[zone], run.input.trace.cpus);
+      size.depots = facts.placement.depots();
+      size.sum_of_domain_peaks = size.depots > 1 ? tape.sum_of_domain_peaks() : 0;
+      size.worst_case = worst_case(run.scenario.router, result, calls, zone, size.depots);
+      if (run.input.delivered == 0 || tape.peak_live() == 0) continue;
       PolicySpec policy = result.policy.before_sizing(facts);
       const bool recovers = std::exchange(policy.recover, false);
       const auto [entry, is_new] = found.try_emplace({resolved_text(policy), zone});
@@ -78,7 +80,7 @@ Sizing size_zones(const Input& input, const Scenario& scenario, const Margins& m
   Sizing sizing = run_unlimited(input, scenario);
   sizing.margins = margins;
   CountedRun& run = sizing.run;
-  const ZoneTapes calls = record_calls(input, scenario);
+  const ZoneTapes calls = record_calls(input, run.scenario);
   find_exact_limits(sizing, calls);
   const bool has_packets = run.results.front().router && run.input.delivered != 0;
   const Demand demand = has_packets ? measure_demand(input, scenario, margins) : Demand();
@@ -105,8 +107,10 @@ Sizing size_from_configuration(const Scenario& scenario) {
   calls.sessions = scenario.reading.subscribers;
   for (const PolicyResult& result : run.results) {
     std::vector<ZoneSize>& sizes = sizing.sizes.emplace_back(result.zones.size());
-    for (size_t zone = 0; zone < sizes.size(); ++zone)
-      sizes[zone].worst_case = worst_case(router, result, calls, zone);
+    for (size_t zone = 0; zone < sizes.size(); ++zone) {
+      sizes[zone].depots = placement_of(scenario).depots();
+      sizes[zone].worst_case = worst_case(router, result, calls, zone, sizes[zone].depots);
+    }
   }
   add_advice(sizing, calls, {});
 

@@ -45,6 +45,8 @@ struct ZoneSize {
   std::optional<uint64_t> min_limit;  // whichever of the next two the policy has
   std::optional<uint64_t> with_recovery;
   std::optional<uint64_t> without_recovery;
+  uint32_t depots = 1;               // one for each NUMA domain, unless the zone is a DPDK pool
+  uint64_t sum_of_domain_peaks = 0;  // of live items, if there are several
   WorstCase worst_case;
   Recommendation recommended;
 };

@@ -76,9 +76,23 @@ uint32_t choose_cache_size(Sizing& sizing, const ZoneTapes& calls) {
 
 }  // namespace
 
+std::string joint_name(std::span<const std::string> platforms) {
+  if (platforms.size() == 1) return platforms[0];
+  const auto has = [&](std::string_view policy) {
+    const char* const name = std::ranges::find(kPlatforms, policy, &Platform::policy)->name;
+    return std::ranges::find(platforms, name) != platforms.end();
+  };
+  if (!has("dpdk-22.11")) return list_words(platforms, "and");
+  if (!has("dpdk-21.11")) return "DPDK 22.11 to 26.07";
+  return has("dpdk-26.07") ? "DPDK up to 26.07" : "DPDK before 26.07";
+}
+
 void choose_targets(Sizing& sizing, const ZoneTapes& calls) {
   const CountedRun& run = sizing.run;
   const auto fits = [&](const Platform& platform) {
+    const auto is_pool = [](const ZoneResult& zone) { return zone.socket.has_value(); };
+    if (std::ranges::any_of(run.results.front().zones, is_pool))
+      return platform.stack == Stack::dpdk;
     return !run.results.front().router || platform.stack == run.scenario.router.stack;
   };
   // The user may choose DPDK's cache size. Any other key would make it another platform's policy.

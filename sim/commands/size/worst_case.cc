@@ -2,9 +2,11 @@
 #include "sim/commands/size/worst_case.h"
 
 #include <initializer_list>
+#include <set>
 #include <utility>
 
 #include "sim/base/units.h"
+#include "sim/router/domains.h"
 #include "sim/router/drivers.h"
 #include "sim/router/zones.h"
 
@@ -41,7 +43,8 @@ void add_router(WorstCase& sum, const RouterOptions& router, const ZoneTapes& re
           : (router.shaper_down_bps != 0 ? 1 : 0) + (router.shaper_up_bps != 0 ? 1 : 0);
   const Factor rx_ring{router.rx_ring, "buffer"};
   const Factor tx_ring{tx_ring_capacity(router), "buffer"};
-  const bool usual = router.pools == Pools::shared && router.application == Application::forward;
+  const bool usual = router.pools == Pools::shared && router.application == Application::forward &&
+                     router.domains == 1;
   if (usual) {
     add(sum, "RX rings", {{receiving_cpus(router), "CPU"}, ports, rx_ring});
   } else {
@@ -57,7 +60,25 @@ void add_router(WorstCase& sum, const RouterOptions& router, const ZoneTapes& re
   add(sum, "in flight", {cpus, {router.burst, "packet"}, chain});
 }
 
+// All but the RX rings may fill with one domain's items, and later with another's.
+void add_other_domains(WorstCase& sum, const RouterOptions& router, size_t zone) {
+  std::set<uint32_t> allocating;
+  const uint32_t cpus = zones_of(router).at(zone).allocating.count;
+  for (uint32_t cpu = 0; cpu < cpus; ++cpu) {
+    if (ports_of_cpu(router, cpu) != 0) allocating.insert(domain_of_cpu(router, cpu));
+  }
+  add(sum, "depots of other domains",
+      {{allocating.size() - 1, "domain"}, {sum.items() - rings_need(router, zone), "item"}});
+}
+
 }  // namespace
+
+uint64_t most_withheld(const PolicyResult& result, size_t zone, uint32_t depots) {
+  const PolicySpec& policy = result.zones[zone].policy;
+  const uint64_t bucket =
+      policy.picked_size ? policy.info->traits.max_size : policy.geometry().bucket_items;
+  return result.most_cached(zone) + (policy.sorts ? (depots - 2) * bucket : 0);
+}
 
 uint64_t WorstCase::items() const {
   uint64_t sum = 0;
@@ -66,16 +87,21 @@ uint64_t WorstCase::items() const {
 }
 
 WorstCase worst_case(const RouterOptions& router, const PolicyResult& result,
-                     const ZoneTapes& recording, size_t zone) {
+                     const ZoneTapes& recording, size_t zone, uint32_t depots) {
   const Tape& tape = recording.tapes.at(zone);
   WorstCase sum;
   if (result.router) {
     add_router(sum, router, recording, zone);
+    if (depots > 1) add_other_domains(sum, router, zone);
   } else {
     add(sum, "live, as traced", {{tape.peak_live(), "item"}});
+    if (depots > 1)
+      add(sum, "depots of other domains",
+          {{tape.sum_of_domain_peaks() - tape.peak_live(), "item"}});
   }
   add(sum, kCachedPlace,
-      {{result.router ? router.cpus : tape.cpus(), "CPU"}, {result.most_cached(zone), "item"}});
+      {{result.router ? router.cpus : tape.cpus(), "CPU"},
+       {most_withheld(result, zone, depots), "item"}});
   return sum;
 }
 

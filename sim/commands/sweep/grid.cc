@@ -11,6 +11,7 @@
 #include "sim/base/units.h"
 #include "sim/commands/sweep/policy_keys.h"
 #include "sim/engine/counted/counted.h"
+#include "sim/router/domains.h"
 
 namespace zonesim {
 namespace {
@@ -46,9 +47,14 @@ std::vector<Cell> every_combination(const Cell& reference, const std::vector<Swe
 }
 
 // A default that the other options rule out is not the user's mistake.
-bool can_run(const Scenario& scenario) {
+void check_cell(const Scenario& scenario, bool is_trace) {
+  validate(scenario);
+  if (!is_trace) check_domains_fit_cpus(scenario.router);
+}
+
+bool can_run(const Scenario& scenario, bool is_trace) {
   try {
-    validate(scenario);
+    check_cell(scenario, is_trace);
     return true;
   } catch (const UsageError&) {
     return false;
@@ -68,7 +74,7 @@ std::vector<Cell> one_change_at_a_time(const Grid& grid, const Cell& reference, 
     for (const std::string& value : defaults[axis]) {
       Cell cell = reference;
       cell[axis] = value;
-      if (can_run(grid.scenario_of(cell))) add_once(cells, cell);
+      if (can_run(grid.scenario_of(cell), is_trace)) add_once(cells, cell);
     }
   }
   add_once(cells, reference);
@@ -161,7 +167,7 @@ Grid make_grid(const Scenario& base, const std::vector<SweepAxis>& axes, bool is
   }
   grid.cells = has_list ? every_combination(reference, grid.axes)
                         : one_change_at_a_time(grid, reference, is_trace);
-  for (const Cell& cell : grid.cells) validate(grid.scenario_of(cell));
+  for (const Cell& cell : grid.cells) check_cell(grid.scenario_of(cell), is_trace);
   grid.reference = std::find(grid.cells.begin(), grid.cells.end(), reference) - grid.cells.begin();
   return grid;
 }

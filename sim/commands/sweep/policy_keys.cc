@@ -28,7 +28,8 @@ std::string key_of(const std::string& pair) {
   return pair.substr(0, pair.find('=')) + pair.substr(find_mark(pair, '@'));
 }
 
-// Spelt out, a policy shows all its keys: but a size that it picks, or that can only be 0.
+// Spelt out, a policy shows all its keys: but a size that it picks or that can only be 0, and the
+// usual `cross`.
 std::vector<std::string> keys_of(const PolicySpec& spec) {
   std::vector<std::string> keys;
   if (spec.info->traits.max_size != 0) keys.emplace_back("size");
@@ -39,6 +40,7 @@ std::vector<std::string> keys_of(const PolicySpec& spec) {
     std::string key = usual.substr(mark + 1, usual.find('=', mark) - mark - 1);
     if (key != "size" && std::ranges::find(keys, key) == keys.end()) keys.push_back(std::move(key));
   }
+  if (std::ranges::find(keys, "cross") == keys.end()) keys.emplace_back("cross");
   return keys;
 }
 

@@ -15,6 +15,7 @@
 #include "sim/engine/counted/players.h"
 #include "sim/engine/counted/remarks.h"
 #include "sim/input/stream/packet_relay.h"
+#include "sim/router/domains.h"
 #include "sim/router/zones.h"
 #include "sim/scenario/policy_plugins.h"
 #include "sim/scenario/preallocation.h"
@@ -63,11 +64,11 @@ std::vector<PolicyResult> play(Stream& stream, const Scenario& scenario, uint64_
   std::vector<std::invoke_result_t<MakePlayer, PolicySpec, Scenario>> players;
   players.reserve(scenario.policies.size() + 1);
   for (const std::string& text : scenario.policies)
-    players.push_back(make_player(parse_policy(text, scenario.capacity), scenario));
+    players.push_back(make_player(parse_policy(text, scenario), scenario));
   std::vector<std::invoke_result_t<MakeLinePlayer, PolicySpec, Scenario>> line_players;
   for (const std::string& text : scenario.policies) {
     if (scenario.runs_cache_model())
-      line_players.push_back(make_line_player(parse_policy(text, scenario.capacity), scenario));
+      line_players.push_back(make_line_player(parse_policy(text, scenario), scenario));
   }
   Scenario unlimited = scenario;
   unlimited.limits.clear();
@@ -122,6 +123,21 @@ void check_cache_size(const char* option, uint64_t bytes) {
                                         plural(bytes, "byte")));
 }
 
+// Reads a trace once through, and places its CPUs.
+TraceSummary look_ahead(const Input& input, Scenario& scenario) {
+  InputOptions once = scenario.reading;
+  once.loop = 1;
+  const std::unique_ptr<Pass> pass = input.open(once);
+  TraceStream& stream = *pass->calls();
+  std::optional<uint32_t> highest_cpu;
+  for (auto calls = stream.next(); !calls.empty(); calls = stream.next()) {
+    for (const TraceCall& call : calls)
+      highest_cpu = std::max<uint32_t>(highest_cpu.value_or(0), call.cpu);
+  }
+  place_cpus(scenario, highest_cpu.value_or(scenario.router.domains - 1));
+  return pass->summary().trace;
+}
+
 bool warm_up_outlasted_input(const CountedRun& run) {
   if (run.input.delivered == 0) return false;
   if (const auto& router = run.results.front().router) return router->warm_up_outlasted_input;
@@ -141,7 +157,7 @@ void validate(const Scenario& scenario) {
   check_cache_size("l2-size", scenario.l2_bytes());
   check_cache_size("llc-size", scenario.llc_bytes());
   if (scenario.policies.empty()) throw OptionError("policy", "expected at least one");
-  for (const std::string& text : scenario.policies) parse_policy(text, scenario.capacity);
+  for (const std::string& text : scenario.policies) parse_policy(text, scenario);
 }
 
 CountedRun run_counted(const Input& input, const Scenario& scenario, uint64_t max_objects) {
@@ -150,19 +166,16 @@ CountedRun run_counted(const Input& input, const Scenario& scenario, uint64_t ma
   run.scenario = scenario;
   const std::unique_ptr<Pass> pass = input.open(scenario.reading);
   if (PacketStream* const packets = pass->packets()) {
+    check_domains_fit_cpus(scenario.router);
     check_zone_names(scenario, zones_of(scenario.router));
     run.results =
         play(*packets, scenario, max_objects, make_packet_player, make_packet_line_player);
   } else {
     TraceStream& calls = *pass->calls();
-    TraceSummary whole;
-    if (any_policy_picks_size(scenario)) {
-      InputOptions once = scenario.reading;
-      once.loop = 1;
-      whole = drain(*input.open(once)).trace;
-    }
+    const TraceSummary whole =
+        looks_ahead(scenario) ? look_ahead(input, run.scenario) : TraceSummary();
     run.results = play(
-        calls, scenario, max_objects,
+        calls, run.scenario, max_objects,
         [&](const PolicySpec& policy, const Scenario& own) {
           return make_trace_player(policy, own, calls, whole);
         },

@@ -17,7 +17,7 @@ inline constexpr uint64_t kWholeInput = UINT64_MAX;
 
 // One pass over the input feeds every policy. It ends early once about `max_objects` have been
 // played: the objects of a trace's calls, or the buffers that packets fill. Throws UsageError and
-// InputError. If any_policy_picks_size(), the input must allow several passes.
+// InputError. If the scenario looks_ahead(), the input must allow several passes.
 CountedRun run_counted(const Input& input, const Scenario& scenario,
                        uint64_t max_objects = kWholeInput);
 

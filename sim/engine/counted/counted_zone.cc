@@ -7,12 +7,10 @@
 namespace zonesim {
 
 CountedZone::CountedZone(const PolicySpec& policy, uint64_t limit, PlayerContext& context,
-                         bool holds_buffers, uint32_t zone)
-    : backend_({.geometry = policy.geometry(),
-                .depot = policy.depot,
-                .recover = policy.recover,
-                .limit = limit},
-               source_, this),
+                         bool holds_buffers, uint32_t zone, const Placement& placement)
+    : source_(placement),
+      backend_(backend_options(policy, limit, placement), source_, this),
+      placement_(placement),
       policy_(policy),
       context_(context),
       limit_(limit),
@@ -24,7 +22,7 @@ void CountedZone::preallocate(uint64_t items) {
   for (uint64_t done = 0; done < items;) {
     const uint64_t step = std::min(kStep, items - done);
     done += step;
-    if (!backend_.depot().preallocate(done)) throw std::bad_alloc();
+    preallocate_evenly(backend_.depot(), done, placement_);
     context_.memory.advance(step);
   }
 }
@@ -34,19 +32,49 @@ uint32_t CountedZone::add_cpu(uint32_t name) {
   context_.memory.advance(kStepsPerCache + backend_.geometry().capacity());
   cpus_.push_back(
       {policy_.info->make_cache(backend_), Bound(backend_.geometry().capacity()), name});
+  cpus_.back().cache->set_shard(placement_.depot_of(name));
+  domain_of_cpu_.push_back(placement_.domain_of(name));
+  if (placement_.is_pool && !placement_.socket) placement_.socket = domain_of_cpu_.back();
   if (is_warm_) cpus_.back().bound.restart();
   return cpus_.size() - 1;
 }
 
+bool CountedZone::is_far(void* item, uint32_t cpu) const {
+  return placement_.socket.value_or(home_of(item)) != domain_of_cpu_[cpu];
+}
+
+void* CountedZone::allocated_null_or_with_home(uint32_t cpu, void* item, bool missed) {
+  count_alloc(cpu, 1, item != nullptr, missed);
+  return item != nullptr ? allocated_with_home(item, cpu) : nullptr;
+}
+
+void* CountedZone::allocated_with_home(void* item, uint32_t cpu) {
+  cross_domain_allocs_ += is_far(item, cpu) ? 1 : 0;
+  return with_home(marks_.allocated(without_home(item), cpu), home_of(item));
+}
+
+void* CountedZone::freed_with_home(void* item, uint32_t cpu) {
+  cross_domain_frees_ += is_far(item, cpu) ? 1 : 0;
+  return with_home(marks_.freed(without_home(item), cpu), home_of(item));
+}
+
+void CountedZone::allocated_with_homes(std::span<void*> items, uint32_t cpu) {
+  for (void*& item : items) item = allocated_with_home(item, cpu);
+}
+
+void CountedZone::freed_with_homes(std::span<void* const> items, uint32_t cpu) {
+  for (size_t i = 0; i < items.size(); ++i) bulk_[i] = freed_with_home(items[i], cpu);
+}
+
 bool CountedZone::alloc_uncached(uint32_t cpu, std::span<void*> out) {
   ++uncached_calls_;
-  const bool served = backend_.alloc_uncached(out);
+  const bool served = backend_.alloc_uncached(out, false, shard_of(cpu));
   if (served) {
     allocs_ += out.size();
     live_ += out.size();
     bulk_riders_ += out.size() - 1;
     if (live_ > peak_live_) note_peak_live();
-    for (void*& item : out) item = marks_.allocated(item, cpu);
+    mark_allocated(out, cpu);
   } else {
     note_failure(cpu, out.size());
   }
@@ -56,23 +84,23 @@ bool CountedZone::alloc_uncached(uint32_t cpu, std::span<void*> out) {
 
 void CountedZone::free_uncached(uint32_t cpu, std::span<void* const> items) {
   ++uncached_calls_;
-  bulk_.resize(items.size());
-  for (size_t i = 0; i < items.size(); ++i) bulk_[i] = marks_.freed(items[i], cpu);
-  backend_.free_uncached(bulk_);
+  mark_freed(items, cpu);
+  backend_.free_uncached(bulk_, shard_of(cpu));
   bulk_riders_ += items.size() - 1;
   live_ -= items.size();
 }
 
-void* CountedZone::adopt() {
+void* CountedZone::adopt(uint32_t cpu_name) {
   void* item = nullptr;
-  if (!backend_.depot().take({.out = {&item, 1}})) {
+  if (!backend_.depot().take({.out = {&item, 1}, .shard = placement_.depot_of(cpu_name)})) {
     ++not_adopted_;
     return nullptr;
   }
   ++adopted_;
   ++live_;
   note_peak();
-  return marks_.adopted(item);
+  void* const marked = marks_.adopted(without_home(item));
+  return has_home(item) ? with_home(marked, home_of(item)) : marked;
 }
 
 Occupancy CountedZone::occupancy() const {
@@ -124,6 +152,11 @@ void CountedZone::note_failure(uint32_t cpu, uint64_t count) {
     return std::pair(b.items, a.cpu) < std::pair(a.items, b.cpu);
   });
   failure.in_global_slot = backend_.global_slot_full() ? 1 : 0;
+  failure.in_cross_bucket = cpus_[cpu].cache->front().cross_size;
+  if (!borrows(policy_)) {
+    const uzone::internal::Depot& depot = backend_.depot();
+    failure.in_other_domains = depot.counts().in_depot - depot.guess_near(shard_of(cpu));
+  }
   failure.within_reach = limit_ - live_ - failure.total_stranded();
   first_failure_ = std::move(failure);
 }
@@ -153,6 +186,8 @@ void CountedZone::warmed_up() {
 Counts CountedZone::running_totals() const {
   const uint64_t earlier_frees = adopted_ + not_adopted_;
   const uint64_t frees = allocs_ + earlier_frees - live_;
+  uint64_t borrowed = 0;
+  for (const auto& domain : backend_.depot().domain_counts()) borrowed += domain.borrowed;
   return {.allocs = allocs_,
           .frees = frees,
           .failures = failures_,
@@ -162,7 +197,10 @@ Counts CountedZone::running_totals() const {
           .objects_moved = backend_.depot().objects_moved() - adopted_,
           .recovered = backend_.recovered(),
           .shortages = backend_.recoveries(),
-          .calls = allocs_ + frees - not_adopted_ - bulk_riders_ + failed_calls_};
+          .calls = allocs_ + frees - not_adopted_ - bulk_riders_ + failed_calls_,
+          .cross_domain_frees = cross_domain_frees_,
+          .cross_domain_allocs = cross_domain_allocs_,
+          .borrowed = borrowed};
 }
 
 Counts CountedZone::counts() const {
@@ -191,7 +229,7 @@ Counts CountedZone::counts() const {
 
 ZoneResult CountedZone::result(std::string name, uint32_t item_size) const {
   return {std::move(name), item_size,      limit_,        counts(), peak_,
-          at_peak_live_,   first_failure_, log_.points(), policy_};
+          at_peak_live_,   first_failure_, log_.points(), policy_,  placement_.socket};
 }
 
 }  // namespace zonesim

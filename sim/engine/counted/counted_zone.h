@@ -13,7 +13,7 @@
 #include "sim/engine/counted/counts.h"
 #include "sim/engine/counted/item_marks.h"
 #include "sim/engine/counted/memory_watch.h"
-#include "sim/engine/limits/blank_items.h"
+#include "sim/engine/limits/homes.h"
 #include "sim/router/allocator.h"
 #include "sim/scenario/policy_spec.h"
 
@@ -32,7 +32,7 @@ class CountedZone final : private uzone::internal::Drainable {
  public:
   // With `holds_buffers`, the router's rings and queues hold its items, and know it as `zone`.
   CountedZone(const PolicySpec& policy, uint64_t limit, PlayerContext& context, bool holds_buffers,
-              uint32_t zone = 0);
+              uint32_t zone = 0, const Placement& placement = {});
 
   // Puts that many items in the depot, at no cost in trips. Before any call.
   void preallocate(uint64_t items);
@@ -44,12 +44,14 @@ class CountedZone final : private uzone::internal::Drainable {
   [[gnu::always_inline]] void* alloc(uint32_t cpu) {
     Observer observer{*this};
     void* const item = cpus_[cpu].cache->alloc(observer);
-    count_alloc(cpu, 1, item != nullptr, observer.saw_miss);
-    return item != nullptr ? marks_.allocated(item, cpu) : nullptr;
+    if (reinterpret_cast<intptr_t>(item) <= 0) [[unlikely]]
+      return allocated_null_or_with_home(cpu, item, observer.saw_miss);
+    count_alloc(cpu, 1, true, observer.saw_miss);
+    return marks_.allocated(item, cpu);
   }
 
   [[gnu::always_inline]] void free(uint32_t cpu, void* item) {
-    cpus_[cpu].cache->free(marks_.freed(item, cpu));
+    cpus_[cpu].cache->free(mark_freed(item, cpu));
     count_free(cpu, 1);
   }
 
@@ -59,13 +61,12 @@ class CountedZone final : private uzone::internal::Drainable {
     count_alloc(cpu, out.size(), served, observer.saw_miss);
     if (!served) return false;
     bulk_riders_ += out.size() - 1;
-    for (void*& item : out) item = marks_.allocated(item, cpu);
+    mark_allocated(out, cpu);
     return true;
   }
 
   void free_bulk(uint32_t cpu, std::span<void* const> items) {
-    bulk_.resize(items.size());
-    for (size_t i = 0; i < items.size(); ++i) bulk_[i] = marks_.freed(items[i], cpu);
+    mark_freed(items, cpu);
     cpus_[cpu].cache->free_bulk(bulk_);
     bulk_riders_ += items.size() - 1;
     count_free(cpu, items.size());
@@ -76,8 +77,9 @@ class CountedZone final : private uzone::internal::Drainable {
   void free_uncached(uint32_t cpu, std::span<void* const> items);
 
   // An item that was live before the run began, at no cost in trips. Null if the limit leaves no
-  // room for it: its free is then counted, but reaches no cache.
-  void* adopt();
+  // room for it: its free is then counted, but reaches no cache. Its home is the domain of the CPU
+  // of that name.
+  void* adopt(uint32_t cpu_name);
 
   void rings_filled();
   // Counting starts again. The caches stay as they are.
@@ -102,6 +104,35 @@ class CountedZone final : private uzone::internal::Drainable {
     Bound bound;
     uint32_t name;
   };
+
+  // With one domain no item has a home, and a call makes no test that it would not make anyway.
+  [[gnu::always_inline]] void* mark_freed(void* item, uint32_t cpu) {
+    if (!marks_.was_allocated_by(item, cpu) && has_home(item)) [[unlikely]]
+      return freed_with_home(item, cpu);
+    return marks_.freed(item, cpu);
+  }
+
+  // Into bulk_.
+  [[gnu::always_inline]] void mark_freed(std::span<void* const> items, uint32_t cpu) {
+    bulk_.resize(items.size());
+    if (has_home(items[0])) [[unlikely]]
+      return freed_with_homes(items, cpu);
+    for (size_t i = 0; i < items.size(); ++i) bulk_[i] = marks_.freed(items[i], cpu);
+  }
+
+  [[gnu::always_inline]] void mark_allocated(std::span<void*> items, uint32_t cpu) {
+    if (has_home(items[0])) [[unlikely]]
+      return allocated_with_homes(items, cpu);
+    for (void*& item : items) item = marks_.allocated(item, cpu);
+  }
+
+  void* allocated_null_or_with_home(uint32_t cpu, void* item, bool missed);
+  void* allocated_with_home(void* item, uint32_t cpu);
+  void* freed_with_home(void* item, uint32_t cpu);
+  void allocated_with_homes(std::span<void*> items, uint32_t cpu);
+  void freed_with_homes(std::span<void* const> items, uint32_t cpu);
+  bool is_far(void* item, uint32_t cpu) const;
+  size_t shard_of(uint32_t cpu) const { return placement_.depot_of(cpus_[cpu].name); }
 
   [[gnu::always_inline]] void count_alloc(uint32_t cpu, uint64_t count, bool served, bool missed) {
     if (served) [[likely]] {
@@ -137,7 +168,7 @@ class CountedZone final : private uzone::internal::Drainable {
   void restart() override {}  // a cache starts again at its next miss
 
   // In this order: the caches empty into the backend, and the backend into the source.
-  BlankItems source_;
+  HomeItems source_;
   uzone::internal::Backend backend_;
   std::vector<Cpu> cpus_;
 
@@ -159,6 +190,11 @@ class CountedZone final : private uzone::internal::Drainable {
   Occupancy at_peak_live_;
   std::optional<Failure> first_failure_;
   OccupancyLog log_;
+
+  uint64_t cross_domain_allocs_ = 0;
+  uint64_t cross_domain_frees_ = 0;
+  Placement placement_;
+  std::vector<uint32_t> domain_of_cpu_;
 
   PolicySpec policy_;
   PlayerContext& context_;

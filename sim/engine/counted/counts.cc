@@ -86,7 +86,7 @@ std::optional<uint64_t> Counts::reuse_distance(uint64_t percent) const {
 }
 
 uint64_t Failure::total_stranded() const {
-  uint64_t sum = in_global_slot;
+  uint64_t sum = in_global_slot + in_cross_bucket + in_other_domains;
   for (const Stranded& part : stranded) sum += part.items;
   return sum;
 }
@@ -99,9 +99,9 @@ const ZoneResult* PolicyResult::first_to_fail() const {
 }
 
 uint32_t PolicyResult::most_cached(size_t zone) const {
-  const PolicySpec& own = zones[zone].policy;
-  return own.picked_size ? own.info->geometry(own.info->traits.max_size, own.slot).capacity()
-                         : own.capacity;
+  PolicySpec largest = zones[zone].policy;
+  if (largest.picked_size) largest.size = largest.info->traits.max_size;
+  return largest.geometry().capacity();
 }
 
 Counts PolicyResult::total() const {

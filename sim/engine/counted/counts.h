@@ -28,9 +28,12 @@ struct Counts {
   uint64_t trips = 0;
   uint64_t objects_moved = 0;
   uint64_t recovered = 0;
-  uint64_t shortages = 0;     // times that the caches were stopped and drained
-  uint64_t calls = 0;         // failed ones too; a bulk is one
-  uint64_t remote_frees = 0;  // of `frees`: on another CPU than the allocation
+  uint64_t shortages = 0;            // times that the caches were stopped and drained
+  uint64_t calls = 0;                // failed ones too; a bulk is one
+  uint64_t remote_frees = 0;         // of `frees`: on another CPU than the allocation
+  uint64_t cross_domain_frees = 0;   // of `frees`: of an item whose home is not the CPU's domain
+  uint64_t cross_domain_allocs = 0;  // of `allocs`: likewise
+  uint64_t borrowed = 0;             // items taken from another domain's depot
   uint64_t distinct_items = 0;
   uint64_t fill_allocs = 0;  // of `allocs`: while the rings first filled
   uint64_t fill_frees = 0;   // likewise; only a fill that fails frees anything
@@ -114,6 +117,9 @@ inline constexpr Counter kCounters[] = {
     {"llc_lines", &Counts::llc_lines},
     {"remote_lines", &Counts::remote_lines},
     {"first_use_lines", &Counts::first_use_lines},
+    {"cross_domain_frees", &Counts::cross_domain_frees, true},
+    {"cross_domain_allocs", &Counts::cross_domain_allocs, true},
+    {"borrowed", &Counts::borrowed, true},
     {nullptr, &Counts::fill_allocs, false, &Counts::allocs},
     {nullptr, &Counts::fill_frees, false, &Counts::frees},
     {nullptr, &Counts::fill_calls, false, &Counts::calls},
@@ -138,6 +144,8 @@ struct Failure {
   uint64_t within_reach = 0;       // free, in the depot or this CPU's cache, or not yet carved
   std::vector<Stranded> stranded;  // in other CPUs' caches, most first
   uint64_t in_global_slot = 0;     // which a bulk call passes by
+  uint64_t in_cross_bucket = 0;    // this CPU's own, on their way to other domains
+  uint64_t in_other_domains = 0;   // in their depots, if the zone does not borrow
   bool in_warm_up = false;
   // Judged from the whole input, as it runs with no limit.
   enum class Cause : uint8_t {
@@ -162,6 +170,7 @@ struct ZoneResult {
   std::optional<Failure> first_failure = {};
   std::vector<Occupancy> timeline = {};  // only with Scenario::keeps_timeline
   PolicySpec policy = {};                // as it applies to this zone
+  std::optional<uint32_t> socket = {};   // of a pool, on a machine with several
 };
 
 struct PolicyResult {

@@ -9,6 +9,7 @@
 #include <cstdint>
 
 #include "sim/engine/counted/counts.h"
+#include "sim/engine/limits/homes.h"
 
 namespace zonesim {
 
@@ -21,8 +22,12 @@ class ItemMarks {
   }
 
   [[gnu::always_inline]] void* freed(void* live_item, uint32_t cpu) {
-    if (mark(live_item) != first_cpu_ + cpu) freed_elsewhere(mark(live_item), cpu);
+    if (!was_allocated_by(live_item, cpu)) freed_elsewhere(mark(live_item), cpu);
     return item(++clock_);
+  }
+
+  bool was_allocated_by(void* live_item, uint32_t cpu) const {
+    return mark(live_item) == first_cpu_ + cpu;
   }
 
   // For an object from before the trace, whose CPU nobody knows.
@@ -49,6 +54,7 @@ class ItemMarks {
  private:
   // Further back than any real distance, so a first use falls beyond Counts::reuses.
   static constexpr uint64_t kLongAgo = uint64_t{1} << (kReuseClasses + 8);
+  static_assert((3 * kLongAgo & kHomeBits) == 0);
   static constexpr uint64_t kCpus = 1 << 16;
   static constexpr uint64_t kAdopted = 2;
 

@@ -21,6 +21,8 @@ void warn_of_unused_options(CountedRun& run) {
     // The input stage has its own warning for --subscribers.
     if (option.applies_to(run.input.kind) || option.name == "subscribers") continue;
     if (option.name == "cpus" && any_policy_picks_size(run.scenario)) continue;
+    if ((option.name == "cpus" || option.name == "stack") && run.scenario.router.domains > 1)
+      continue;
     if (option.get(run.scenario) != option.get(Scenario())) unused.push_back("--" + option.name);
   }
   if (unused.empty()) return;
@@ -41,9 +43,21 @@ void warn_of_jumbo_frames(CountedRun& run) {
       plural(router->chained, "frame")));
 }
 
+// Where there are zones, naming another is an error.
+void warn_of_unused_exceptions(CountedRun& run) {
+  for (const PolicyResult& result : run.results) {
+    if (!result.zones.empty()) continue;
+    for (const auto& exception : result.policy.exceptions) {
+      run.warnings.push_back(fmt::format("--policy {}: the input has no zone '{}'",
+                                         result.policy.text, exception.zone));
+    }
+  }
+}
+
 void add_warnings(CountedRun& run) {
   run.warnings = run.input.warnings;
   warn_of_unused_options(run);
+  warn_of_unused_exceptions(run);
   warn_of_jumbo_frames(run);
   if (run.warm_up_outlasted_input) {
     const uint64_t warm_up_ns = run.scenario.router.warm_up_ns;
@@ -70,8 +84,33 @@ std::string on_picked_sizes(const CountedRun& run, const PolicyResult& result) {
   }
   const uint64_t cpus = result.router ? run.scenario.router.cpus
                                       : facts_of(run.scenario, {}, run.input.trace.cpus).cpus;
+  std::string machine = plural(cpus, "CPU");
+  if (run.scenario.router.domains > 1)
+    machine += " on " + plural(run.scenario.router.domains, "domain");
   return fmt::format("{} ignores --capacity. On a machine with {} its buckets hold {}.",
-                     result.policy.text, plural(cpus, "CPU"), list_words(sizes, "and"));
+                     result.policy.text, machine, list_words(sizes, "and"));
+}
+
+void add_domain_caveats(CountedRun& run) {
+  if (run.scenario.router.domains == 1) return;
+  const std::vector<ZoneResult>& zones = run.results.front().zones;
+  const auto is_pool = [](const ZoneResult& zone) { return zone.socket.has_value(); };
+  if (!std::ranges::all_of(zones, is_pool)) {
+    run.caveats.emplace_back(
+        "An item's home is the domain of the CPU that first took it. The bound ignores domains: it "
+        "lets a cache reuse any item, which a cache that sends items home cannot.");
+  }
+  if (std::ranges::any_of(zones, is_pool)) {
+    run.caveats.push_back(
+        fmt::format("A DPDK pool lies on the socket {}, and every CPU has a cache of it.",
+                    run.results.front().router
+                        ? "of its NICs"
+                        : "that a name such as mb_pool_1 gives, or else on that of its first CPU"));
+  }
+  if (run.scenario.asks_for_cache_model()) {
+    run.caveats.emplace_back(
+        "No cache lines were counted, because the cache model has only one domain.");
+  }
 }
 
 void add_caveats(CountedRun& run) {
@@ -79,6 +118,7 @@ void add_caveats(CountedRun& run) {
     if (std::count(run.caveats.begin(), run.caveats.end(), caveat) == 0)
       run.caveats.push_back(caveat);
   };
+  add_domain_caveats(run);
   for (const PolicyResult& result : run.results) {
     const PolicySpec& policy = result.policy;
     const auto parts = policy.parts();

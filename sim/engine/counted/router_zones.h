@@ -18,10 +18,10 @@ class RouterZones {
   RouterZones(const PolicySpec& policy, const Scenario& scenario, PlayerContext& context) {
     for (const ZoneSpec& spec : zones_of(scenario.router)) {
       const auto index = static_cast<uint32_t>(all_.size());
-      CountedZone& zone =
-          (index < first_.size() ? first_[index] : more_.emplace_back())
-              .emplace(policy.for_zone(facts_of(scenario, spec)), scenario.limit_of(spec), context,
-                       spec.role != ZoneRole::item, index);
+      const ZoneFacts facts = facts_of(scenario, spec);
+      CountedZone& zone = (index < first_.size() ? first_[index] : more_.emplace_back())
+                              .emplace(policy.for_zone(facts), scenario.limit_of(spec), context,
+                                       spec.role != ZoneRole::item, index, facts.placement);
       all_.push_back(&zone);
       check_preallocation(scenario, spec);
       zone.preallocate(scenario.preallocated(spec));

@@ -12,7 +12,7 @@ namespace {
 class SavingZones {
  public:
   SavingZones(const Scenario& scenario, PlayerContext& context, TraceWriter& writer)
-      : zones_(parse_policy(scenario.policies.front(), scenario.capacity), scenario, context),
+      : zones_(parse_policy(scenario.policies.front(), scenario), scenario, context),
         context_(context),
         writer_(writer) {}
 

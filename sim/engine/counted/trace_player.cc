@@ -58,15 +58,16 @@ class TracePlayer final : public Player<TraceCall> {
   void free_uncached(uint32_t cpu, uint32_t zone, std::span<void* const> items) {
     zones_[zone].free_uncached(cpu_in(zone, cpu), items);
   }
-  void* adopt(uint32_t /*cpu*/, uint32_t zone) { return zones_[zone].adopt(); }
+  void* adopt(uint32_t cpu, uint32_t zone) { return zones_[zone].adopt(cpu); }
 
  private:
   void add_zones() {
     while (zones_.size() < stream_.zones().size()) {
       const size_t index = zones_.size();
       const TraceZone& zone = (index < whole_.zones.size() ? whole_.zones : stream_.zones())[index];
-      zones_.emplace_back(policy_.for_zone(facts_of(scenario_, zone, whole_.cpus)),
-                          scenario_.limit_of(zone.name), context_, /*holds_buffers=*/false);
+      const ZoneFacts facts = facts_of(scenario_, zone, whole_.cpus);
+      zones_.emplace_back(policy_.for_zone(facts), scenario_.limit_of(zone.name), context_,
+                          /*holds_buffers=*/false, /*zone=*/0, facts.placement);
       check_preallocation(scenario_, zone);
       zones_.back().preallocate(scenario_.preallocated(zone));
       if (is_warm_) zones_.back().warmed_up();

@@ -10,6 +10,7 @@
 //   4. The answer is one more than the highest limit that fails.
 //
 // Where the cache's size follows from the limit, 1 and 3 hold only among limits that give one size.
+// Where a zone's domains matter, P counts the items in its depots too, and 3 is not used.
 #include "sim/engine/limits/min_limit.h"
 
 #include <algorithm>
@@ -19,6 +20,8 @@
 
 #include "sim/base/host.h"
 #include "sim/base/thread_pool.h"
+#include "sim/engine/limits/home_probe.h"
+#include "sim/engine/limits/homes.h"
 #include "sim/engine/limits/probe.h"
 #include "sim/engine/limits/tape_allocator.h"
 #include "sim/router/router.h"
@@ -26,10 +29,27 @@
 namespace zonesim {
 namespace {
 
+// A refill that can borrow gets as many items as it would from one depot. So domains change what a
+// cache holds only if it sorts its frees, or looks at its own depot as `magazine` does.
+bool domains_matter(const PolicySpec& policy, const ZoneFacts& zone) {
+  return zone.placement.depots() > 1 &&
+         (policy.sorts || !borrows(policy) || policy.info->rule == "magazine" ||
+          policy.info->plugin != nullptr);
+}
+
 class Search {
  public:
   Search(const Tape& tape, const PolicySpec& policy, const ZoneFacts& zone)
-      : tape_(tape), policy_(policy), zone_(zone), answer_(tape.peak_live()) {
+      : tape_(tape),
+        policy_(policy),
+        zone_(zone),
+        has_homes_(domains_matter(policy, zone)),
+        answer_(tape.peak_live()) {
+    if (has_homes_) {
+      answer_ = std::max(answer_, zone.preallocated);
+      claimed_from_ = enough_with_homes();
+      return;
+    }
     // Caches that are sized from the limit hold half of it, and a slot and two items each, at most.
     claimed_from_ = policy.picks_size ? 2 * (tape.peak_live() + 3 * uint64_t{tape.cpus()})
                                       : probe(tape, policy, 0).value_or(Passed{}).peak;
@@ -41,7 +61,9 @@ class Search {
     for (; claimed_from_ > answer_ && most_probes != 0; --most_probes) {
       const uint64_t limit = --claimed_from_;
       lock.unlock();
-      const std::optional<Passed> passed = probe(tape_, policy_at(limit), limit);
+      const std::optional<Passed> passed =
+          has_homes_ ? probe_with_homes(tape_, policy_at(limit), zone_, limit)
+                     : probe(tape_, policy_at(limit), limit);
       lock.lock();
       if (!passed) {
         answer_ = std::max(answer_, limit + 1);
@@ -62,7 +84,18 @@ class Search {
 
  private:
   PolicySpec policy_at(uint64_t limit) const {
-    return policy_.for_zone({zone_.item_size, limit, zone_.cpus});
+    return policy_.for_zone({zone_.item_size, limit, zone_.cpus, {}, zone_.placement});
+  }
+
+  // A limit at and above which nothing fails.
+  uint64_t enough_with_homes() const {
+    uint64_t full_size = 1;  // a limit from which a picked size grows no more
+    while (policy_.picks_size && policy_at(full_size).size < policy_.size) full_size *= 2;
+    const PolicySpec policy = policy_at(full_size);
+    uint64_t enough = probe_with_homes(tape_, policy, zone_, 0).value_or(Passed{}).peak;
+    if (borrows(policy))
+      enough = std::min(enough, tape_.peak_live() + uint64_t{tape_.cpus()} * policy.capacity);
+    return std::max(enough, full_size);
   }
 
   // From `lowest` up to `limit`. A higher limit never gives a smaller size.
@@ -83,6 +116,7 @@ class Search {
   const Tape& tape_;
   const PolicySpec& policy_;
   ZoneFacts zone_;
+  bool has_homes_;
   std::mutex mutex_;
   uint64_t claimed_from_ = 0;  // every limit from here up is settled, or in some thread's hands
   uint64_t answer_;            // one less is known to fail
@@ -109,7 +143,7 @@ uint64_t min_limit_without_recovery(const Tape& tape, const PolicySpec& policy,
 uint64_t limit_to_start(const Scenario& scenario, const PolicySpec& policy, uint32_t zone) {
   const std::vector<ZoneSpec> zones = zones_of(scenario.router);
   std::deque<Tape> tapes(zones.size());
-  TapeAllocator allocator(tapes);
+  TapeAllocator allocator(tapes, placement_of(scenario));
   Router(scenario.router, allocator).finish();
   const Tape& fill = tapes.at(zone);
   const ZoneFacts facts = facts_of(scenario, zones[zone]);

@@ -125,6 +125,8 @@ class Probe {
           note_miss(nullptr);
         }
         break;
+      case CallRun::Op::item:
+        break;
     }
     return true;
   }

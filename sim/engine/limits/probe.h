@@ -20,7 +20,8 @@ struct Passed {
   uint64_t unneeded;
 };
 
-// Without recovery, whatever the policy says. Empty if an allocation failed. A limit of 0 is none.
+// On one NUMA domain and without recovery, whatever the policy says. Empty if an allocation failed.
+// A limit of 0 is none.
 std::optional<Passed> probe(const Tape& tape, const PolicySpec& policy, uint64_t limit);
 
 }  // namespace zonesim

@@ -10,6 +10,8 @@
 #include <vector>
 
 #include "sim/base/file.h"
+#include "sim/engine/limits/domain_peaks.h"
+#include "sim/engine/limits/named_values.h"
 
 namespace zonesim {
 
@@ -23,6 +25,7 @@ struct CallRun {
     alloc_uncached,  // one call, as a bulk is
     free_uncached,
     adopt,  // objects from before the trace, which the next run frees
+    item,   // no call: `count` is the name of an item that the next run frees
   };
 
   uint32_t count;
@@ -37,17 +40,25 @@ class Tape {
 
   // Throws InputError, as play() does, if that file fails.
   void add(CallRun::Op op, uint32_t cpu, uint32_t count);
+  // Instead of that, on a tape that names its items. `domain` is the CPU's.
+  void add_named_allocs(CallRun::Op op, uint32_t cpu, uint32_t domain, std::span<void*> out);
+  void add_named_frees(CallRun::Op op, uint32_t cpu, std::span<void* const> items);
 
   // Stops, and returns false, as soon as `player` does. Any number of threads may play at once.
   bool play(const std::function<bool(std::span<const CallRun>)>& player) const;
 
   uint32_t cpus() const { return cpus_.size(); }
+  std::vector<uint32_t> cpu_numbers() const;  // as add() was given them, by CallRun::cpu
   uint32_t largest_bulk() const { return largest_bulk_; }
   uint64_t objects() const { return objects_; }  // allocated, plus freed
   uint64_t peak_live() const { return peak_live_; }
+  // Of each domain's own peak. It is 0 unless the tape names its items.
+  uint64_t sum_of_domain_peaks() const { return domain_peaks_.sum(); }
 
  private:
-  void append(CallRun run);
+  void add(CallRun::Op op, uint32_t cpu, uint32_t count, std::span<void* const> named);
+  void append(CallRun run, std::span<void* const> named);
+  void push(CallRun run);
   void spill();
 
   size_t most_in_memory_;
@@ -59,6 +70,9 @@ class Tape {
   uint64_t objects_ = 0;
   uint64_t live_ = 0;
   uint64_t peak_live_ = 0;
+  NamedValues<uint8_t> domain_of_item_;
+  uint32_t newest_name_ = 0;
+  DomainPeaks domain_peaks_;
 };
 
 }  // namespace zonesim
