@@ -12,7 +12,7 @@ struct Access {
   static Lender* lender_of(Cache& cache) { return cache.lender_; }
   static void* const* door_of(Zone& zone) { return &zone.doors_.any; }
 
-  // Whether the classes begin as <uzone/inlined.h> says.
+  // Whether Zone and Cache begin with the fields that <uzone/inlined.h> declares for C.
   template <class ZoneStart, class CacheStart>
   static constexpr bool matches() {
     return offsetof(Zone, doors_) == offsetof(ZoneStart, doors) &&

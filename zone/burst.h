@@ -6,8 +6,9 @@
 //     ... burst.alloc() ... burst.free(item) ...
 //   }
 //
-// The thread may do anything meanwhile: open another Burst, call the zone, migrate or sleep. Nobody
-// waits for a Burst. But its free items are its own until its next miss or its end.
+// While a Burst is open, the thread may still do anything: open another Burst, call the zone,
+// migrate or sleep. No other thread ever waits for a Burst. But the free items in the borrowed
+// cache cannot be reclaimed until the Burst's next miss or its end.
 #pragma once
 
 #include <uzone/percpu/loan.h>
@@ -19,11 +20,11 @@
 namespace uzone {
 inline namespace UZONE_BUILD {
 
-// One thread at a time uses it, and it ends before its Zone or Cache does. It is fastest as a local
-// variable that is passed only to inlined functions.
+// A Burst is for one thread at a time, and must end before its Zone or Cache is destroyed. It is
+// fastest as a local variable that is passed only to inlined functions.
 class Burst {
  public:
-  // Borrows the current CPU's cache.
+  // Borrows the current CPU's cache. If that is taken, calls go to the zone until a cache is free.
   [[nodiscard, gnu::always_inline]] explicit Burst(Zone& zone) noexcept : lender_(zone.lender_) {
     begin(uzone_internal_borrow_cpu(&loan_, &zone.doors_.any));
   }
@@ -42,7 +43,7 @@ class Burst {
 #endif
   }
 
-  // Each is the call of Zone with the same name.
+  // These behave as the calls of Zone with the same names.
 
   [[gnu::always_inline]] void* alloc() noexcept {
     void* item;
@@ -80,7 +81,8 @@ class Burst {
     return true;
   }
 
-  // These give the cache back for as long as they take, so one that waits holds nothing meanwhile.
+  // These return the cache before the call and borrow it again afterwards, so an allocation that
+  // sleeps holds no items meanwhile.
 
   [[gnu::always_inline]] void* alloc(const AllocOptions& options) noexcept {
     void* item;

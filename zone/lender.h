@@ -1,4 +1,5 @@
-// What a burst calls out of line: the state of the Zone or the Cache that it was opened on.
+// The out-of-line half of a Burst. The Zone or Cache that a Burst is opened on is its *lender*, and
+// the cache that it has borrowed is its *loan* (see percpu/loan.h).
 #pragma once
 
 #include <uzone/percpu/loan.h>
@@ -8,18 +9,19 @@
 
 namespace uzone::internal {
 
-// No loan is out during a miss: the burst repays it, makes an ordinary call and borrows again. So
-// the code behind a miss knows nothing of bursts.
+// On a miss, the burst returns its loan, makes an ordinary call and borrows again. So the code that
+// handles misses needs to know nothing of bursts.
 class Lender {
  public:
   virtual bool alloc(std::span<void*> out, const AllocOptions& call) = 0;
   virtual void free(std::span<void* const> items, void* arg) = 0;
 
-  // Fills `loan` in, with a cache or with nothing.
+  // Puts a cache in `loan`. If none can be had, the loan is left empty, and its calls all miss.
   void lend(uzone_internal_loan& loan) noexcept;
-  // After uzone_internal_repay() has returned false.
+  // Call this when uzone_internal_repay() returns false: another thread may have asked for the
+  // cache's items while it was on loan.
   void repaid(uzone_internal_hits& home) noexcept;
-  // For the checked build.
+  // Counts the open bursts, so that the checked build can report one that outlives its lender.
   virtual void count_bursts(int change) noexcept = 0;
 
   bool alloc_for(uzone_internal_loan& loan, std::span<void*> out,

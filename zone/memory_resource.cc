@@ -18,8 +18,8 @@ struct SizeClass {
   size_t size;
 };
 
-// Steps of 16 up to 128, then four to each doubling. A step is a power of two, so a multiple of an
-// alignment is rounded up to another.
+// Sizes rise in steps of 16 up to 128, then in four steps to each doubling. Each step is a power of
+// two, so rounding a multiple of `align` up to its class gives another multiple of `align`.
 constexpr SizeClass class_of(size_t bytes, size_t align) {
   const size_t last = (std::max<size_t>(bytes, 1) - 1) | (align - 1);
   const size_t shift = std::max<size_t>(std::bit_width(last), 7) - 3;

@@ -1,4 +1,4 @@
-// What a zone is made from, and what one call may ask for.
+// The options for making a zone, and those for a single allocation.
 #pragma once
 
 #include <chrono>
@@ -22,7 +22,7 @@ class ZoneState;
 [[noreturn]] void refuse(std::string_view zone, std::string_view reason);
 }  // namespace internal
 
-// Refers to a zone of either build. A Zone converts to it.
+// A reference to a Zone, for ZoneOptions::primary. A Zone converts to it implicitly.
 class ZoneRef {
  public:
   ZoneRef() = default;
@@ -35,13 +35,15 @@ class ZoneRef {
 
 // Where a zone's pages go on a machine with several NUMA domains.
 enum class Placement {
-  first_touch,  // on the domain of the CPU that needs them; freed items go back to their own
+  first_touch,  // on the domain of the CPU that needs them; a freed item returns to its domain
   round_robin,  // on every domain in turn
   fixed,        // on ZoneOptions::node
 };
 
-// Use designated initialisers: fields are added only at the end. No function given here may throw.
-// None but on_limit, ctor and dtor may call this zone, or go through all zones.
+// Use designated initialisers, since later releases add fields at the end.
+//
+// The callbacks must not throw. Only on_limit, ctor and dtor may call this zone, or call a function
+// that visits every zone, such as reclaim_all() or all_zone_stats().
 struct ZoneOptions {
   std::string_view name = "zone";  // copied
   size_t size = 0;                 // of an item: 1 byte to 1 GiB
@@ -50,58 +52,69 @@ struct ZoneOptions {
   size_t align_offset = 0;
   size_t limit = 0;  // the most items that can be live; 0 means no limit
 
-  // The most items that one CPU or Cache holds, slot included. 0 chooses: 512, or for items over
-  // 8 KiB as many as fit in 4 MiB.
+  // The most free items that one CPU or one Cache holds, including the one in its slot. 0 selects
+  // the default: 512, or for items over 8 KiB as many as fit in 4 MiB.
   size_t cache_capacity = 0;
-  size_t reserve = 0;       // items kept for AllocOptions::use_reserve; part of the limit
-  size_t prealloc = 0;      // items made, and their pages faulted in, with the zone
-  bool zero = false;        // every allocation is zeroed
-  bool recover = true;      // when out of items, take back what other CPUs have cached
-  bool never_free = false;  // pages stay mapped, and free items readable, until the zone goes
-  bool spread = false;      // pad items so that neighbours start in different cache sets
+  size_t reserve = 0;   // items kept for AllocOptions::use_reserve; part of the limit
+  size_t prealloc = 0;  // items to make, and fault in, when the zone is created
+  bool zero = false;    // every allocation is zeroed
+  bool recover = true;  // when out of items, take back what other CPUs have cached
+  // Keep pages mapped, and free items readable, until the zone is destroyed.
+  bool never_free = false;
+  bool spread = false;  // pad items so that neighbours start in different cache sets
 
   void* context = nullptr;  // the last argument of every function below
 
-  // On every allocation and free; `arg` comes from the call. False fails the allocation.
+  // As in UMA, these run on every allocation and every free. `arg` is AllocOptions::arg, or the
+  // argument given to free(). If ctor returns false, the allocation fails.
   bool (*ctor)(void* item, void* arg, void* context) = nullptr;
   void (*dtor)(void* item, void* arg, void* context) = nullptr;
-  // When an item enters or leaves the zone's caches. In between, its bytes are left alone.
+  // As in UMA, init runs when an item comes from the keg into the zone's caches, and fini when it
+  // goes back. In between the zone does not write to it, so what init set up survives free and
+  // alloc.
   bool (*init)(void* item, void* context) = nullptr;
   void (*fini)(void* item, void* context) = nullptr;
-  // After each allocation that failed at the limit, with no zone's lock held. If the allocation was
-  // made by another zone's hook, such as its init, this waits until that zone's call ends.
+  // Called after each allocation that failed at the limit, with no zone's lock held. If that
+  // allocation was made from another zone's callback, such as its init, on_limit is put off until
+  // the call on that other zone ends.
   void (*on_limit)(void* context) = nullptr;
 
-  // A secondary zone takes its items from this zone's keg, and so has its size and alignment.
+  // If set, this is a secondary zone: it shares the keg of `primary`, and so has the same item size
+  // and alignment.
   ZoneRef primary = {};
 
-  // A cache zone has no keg. `import` stores up to `count` items and returns how many.
+  // If set, this is a cache zone, as from uma_zcache_create: it has no keg, and caches items that
+  // you supply. `import` stores up to `count` items and returns how many it stored. `release` takes
+  // items back.
   size_t (*import)(void** items, size_t count, void* context) = nullptr;
   void (*release)(void* const* items, size_t count, void* context) = nullptr;
 
-  // The user's pages. `map_pages` returns `bytes` at a multiple of `align`, or null. Both numbers
-  // are multiples of 64 KiB, and of page_size if that is set. `unmap_pages` is optional.
+  // Your own source of pages for the keg, in place of mmap. `map_pages` returns `bytes` of memory
+  // at a multiple of `align`, or null. Both numbers are multiples of 64 KiB, and of page_size if
+  // that is set. `unmap_pages` is optional.
   void* (*map_pages)(size_t bytes, size_t align, void* context) = nullptr;
   void (*unmap_pages)(void* pages, size_t bytes, void* context) = nullptr;
   size_t page_size = 0;
 
-  // For free_rcu: the application's liburcu flavour (null is memb), and how many items may await
-  // a grace period before a caller outside a read section waits for one (0 is 32 cachefuls).
+  // For free_rcu. `rcu_flavor` is the application's liburcu flavour; null selects memb. Once more
+  // than `rcu_backlog` items await a grace period, a caller outside a read section waits for one.
+  // A backlog of 0 selects 32 times the capacity of one cache.
   const rcu_flavor_struct* rcu_flavor = nullptr;
   size_t rcu_backlog = 0;
 
-  // What the caches do on a miss, as zonesim writes it: "name[:key=value,...]". Empty is
-  // "adaptive". A `size` key takes the place of cache_capacity. Only "adaptive" recovers without
-  // `recover=on`.
+  // The cache policy, which decides what happens on a miss. It is written as in zonesim:
+  // "name[:key=value,...]". Empty selects "adaptive". A `size` key overrides cache_capacity. For a
+  // policy other than "adaptive", `recover` above works only if the text also has `recover=on`.
   std::string_view policy = {};
 
-  // The zone's own single calls try their CPU's slot before its bucket, as a Cache's and a Burst's
-  // always do. That is slower under rseq, so by default they reach the slot only on a miss.
+  // Makes Zone::alloc and Zone::free try the CPU's one-item slot before its bucket, as Cache and
+  // Burst always do. That is slower under rseq, so by default a Zone uses the slot only on a miss.
   bool slot_first = false;
 
-  // The zone has no keg, and no items but those given to Zone::adopt. It never frees them.
+  // The zone has no keg, and hands out only the items given to Zone::adopt. Their memory stays
+  // yours: the zone never unmaps or frees it.
   bool adopts = false;
-  // Items that are live when the zone is destroyed are no fault, even in the checked build.
+  // Destroying the zone while items are live is not an error, even in the checked build.
   bool may_leak = false;
 
   Placement placement = Placement::first_touch;
@@ -113,12 +126,12 @@ inline constexpr std::chrono::nanoseconds kForever = std::chrono::nanoseconds::m
 struct AllocOptions {
   bool zero = false;
   bool use_reserve = false;
-  std::chrono::nanoseconds wait = {};  // how long to sleep for items; kForever has no end
+  std::chrono::nanoseconds wait = {};  // how long to sleep for items; kForever is no timeout
   void* arg = nullptr;                 // for ctor
 };
 
 enum class Reclaim {
-  trim,        // keep in the depot what the recent working set needs
+  trim,        // shrink the depot to what the zone has recently needed
   drain,       // empty the depot
   drain_cpus,  // empty the CPUs' caches too
 };

@@ -1,5 +1,5 @@
 // Records the calls of every zone in the process, as a trace that zonesim replays. Setting
-// UZONE_RECORD=FILE in the environment does the same from the first zone on.
+// UZONE_RECORD=FILE in the environment does the same, starting when the first zone is created.
 #pragma once
 
 #include <cstdint>
@@ -10,8 +10,8 @@ namespace uzone {
 // The file grows to at most `max_bytes`; 0 is 1 GiB. Throws std::system_error if it cannot be
 // opened, and std::invalid_argument if a recording is under way.
 //
-// A Cache that is in use joins at its next allocation, miss or flush(), and an open Burst at its
-// next miss. Their calls until then are not seen.
+// A Cache that is already in use is recorded from its next allocation, miss or flush(), and an open
+// Burst from its next miss. Their calls before that are missing from the trace.
 void start_recording(std::string_view file, uint64_t max_bytes = 0);
 
 // Finishes the file, and returns how many calls are missing from it. The process's exit does the

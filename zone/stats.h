@@ -21,19 +21,21 @@ struct DomainStats {
   size_t slab_free = 0;
 };
 
-// used + free + deferred = the items that the zone has taken from its keg. Figures marked
-// "sampled" read other CPUs' caches without stopping them, and are exact when no call is under way.
+// used + free + deferred = the items that the zone has taken from its keg.
+//
+// Figures marked "sampled" read other CPUs' caches without stopping them, so they are exact only
+// when no call is under way.
 struct ZoneStats {
   std::string name;
   size_t size = 0;
   size_t limit = 0;
-  size_t used = 0;                        // live; sampled
+  size_t used = 0;                        // allocated and not yet freed; sampled
   size_t free = 0;                        // in the depot, or stranded; sampled
   std::optional<uint64_t> requests = {};  // items handed out; only the checked build counts hits
   uint64_t failures = 0;                  // items asked for in calls that failed
   uint64_t sleeps = 0;                    // calls that had to wait
   size_t peak = 0;          // the most items out of the depot at once; checked build: the most live
-  size_t stranded = 0;      // in slots and buckets of CPUs and Caches; sampled
+  size_t stranded = 0;      // free, but in the cache of a CPU or in a Cache; sampled
   size_t deferred = 0;      // awaiting a grace period; sampled
   uint64_t trips = 0;       // visits to the depot
   uint64_t recoveries = 0;  // times the zone ran out and drained its CPUs
@@ -43,7 +45,7 @@ struct ZoneStats {
   std::vector<DomainStats> domains = {};  // at least one
 };
 
-// In order of creation.
+// The statistics of every zone, oldest zone first.
 std::vector<ZoneStats> all_zone_stats();
 
 // A table with the columns of FreeBSD's `vmstat -z`, then PEAK and STRANDED. If any zone has

@@ -7,6 +7,11 @@
 //        [ depot of buckets   ]            3. a trip to the depot
 //        [ keg: slabs         ]            4. the keg
 //        [ pages              ]            5. the kernel
+//
+// A *bucket* is an array of pointers to free items, as in FreeBSD's UMA, and the *slot* is a
+// one-item cache in front of it. The *depot* holds the free items that all CPUs share, as a DPDK
+// mempool's ring does, and a *trip* is one visit to it. The *keg* carves new items out of *slabs*
+// of pages. A call that its cache can serve is a *hit*, and any other is a *miss*.
 #pragma once
 
 #include <uzone/percpu/hits.h>
@@ -21,14 +26,16 @@ struct uzone_policy;  // in <uzone/policy.h>
 
 namespace uzone {
 
-// Whether hits run as restartable sequences. If not, each takes one atomic exchange and a call.
+// Whether a Zone's cache hits run as restartable sequences (Linux's rseq). If not, each hit costs a
+// function call and one atomic exchange.
 bool uses_rseq() noexcept;
 
 // Reclaims from every zone in the process, newest first.
 void reclaim_all(Reclaim how) noexcept;
 
-// Each lets ZoneOptions::policy name a policy of your own, until the process ends: one that is
-// linked in, or a plug-in's file. They throw std::invalid_argument, with the reason.
+// Each adds a policy of your own, which ZoneOptions::policy can then name until the process ends.
+// add_policy takes one that is linked into the program, and load_policy a plug-in's file. Both
+// throw std::invalid_argument, with the reason.
 void add_policy(const uzone_policy& policy);
 void load_policy(std::string_view file);
 
@@ -55,8 +62,9 @@ class Zone {
   explicit Zone(const ZoneOptions& options);
   Zone(const Zone&) = delete;
   Zone& operator=(const Zone&) = delete;
-  // Its Caches and Bursts are gone, and no call is under way. Live items go with it, which the
-  // checked build reports as a leak unless `may_leak` is set.
+  // The zone's Caches and Bursts must be gone, and no call may be under way. Items that are still
+  // live are freed with the zone. The checked build reports them as a leak, unless `may_leak` is
+  // set.
   ~Zone();
 
   // Null when out of items.
@@ -76,7 +84,7 @@ class Zone {
     free(item, nullptr);
   }
 
-  // All or nothing. After a failure, what `out` holds means nothing.
+  // Fills all of `out`, or allocates nothing and returns false. A failure may overwrite `out`.
   [[gnu::always_inline]] bool alloc_bulk(std::span<void*> out) noexcept {
     if (uzone_internal_rseq_pop_bulk(&doors_.any, out.data(), out.size())) [[likely]] {
       return true;
@@ -84,7 +92,7 @@ class Zone {
     return alloc_bulk_slow(out);
   }
 
-  // No item is null.
+  // No item may be null.
   [[gnu::always_inline]] void free_bulk(std::span<void* const> items) noexcept {
     if (uzone_internal_rseq_push_bulk(&doors_.any, items.data(), items.size())) [[likely]] {
       return;
@@ -92,7 +100,7 @@ class Zone {
     free_bulk_slow(items);
   }
 
-  // alloc_bulk, then reset(item) on each, inlined.
+  // Calls alloc_bulk, and then reset(item) on each item. `reset` is inlined.
   template <class Reset>
   [[gnu::always_inline]] bool alloc_bulk_with(std::span<void*> out, Reset reset) {
     if (!alloc_bulk(out)) return false;
@@ -104,38 +112,44 @@ class Zone {
   bool alloc_bulk(std::span<void*> out, const AllocOptions& options) noexcept;
   void free(void* item, void* dtor_arg) noexcept;
 
-  // Hits alone, which are safe in a signal handler. On a miss they give null or false, and the item
-  // stays the caller's. In a zone with a ctor or a dtor they always miss.
+  // These use only the CPU's cache, and so are safe in a signal handler. If the cache cannot serve
+  // the call, try_alloc returns null, and try_free returns false and leaves the item with the
+  // caller. They always fail in a zone that has a ctor or a dtor.
   void* try_alloc() noexcept;
   bool try_free(void* item) noexcept;
 
-  // Frees the item once every RCU reader that could see it has finished. The thread is registered
-  // with liburcu. False, and the item stays the caller's, only inside a read section when there is
-  // no memory to note it in.
+  // Frees the item once every RCU reader that could see it has finished. The calling thread must be
+  // registered with liburcu. It fails only inside a read section, when there is no memory to queue
+  // the item in: then it returns false, and the item stays the caller's.
   [[gnu::always_inline]] bool free_rcu(void* item) noexcept {
     if (item == nullptr || uzone_internal_rseq_push(&deferred_door_, item)) [[likely]] {
       return true;
     }
     return free_rcu_slow(item);
   }
-  // Returns once every item given to free_rcu before the call is free. Not in a read section.
+  // Returns once every item given to free_rcu before the call is free. Do not call it in a read
+  // section.
   void barrier() noexcept;
 
   // Grows the zone to `items` and faults their pages in. False if the limit or memory forbids it.
   bool prealloc(size_t items) noexcept;
-  // Adds existing items, as free ones, to a zone that `adopts`. They outlive the zone. All or
-  // nothing: false if the limit or memory forbids it, or if the zone does not adopt.
+  // Gives existing items to a zone made with ZoneOptions::adopts, as free items. They must outlive
+  // the zone. Returns false, having added none, if the limit or a lack of memory forbids it, or if
+  // the zone does not adopt.
   bool adopt(std::span<void* const> items) noexcept;
-  // Below what is live, allocations fail until enough has been freed. 0 removes the limit.
-  // Without `recover`, an item freed into a cache can be had again meanwhile.
+  // Changes the limit; 0 removes it. If more items are live than the new limit allows, allocations
+  // fail until enough have been freed. With `recover` off, an item that is freed into a cache can
+  // be allocated again even above the limit.
   void set_limit(size_t limit) noexcept;
   void reclaim(Reclaim how) noexcept;
   ZoneStats stats() const;
-  // stats().free, at the cost of a few loads for each CPU that has used the zone.
+  // The same as stats().free, but cheaper. It locks the depot briefly, and reads the cache of each
+  // CPU that has used the zone.
   size_t free_count() const noexcept;
 
 #ifdef UZONE_CHECKED
-  // Lets `skip` allocation calls pass, then fails one in each `period`. A period of 0 ends it.
+  // Lets `skip` allocation calls succeed, then fails one call in every `period`. A period of 0
+  // turns injection off.
   void inject_failures(size_t period, size_t skip = 0) noexcept;
 #endif
 
@@ -151,16 +165,20 @@ class Zone {
   void free_bulk_slow(std::span<void* const> items) noexcept;
   bool free_rcu_slow(void* item) noexcept;
 
-  // In a zone that does work on every call these stay shut, which sends the call out of line.
+  // A *door* is the pointer through which inlined code finds the CPUs' caches (see percpu/rseq.h).
+  // A zone with work to do on every call, such as a ctor, points its doors at dummy caches that
+  // always miss, so that every call goes out of line.
   uzone_internal_doors doors_;
   void* deferred_door_;
-  internal::Lender* lender_;          // state_, as a Burst knows it
-  internal::ZoneState* const state_;  // owned; a dtor may call the zone while it is deleted
+  internal::Lender* lender_;          // state_, through the interface that a Burst uses
+  internal::ZoneState* const state_;  // owned; raw, as a dtor may call the zone during deletion
 };
 
-// A cache for one owning thread, with no guard at all: for pinned poll-mode threads. Nobody else
-// can drain it. It gives its items back on flush(), on destruction, and at its next allocation or
-// miss once the zone has run out.
+// A private cache for one thread, like DPDK's per-lcore cache. Its hits need neither a lock nor
+// rseq. It is meant for pinned poll-mode threads, and its calls behave as those of Zone.
+//
+// No other thread can take its free items. It returns them to the zone on flush(), on destruction,
+// and at its next allocation or miss after the zone has run out.
 class alignas(128) Cache {
  public:
   // Throws std::bad_alloc.
@@ -220,7 +238,7 @@ class alignas(128) Cache {
   void free_bulk_slow(std::span<void* const> items) noexcept;
 
   uzone_internal_hits hits_;
-  internal::Lender* lender_;  // state_, as a Burst knows it
+  internal::Lender* lender_;  // state_, through the interface that a Burst uses
   std::unique_ptr<internal::CacheState> state_;
 };
 

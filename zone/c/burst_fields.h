@@ -1,14 +1,15 @@
-/* Between a C burst and the loan that hits work on. The compiler makes no copy. */
+/* Converts between a uzone_burst and the uzone_internal_loan that hits work on. Once this is
+ * inlined, the compiler removes the copying. */
 #pragma once
 
 #include <uzone/percpu/loan.h>
 
-/* It comes after the declarations of <uzone/uzone.h>. */
+/* Include this only after the declarations of <uzone/uzone.h>. */
 
 #ifdef __cplusplus
 extern "C" {
 #endif
-/* After uzone_internal_repay() has returned false. Only the static library has it. */
+/* Call this when uzone_internal_repay() returns false. Only the static library has it. */
 void uzone_internal_repaid(void* lender, struct uzone_internal_hits* home);
 #ifdef __cplusplus
 }

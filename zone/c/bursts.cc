@@ -1,6 +1,6 @@
 // The C calls on a burst: those of uzone::Burst, on a struct that the caller holds.
 #include <uzone/zone/c/handles.h>
-// It needs the declarations above.
+// This must come after the declarations above.
 #include <uzone/burst_fields.h>
 #include <uzone/zone/lender.h>
 
@@ -14,7 +14,7 @@ using uzone::internal::call_options;
 using uzone::internal::Lender;
 using uzone::internal::or_enomem;
 
-// A burst's loan, which is written back at the end of the call.
+// A working copy of the cache that a burst has borrowed. It is written back when the call ends.
 class Loan : public uzone_internal_loan {
  public:
   explicit Loan(uzone_burst* burst) : burst_(burst) { uzone_internal_read_burst(this, burst); }
@@ -51,7 +51,7 @@ void begin(uzone_burst* burst, Lender* lender, const uzone_internal_loan& loan) 
   lender_of(burst).free_for(loan, items, arg);
 }
 
-// Runs a hit, which changes only these two words.
+// Tries a hit. A hit changes only the top and the slot, so only those are written back.
 template <class Hit>
 [[gnu::always_inline]] inline bool hits(uzone_burst* burst, Hit hit) {
   uzone_internal_loan loan;

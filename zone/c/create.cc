@@ -29,7 +29,8 @@ std::nullptr_t fail(int code, const char* message) {
   return nullptr;
 }
 
-// The caller's struct may be shorter than ours, or longer if it leaves the rest zero.
+// A program built for another release may pass a struct of another size. Missing fields count as
+// zero, and fields that we do not know must be zero.
 uzone_options read_options(const uzone_options* given, size_t size) {
   if (given == nullptr) throw std::invalid_argument("the options are a null pointer");
   uzone_options options = {};
@@ -86,7 +87,8 @@ uzone::ZoneOptions converted(const uzone_options& options) {
           .node = options.node};
 }
 
-// `what` is the argument's name in a message.
+// Runs `work`, and turns its exception into errno and a message. A null `argument` is an error, in
+// which `what` names it.
 template <class Work>
 bool succeeds(const char* what, const void* argument, Work work) {
   try {

@@ -8,7 +8,7 @@
 #include <uzone/percpu/loan.h>
 #include <uzone/percpu/rseq.h>
 
-/* How the handles begin. */
+/* The first fields of a uzone_zone and of a uzone_cache. */
 struct uzone_internal_zone {
   struct uzone_internal_doors doors;
   void* deferred_door;
@@ -89,7 +89,7 @@ UZONE_INLINED void uzone_internal_cache_free_bulk(uzone_cache* cache, void* cons
   uzone_cache_free_bulk(cache, items, count);
 }
 
-/* Bursts. The library is only ever shown a copy, so that the original can stay in registers. */
+/* Bursts. Out-of-line calls get a copy, so that the original can stay in registers. */
 
 UZONE_INLINED void uzone_internal_copy_its_loan(uzone_burst* to, const uzone_burst* from) {
   struct uzone_internal_loan loan, copy;

@@ -1,4 +1,4 @@
-// Checks what <uzone/inlined.h> assumes.
+// Checks at compile time the struct layouts that <uzone/inlined.h> assumes.
 #ifndef UZONE_CHECKED
 #define UZONE_INLINE
 #include <uzone/zone/c/handles.h>

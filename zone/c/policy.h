@@ -1,5 +1,6 @@
-/* A cache policy of your own, for zonesim and for a running zone. It says how full a cache should
- * be after a miss, and never sees an item. A plug-in needs this header and no library:
+/* A cache policy of your own, for zonesim and for a running zone. A miss is a call that a cache
+ * cannot serve by itself. The policy only says how many items the cache should hold afterwards; the
+ * library moves them. A plug-in needs this header and no library:
  *
  *     cc -shared -fPIC -O2 -I PREFIX/include mine.c -o mine.so
  *     zonesim compare --plugin mine.so --policy mine --policy adaptive
@@ -14,7 +15,7 @@
 extern "C" {
 #endif
 
-/* Every later library takes a policy of this version. */
+/* Later releases of the library will still accept a policy of this version. */
 #define UZONE_POLICY_VERSION 1
 #define UZONE_POLICY_MAX_STATE 256
 
@@ -23,12 +24,12 @@ struct uzone_miss {
   size_t capacity; /* the most items that the cache can hold */
   size_t cached;   /* what it held before the call */
   size_t count;    /* the items that the call allocates or frees */
-  void* state;     /* this cache's own: zero at first, and aligned for any standard type */
+  void* state;     /* state_size bytes for this cache: zeroed at first, and aligned as by malloc */
 };
 
 /* Each function returns how many items the cache should hold once the call has been served, from 0
- * to `capacity`. One cache's calls come one at a time, but different caches' come at once, from any
- * thread. The functions must not block, throw or call a zone. */
+ * to `capacity`. Calls for one cache never overlap, but calls for different caches may run at the
+ * same time, on any thread. The functions must not block, throw or call a zone. */
 struct uzone_policy {
   uint32_t version;  /* UZONE_POLICY_VERSION */
   const char* name;  /* a letter, then up to 31 letters, digits, '-', '_' or '.' */
@@ -37,7 +38,7 @@ struct uzone_policy {
   size_t (*flush)(const struct uzone_miss* miss);  /* a free found too little room */
 };
 
-/* What a plug-in's file defines. */
+/* A plug-in must define this symbol. */
 __attribute__((visibility("default"))) extern const struct uzone_policy uzone_plugin;
 
 #ifdef __cplusplus

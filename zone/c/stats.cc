@@ -37,7 +37,8 @@ uzone_domain_stats converted(const uzone::DomainStats& stats) {
           .slab_free = stats.slab_free};
 }
 
-// The caller's struct may be shorter than ours, or longer.
+// A program built for another release may pass a struct of another size. Fields that we do not know
+// are set to zero.
 template <class Stats>
 void copy_out(const Stats& known, Stats* to, size_t size) {
   std::memset(to, 0, size);

@@ -1,4 +1,6 @@
-/* uzone's C11 interface. Each call does what the C++ call of the same name does.
+/* uzone's C11 interface. A zone hands out items of one size from per-CPU caches, as a zone of
+ * FreeBSD's UMA does. Each call and field is that of the C++ interface with the same name:
+ * <uzone/zone/zone.h>, options.h and stats.h describe them in full.
  *
  * A call that fails returns null or false and sets errno: EINVAL for impossible options, else
  * ENOMEM. Structs grow only at their end, and calls pass their size, so a program keeps working
@@ -14,7 +16,7 @@
 extern "C" {
 #endif
 
-/* Saves the busiest calls a jump. */
+/* The busiest calls go straight through the GOT, which saves the jump in the PLT. */
 #if defined(__GNUC__) && !defined(__clang__)
 #define UZONE_HOT __attribute__((noplt))
 #else
@@ -24,13 +26,13 @@ extern "C" {
 struct rcu_flavor_struct;
 struct uzone_policy;                    /* in <uzone/policy.h> */
 typedef struct uzone_zone uzone_zone;   /* any thread may use it */
-typedef struct uzone_cache uzone_cache; /* one thread at a time */
+typedef struct uzone_cache uzone_cache; /* a private cache, for one thread at a time */
 
-/* Zero is the default of every field but `size`. */
+/* Set `size`. In every other field, zero selects the default. */
 struct uzone_options {
   const char* name; /* copied */
   size_t size;
-  size_t align; /* 0 is that of max_align_t */
+  size_t align; /* 0 selects the alignment of max_align_t */
   size_t align_offset;
   size_t limit;
   size_t cache_capacity;
@@ -56,7 +58,7 @@ struct uzone_options {
   const struct rcu_flavor_struct* rcu_flavor;
   size_t rcu_backlog;
 
-  const char* policy; /* as zonesim writes it; null is "adaptive" */
+  const char* policy; /* "name[:key=value,...]", as in zonesim; null selects "adaptive" */
 
   uint64_t placement; /* an enum uzone_placement */
   size_t node;        /* for UZONE_FIXED */
@@ -85,7 +87,7 @@ struct uzone_stats {
   size_t limit;
   size_t used;
   size_t free;
-  int64_t requests; /* -1 but in the checked build */
+  int64_t requests; /* -1, except in the checked build */
   uint64_t failures;
   uint64_t sleeps;
   size_t peak;
@@ -96,7 +98,7 @@ struct uzone_stats {
   size_t slab_bytes;
   size_t slab_free;
   uint64_t cross_frees;
-  size_t domains; /* how many: at least one */
+  size_t domains; /* the number of NUMA domains: at least one */
 };
 
 struct uzone_domain_stats {
@@ -124,13 +126,15 @@ UZONE_HOT void uzone_free(uzone_zone* zone, void* item);
 UZONE_HOT bool uzone_alloc_bulk(uzone_zone* zone, void** items, size_t count);
 UZONE_HOT void uzone_free_bulk(uzone_zone* zone, void* const* items, size_t count);
 
-/* `flags` has UZONE_ZERO or UZONE_USE_RESERVE; `arg` goes to the ctor or the dtor. */
+/* `flags` may have UZONE_ZERO and UZONE_USE_RESERVE. `wait_ns` is how long to sleep for items: 0
+ * for not at all, or UZONE_FOREVER. `arg` is passed to the ctor or the dtor. */
 void* uzone_alloc_ex(uzone_zone* zone, unsigned flags, int64_t wait_ns, void* arg);
 bool uzone_alloc_bulk_ex(uzone_zone* zone, void** items, size_t count, unsigned flags,
                          int64_t wait_ns, void* arg);
 void uzone_free_ex(uzone_zone* zone, void* item, void* arg);
 
-/* Safe in a signal handler; they leave errno alone. */
+/* These use only the CPU's cache, and fail if it cannot serve the call. They are safe in a signal
+ * handler, and leave errno alone. */
 void* uzone_try_alloc(uzone_zone* zone);
 bool uzone_try_free(uzone_zone* zone, void* item);
 
@@ -142,11 +146,12 @@ bool uzone_adopt(uzone_zone* zone, void* const* items, size_t count);
 void uzone_set_limit(uzone_zone* zone, size_t limit);
 void uzone_reclaim(uzone_zone* zone, enum uzone_reclaim how);
 void uzone_reclaim_all(enum uzone_reclaim how);
-/* False, with ENOTSUP, but in the checked build. */
+/* Only the checked build can inject failures. The other returns false, with ENOTSUP. */
 bool uzone_inject_failures(uzone_zone* zone, size_t period, size_t skip);
 bool uzone_uses_rseq(void);
 
-/* Policies of your own. Once added, uzone_options.policy can name one until the process ends. */
+/* Policies of your own. Once one is added, uzone_options.policy can name it until the process
+ * ends. */
 
 bool uzone_add_policy(const struct uzone_policy* policy);
 bool uzone_load_policy(const char* file);
@@ -156,7 +161,7 @@ bool uzone_load_policy(const char* file);
 bool uzone_start_recording(const char* file, uint64_t max_bytes);
 uint64_t uzone_stop_recording(void);
 
-/* Caches. */
+/* Caches. Each is private to one thread, like DPDK's per-lcore cache. */
 
 uzone_cache* uzone_cache_create(uzone_zone* zone);
 void uzone_cache_destroy(uzone_cache* cache); /* null is ignored */
@@ -170,8 +175,9 @@ bool uzone_cache_alloc_bulk_ex(uzone_cache* cache, void** items, size_t count, u
 void uzone_cache_free_ex(uzone_cache* cache, void* item, void* arg);
 void uzone_cache_flush(uzone_cache* cache);
 
-/* Bursts. One borrows a cache from its beginning to its end, such as for one turn of a poll loop.
- * It is a local variable of one thread, and is never copied. To end it twice is harmless. */
+/* Bursts. A burst borrows a cache between its begin and end calls, such as for one turn of a poll
+ * loop, which makes the calls in between cheaper. Keep it in a local variable of one thread, and
+ * never copy it. Ending it twice is harmless. */
 
 typedef struct uzone_burst {
   uint64_t internal_top, internal_slot, internal_bottom, internal_limit;
@@ -193,7 +199,7 @@ void uzone_burst_free_ex(uzone_burst* burst, void* item, void* arg);
 /* Statistics. */
 
 size_t uzone_free_count(const uzone_zone* zone);
-/* The name lasts as long as the zone. */
+/* stats->name stays valid for as long as the zone exists. */
 bool uzone_get_stats_sized(const uzone_zone* zone, struct uzone_stats* stats, size_t stats_size);
 static inline bool uzone_get_stats(const uzone_zone* zone, struct uzone_stats* stats) {
   return uzone_get_stats_sized(zone, stats, sizeof *stats);
@@ -205,10 +211,10 @@ static inline bool uzone_get_domain_stats(const uzone_zone* zone, size_t domain,
                                           struct uzone_domain_stats* stats) {
   return uzone_get_domain_stats_sized(zone, domain, stats, sizeof *stats);
 }
-/* Calls `visit` for every zone, with no lock held. What it is shown lasts until it returns. */
+/* Calls `visit` for every zone, with no lock held. `stats` is valid until `visit` returns. */
 bool uzone_visit_stats(void (*visit)(const struct uzone_stats* stats, void* context),
                        void* context);
-/* Every zone as a table, in a string that the caller passes to free(). */
+/* A table of every zone, as from vmstat -z. The caller must free() the string. */
 char* uzone_format_stats(void);
 
 #undef UZONE_HOT
@@ -223,7 +229,8 @@ char* uzone_format_stats(void);
 #define UZONE_BURST_CLEANUP uzone_burst_end
 #endif
 
-/* With GCC or Clang, each declares a burst called `name` that ends by itself with its block. */
+/* With GCC or Clang, each declares and begins a burst called `name`, which ends automatically at
+ * the end of the enclosing block. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): `name` is declared */
 #define UZONE_BURST(name, zone)                                   \
   uzone_burst name __attribute__((cleanup(UZONE_BURST_CLEANUP))); \
