@@ -1,4 +1,4 @@
-// Which NUMA domain of their keg items belong to. It takes no lock.
+// Finds the home of an item: the NUMA domain of the slab that it lies in. This takes no lock.
 #pragma once
 
 #include <uzone/slab/page_map.h>
@@ -9,7 +9,7 @@
 
 namespace uzone::internal {
 
-// The leading items that have the same domain.
+// A run of consecutive items with the same home.
 struct HomeRun {
   size_t domain = 0;
   size_t length = 0;

@@ -56,7 +56,8 @@ Slab* Keg::slab_to_take_from(size_t domain, std::unique_lock<std::mutex>& lock) 
       if (Slab* slab = other.with_free_items()) return slab;
     }
     if (!is_in_transit_) return nullptr;
-    // The memory that is missing may be that which a round is working on.
+    // A trim or a purge is holding a slab back, perhaps the memory that we need. Wait for it to
+    // finish, and try again.
     lock.unlock();
     round_mutex_.lock();
     round_mutex_.unlock();
@@ -135,7 +136,7 @@ KegCounts Keg::counts(size_t domain) const {
   return domains_[domain].counts;
 }
 
-// Slabs double the domain until it fills a huge page, and are huge pages from then on.
+// Each new slab doubles the domain's memory, up to one huge page. Later slabs are huge pages.
 Slab* Keg::grow(size_t domain) {
   const size_t mapped = domains_[domain].counts.bytes;
   // The kernel cannot merge neighbours that are on different nodes, and limits how many mappings a

@@ -18,7 +18,7 @@ namespace uzone::internal {
 
 struct KegOptions {
   UserPages user_pages = {};
-  bool huge_pages = true;   // once the keg is large
+  bool huge_pages = true;   // use transparent huge pages once the keg is large
   bool never_free = false;  // keep every page until the keg is destroyed
   bool tags = false;        // a byte of metadata for each item
   void (*before_unmap)(void* pages, size_t bytes) = nullptr;
@@ -42,18 +42,21 @@ class Keg {
   // Frees every slab, whatever is still taken.
   ~Keg();
 
-  // Tells apart the zones that share the keg. The first is 0, and its items cost no record.
+  // Tells apart the zones that share the keg. The first zone is 0, and its items need no record of
+  // their owner, so an unshared keg keeps none.
   using Owner = uint32_t;
   Owner new_owner();
 
   // Fills `out` from the domain's partial slabs, then empty ones, then new ones. When out of memory
-  // it takes from other domains' slabs, and after that is short.
+  // it takes from other domains' slabs, and if those run out too it fills only part of `out`.
+  // Returns how many items it took.
   size_t take(std::span<void*> out, Owner owner = 0, size_t domain = 0);
   void put(std::span<void* const> items);
-  // Puts back whatever `owner` has taken, but from a slab that had no memory for the record.
+  // Puts back every item that `owner` has taken. Slabs that had no memory to record their items'
+  // owners are skipped.
   void put_all_of(Owner owner);
 
-  // These three call the kernel for each slab, and let others take and put meanwhile.
+  // The next three make system calls for each slab. Other threads can take and put meanwhile.
 
   // Frees the empty slabs, if their pages can be given back.
   void trim();
@@ -69,8 +72,9 @@ class Keg {
   };
   Place locate(const void* address) const;
 
-  // A number by which a zone on this keg tells its tags from the others'. Zones beyond the first
-  // kSharedMark all get that one.
+  // A mark is a small number that the checked build puts in an item's tag, to say which of the
+  // keg's zones has the item. Once the numbers below kSharedMark are taken, all further zones share
+  // kSharedMark.
   static constexpr uint8_t kSharedMark = 63;
   uint8_t claim_mark();
   void return_mark(uint8_t mark);
@@ -121,7 +125,8 @@ class Keg {
   void set_withheld(Slab& slab, bool withheld);
   SlabList& list_of(const Slab& slab);
 
-  // These require round_mutex_, which keeps every slab in being, and not mutex_.
+  // A *round* is one pass of slow work over the slabs. These require round_mutex_, which keeps
+  // other threads from freeing a slab, and must be called without mutex_.
   Slab* start_round(Lists lists);
   void trim_slab(Slab* slab);
   void purge_slab(Slab& slab);
@@ -135,7 +140,7 @@ class Keg {
 
   const Layout layout_;
   const KegOptions options_;
-  std::mutex round_mutex_;  // before mutex_
+  std::mutex round_mutex_;  // taken before mutex_
   mutable std::mutex mutex_;
   std::vector<Domain> domains_;
   bool is_in_transit_ = false;  // a slab is withheld, or forgotten but not yet unmapped

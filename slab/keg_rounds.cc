@@ -1,4 +1,5 @@
-// A keg's slow work on each of its slabs in turn. The kernel is called without the keg's lock.
+// Trimming, purging and faulting in: a keg's slow work, done on each slab in turn. System calls are
+// made without the keg's lock.
 #include <uzone/slab/keg.h>
 
 #include <array>
@@ -25,7 +26,7 @@ void Keg::trim_slab(Slab* slab) {
   std::unique_lock lock(mutex_);
   if (slab->free_items != slab->items) return;
   forget(slab);
-  // A user's functions are called one at a time.
+  // Keep the lock, so that the user's map and unmap functions never run at the same time.
   if (options_.user_pages.map != nullptr) return destroy(slab);
   is_in_transit_ = true;
   lock.unlock();
@@ -68,7 +69,7 @@ void Keg::purge_slab(Slab& slab) {
   }
   set_withheld(slab, false);
   lock.unlock();
-  // Or the kernel would fill the holes again to make a huge page.
+  // Turn huge pages off for this slab, or the kernel would fill the holes again to make one.
   if (purged && slab.bytes >= kHugePage) advise_huge_pages(slab.base, slab.bytes, false);
 }
 

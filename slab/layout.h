@@ -26,7 +26,7 @@ struct Layout {
   // `align` is a power of two.
   Layout(size_t size, size_t align, size_t align_offset, Spacing spacing);
 
-  // From the slab's base.
+  // An item's offset from the slab's base.
   size_t offset_of(size_t index) const {
     return lead + index * stride + (index >> run_shift) * skip;
   }

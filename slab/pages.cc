@@ -26,8 +26,9 @@ void* map_pages(size_t bytes, size_t align) {
   const size_t padded = bytes + align - page_size();
   char* const start = map_anywhere(padded);
   if (start == nullptr) return nullptr;
-  // Mappings grow downwards, so the highest fit touches the previous slab and merges with it:
-  // a large zone does not run into the kernel's limit on the number of mappings.
+  // Take the highest aligned range. Mappings grow downwards, so it touches the previous slab and
+  // the kernel merges the two. A large zone thus stays below the kernel's limit on the number of
+  // mappings.
   char* const end = start + padded;
   char* const pages = end - bytes - reinterpret_cast<uintptr_t>(end - bytes) % align;
   if (pages != start) munmap(start, pages - start);
@@ -36,7 +37,7 @@ void* map_pages(size_t bytes, size_t align) {
 }
 
 void unmap_pages(void* pages, size_t bytes) {
-  // Splitting a mapping can fail at that same limit; the memory can still go back.
+  // munmap fails if it must split a mapping and the process has too many. Free the pages anyway.
   if (munmap(pages, bytes) != 0) purge_pages(pages, bytes);
 }
 

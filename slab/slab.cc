@@ -30,7 +30,8 @@ Slab* Slab::make(const Keg* keg, size_t domain, char* base, size_t bytes, uint32
 void Slab::destroy(Slab* slab) {
   if (slab == nullptr) return;
   std::free(slab->owners);
-  // malloc would keep the pages, and a GiB of small items has megabytes of bitmap.
+  // Give the pages back first, because free() would keep them, and a GiB of small items has
+  // megabytes of bitmap.
   purge_pages(slab, slab->metadata_bytes);
   std::free(slab);
 }

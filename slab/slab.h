@@ -35,10 +35,11 @@ struct Slab {
   uint32_t free_items;
   uint32_t first_word = 0;  // no bitmap word below this has a free item
   bool withheld = false;    // its free pages are being given back, so nobody takes its items
-  // For each item, once a second zone has taken one: who did. 0 is the first zone, or nobody.
+  // Which zone took each item. It is allocated only when a second zone takes from this slab. An
+  // entry of 0 means the first zone, or a free item.
   uint32_t* owners = nullptr;
-  bool owners_lost = false;       // there was no memory to note them in
-  Slab* next_in_round = nullptr;  // of slow work that is done without the keg's lock
+  bool owners_lost = false;       // there was no memory for `owners`
+  Slab* next_in_round = nullptr;  // links the slabs that a trim, purge or fault-in will visit
   Slab* previous = nullptr;
   Slab* next = nullptr;
 

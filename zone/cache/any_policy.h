@@ -7,7 +7,8 @@
 
 namespace uzone::internal {
 
-// Each call is that of Miss with the same name. No two caches' states share a cache line.
+// Each function calls the function of Miss with the same name. The alignment keeps the states of
+// two caches from sharing a cache line.
 class alignas(128) AnyPolicy {
  public:
   virtual ~AnyPolicy() = default;

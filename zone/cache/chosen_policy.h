@@ -14,18 +14,20 @@ namespace uzone::internal {
 
 struct ChosenPolicy {
   const PolicyInfo* info = nullptr;
-  uint32_t size = 0;  // the policy's own knob
+  uint32_t size = 0;  // the `size` key, whose meaning depends on the policy
   SlotKind slot = {};
   DepotOrder depot = {};
   bool recover = false;
-  bool names_recover = false;  // the text has that key
-  bool cross = false;          // it has a cross bucket wherever there are several NUMA domains
-  bool sorts = false;          // and there are
-  uint32_t capacity = 0;       // the most items that one CPU can hold, its slot included
-  uint32_t refill = 0;         // in items, for a policy that has levels
+  bool names_recover = false;  // the text gave `recover` explicitly
+  bool cross = false;     // the `cross` key: use a cross bucket if there are several NUMA domains
+  bool sorts = false;     // `cross` is on, and the zone does have several domains
+  uint32_t capacity = 0;  // the most items that one CPU can hold, its slot included
+  uint32_t refill = 0;    // in items, for a policy that has levels
   uint32_t flush = 0;
-  bool picks_size = false;   // for each zone; until pick_size(), `size` is the largest it can pick
-  bool picked_size = false;  // pick_size() has done so
+  // The policy picks a size for each zone. Until pick_size() is called, `size` is the largest that
+  // it might pick.
+  bool picks_size = false;
+  bool picked_size = false;  // `size` was set by pick_size()
 
   void pick_size(const ZoneFacts& zone);
   CacheGeometry geometry() const;

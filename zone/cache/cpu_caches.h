@@ -1,4 +1,5 @@
-// A zone's per-CPU caches, from the first miss on: its policy on checked-out fronts.
+// A zone's per-CPU caches. Hits are inlined in the caller. This class handles the misses: it checks
+// out the CPU's front (its slot and buckets, see percpu/front.h), and runs the policy on it.
 #pragma once
 
 #include <uzone/percpu/cpu_fronts.h>
@@ -23,8 +24,8 @@ class CpuCaches {
   void connect(void*& door) { fronts_.connect(door); }
   void disconnect(void*& door) { fronts_.disconnect(door); }
 
-  // The hits that inlined code would have made, but for its doors being shut. Single ones pass the
-  // slot by.
+  // Tries the hit that inlined code would have made if the zone's doors were open. A single item
+  // comes from the stack, and never from the slot.
   [[gnu::always_inline]] bool hit_alloc(std::span<void*> out) {
     void* const* const door = fronts_.own_door();
     return out.size() == 1 ? uzone_internal_rseq_pop(door, out.data())
@@ -36,7 +37,7 @@ class CpuCaches {
                              : uzone_internal_rseq_push_bulk(door, items.data(), items.size());
   }
 
-  // Any call of at least one item.
+  // These serve any call of at least one item, hit or miss.
   bool alloc(std::span<void*> out);
   void free(std::span<void* const> items);
   // Empties this CPU's cache, unless another thread is using it.
@@ -44,14 +45,15 @@ class CpuCaches {
 
   CpuFronts::Lease check_out() { return fronts_.check_out(); }
   bool lend(uzone_internal_loan& loan) { return fronts_.lend(loan); }
-  // A loan has gone back to `home` and found its gate raised. Empties it if the fronts are stopped.
+  // Call this after a burst has returned the cache `home` and found its gate raised. If a drain had
+  // to skip the cache because it was on loan, this empties it now.
   void repaid(uzone_internal_hits& home);
 
   size_t sample_size() const { return fronts_.sample_size(backend_->geometry().capacity()); }
 
-  // As in Drainable. A cache that is lent is emptied when it comes back.
+  // See Drainable. A cache that a burst has borrowed is emptied when the burst returns it.
   void stop_and_drain();
-  // For the zone's destruction.
+  // Empties every cache, when no other call can be under way: for the zone's destruction.
   void drain_idle();
   void restart() { fronts_.restart(); }
 
@@ -63,7 +65,8 @@ class CpuCaches {
   Backend* const backend_;
   const Topology& topology_;
   CpuFronts fronts_;
-  std::vector<std::unique_ptr<AnyPolicy>> policies_;  // each belongs to whoever has its front
+  // By CPU; used only with that front checked out.
+  std::vector<std::unique_ptr<AnyPolicy>> policies_;
 };
 
 }  // namespace uzone::internal

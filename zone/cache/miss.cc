@@ -8,8 +8,8 @@ namespace {
 
 constexpr size_t kMostPrefetched = 512;
 
-// A bucket from the depot was last used on another CPU, as often as not. Asking for its lines
-// together costs little more than the wait for the first.
+// A bucket from the depot was often last used on another CPU, so its cache lines will miss.
+// Prefetching them together costs little more than waiting for the first.
 void prefetch_items(const Stack& stack) {
   const size_t count = std::min(stack.size(), kMostPrefetched);
   for (size_t i = 1; i <= count; i += kItemsPerLine) __builtin_prefetch(stack.top - i);
@@ -101,7 +101,7 @@ bool Miss::resize_for_alloc() {
   return resize(backend_.share(front.size()));
 }
 
-// A small front has one bucket. Its slot stays open.
+// A small front uses only one of its buckets, and keeps its slot.
 bool Miss::resize(size_t share) {
   const CacheGeometry& geometry = backend_.geometry();
   const bool small = share < geometry.own_capacity() && geometry.bucket_items != 0;

@@ -1,12 +1,15 @@
-// What a policy sees when a call misses: the cache's front, which it has to itself, and the
-// kinds of trip to the depot.
+// The interface between a policy and the rest of the allocator, for one call that has missed. It
+// gives the policy the cache's *front* (its slot and bucket stacks), which no other thread can
+// touch meanwhile, and the ways to move items to and from the depot. backend.h explains *short* and
+// *tight* zones.
 //
 // A policy is a class with:
 //   static constexpr PolicyTraits kTraits;
 //   static constexpr size_t bucket_items(size_t size);
 //   bool alloc(Miss& miss, std::span<void*> out);          // all or nothing
 //   void free(Miss& miss, std::span<void* const> items);
-// It is called only when the stack cannot serve the whole call, and need not know of the slot.
+// The policy is called only when the stack cannot serve the whole call. Miss deals with the slot,
+// so a policy may ignore it.
 #pragma once
 
 #include <uzone/percpu/front.h>
@@ -22,46 +25,49 @@ class Miss {
   Miss(Backend& backend, Front& front)
       : front(front), size(backend.geometry().size), backend_(backend) {}
 
-  // Fills `out` with all that front.stack holds and the rest from the depot, and leaves `spare`
-  // items on the stack, or at least `min_spare`. A refusal changes nothing.
+  // Fills `out` with all that front.stack holds, and the rest from the depot. It also tries to
+  // leave `spare` items on the stack, and fails if it cannot leave `min_spare`. A failure changes
+  // nothing.
   bool refill(std::span<void*> out, size_t min_spare, size_t spare);
 
-  // Of the items on `stack` followed by `items`, keeps the newest `keep` and sends the rest.
+  // Of the items on `stack` followed by `items`, keeps the newest `keep` and sends the rest to the
+  // depot.
   void flush(Stack& stack, std::span<void* const> items, size_t keep);
 
-  // Sends `items`, and leaves the cache as it is.
+  // Sends `items` to the depot, and leaves the cache as it is.
   void bypass(std::span<void* const> items) { backend_.depot().put(items, front.shard); }
 
   // Fills `out` from the depot alone, and leaves the cache as it is.
   bool fetch(std::span<void*> out) {
     return backend_.depot().take({.out = out, .shard = front.shard});
   }
-  // Not a trip. Another CPU may change it at any moment.
+  // How many items the depot has near this CPU. Asking is not a trip, and another CPU may change
+  // the answer at any moment.
   size_t in_depot() const { return backend_.depot().guess_near(front.shard); }
 
-  // Serves a call of at least one item on an open or closed front. A closed one is opened,
-  // if there is the memory.
+  // These serve a call of at least one item. A closed front (one without buckets) is opened first.
+  // If there is no memory for buckets, the call goes straight to the depot.
   template <class Policy>
   bool alloc(Policy& policy, std::span<void*> out);
   template <class Policy>
   void free(Policy& policy, std::span<void* const> items);
 
-  // The same for a front that one thread owns and that nobody can drain from outside. It gives
-  // everything back by itself when the zone is short.
+  // The same for a front that one thread owns. No other thread can drain it, so when the zone is
+  // short these calls return all its items to the depot themselves.
   template <class Policy>
   bool alloc_owned(Policy& policy, std::span<void*> out);
   template <class Policy>
   void free_owned(Policy& policy, std::span<void* const> items);
 
-  // Sends everything to the depot, buckets included. Every later call on the front misses.
+  // Sends the front's items and buckets to the depot. Calls then miss until it is opened again.
   void close();
 
   const CacheGeometry& geometry() const { return backend_.geometry(); }
-  // Of the whole call, whatever part of it the slot has served.
+  // The number of items in the caller's call, including one that the slot may have served.
   size_t call_size() const { return call_size_; }
 
   Front& front;
-  const size_t size;  // the policy's own knob
+  const size_t size;  // the `size` key, whose meaning depends on the policy
 
  private:
   bool is_open() const { return front.stack.bottom != nullptr; }
@@ -69,15 +75,17 @@ class Miss {
 
   template <class Policy>
   void free_at_home(Policy& policy, std::span<void* const> items);
-  // For items of another NUMA domain.
+  // Frees items that belong to another NUMA domain, by way of the cross bucket.
   void free_across(std::span<void* const> items);
   void flush_cross_bucket();
 
-  // Whether the zone is tight, or was at this front's last miss.
+  // A *small* front has less than its full capacity, because the zone is tight. This says whether
+  // the zone is tight now, or the front is still small from its last miss.
   bool may_be_small() const {
     return backend_.is_tight() || front.stack.capacity() != backend_.geometry().bucket_items;
   }
-  // Each gives the front room for its share, and says whether that is less than a cacheful.
+  // Each sets the front's capacity to its share of the zone's free items, and returns whether the
+  // front is now small.
   bool resize_for_alloc();
   bool resize_for_free(size_t count) { return resize(backend_.share(front.size() + count)); }
   bool resize(size_t share);
@@ -86,8 +94,9 @@ class Miss {
   size_t call_size_ = 0;
 };
 
-// Bulk hits pass the slot by. It joins in here, so that a cache uses all of its capacity.
-// While a cache is small, one whose policy needs its full size goes to half at each miss.
+// Bulk hits ignore the slot, so a miss uses it here: otherwise a cache would lose one item of its
+// capacity. While a front is small, a policy that works only at full size is not asked, and each
+// miss leaves the front half full.
 
 template <class Policy>
 bool Miss::alloc(Policy& policy, std::span<void*> out) {

@@ -1,4 +1,5 @@
-// For wherever the library calls out: to a user's function, to liburcu or to stdio.
+// Turns off thread cancellation wherever the library calls other code: a user's callback, liburcu
+// or stdio.
 #pragma once
 
 #include <pthread.h>

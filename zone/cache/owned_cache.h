@@ -10,7 +10,8 @@
 
 namespace uzone::internal {
 
-// Told of what the hit path does not count. Any type with these two functions will do.
+// An observer hears of events that the hit path does not count. Any type with these two functions
+// will do. This one ignores them.
 struct NoObserver {
   void slot_hit() {}  // a single allocation came from the slot
   void missed() {}    // a miss has been served or refused: the depot's counts may have changed
@@ -71,12 +72,12 @@ class alignas(64) OwnedCache {
     observer.missed();
   }
 
-  // Gives every item back. The next call misses, and starts the cache again unless the zone is
-  // short: so this is also how a Drainable stops an owned cache.
+  // Returns every item to the depot. The next call misses, and refills the cache unless the zone is
+  // short. A Drainable therefore stops an owned cache just by flushing it.
   void flush();
 
   Shape shape() const { return shape_; }
-  // Of the depot. It is 0 until this says otherwise.
+  // Chooses the depot shard that this cache visits. The default is 0.
   void set_shard(size_t shard) { front_.shard = shard; }
   size_t cached() const { return front_.size() + front_.cross_size; }
   const Front& front() const { return front_; }
@@ -97,7 +98,7 @@ class alignas(64) OwnedCache {
   template <Shape kShape>
   static constexpr bool kIsAny = kShape.slot == kAnyShape.slot;
 
-  // The front's slot is closed in a cache that has none, so kAnyShape may always try it.
+  // A cache without a slot keeps its front's slot closed, so kAnyShape code can always try it.
   template <Shape kShape>
   [[gnu::always_inline]] bool pop_slot(void*& item) {
     if (has_global_slot<kShape>()) return backend_.pop_global_slot(item);

@@ -22,7 +22,8 @@ constexpr size_t kLongestName = 32;
 std::atomic<const Plugin*> newest = nullptr;
 thread_local const char* at_work = nullptr;
 
-// A cache whose plug-in has broken a rule asks it no more, and goes on at half its capacity.
+// Runs a plug-in on a miss. If it returns an impossible level or overruns its state, this cache
+// stops calling it, and refills and flushes to half its capacity from then on.
 class PluginPolicy {
  public:
   static constexpr PolicyTraits kTraits{.name = "plug-in", .size_counts_slot = true};
@@ -39,7 +40,7 @@ class PluginPolicy {
   }
 
  private:
-  // It follows the state, where a write beyond that would land.
+  // This pattern is placed just after the plug-in's state, to detect a write beyond it.
   static constexpr auto kGuard = [] {
     std::array<unsigned char, 64> bytes{};
     bytes.fill(0xa5);

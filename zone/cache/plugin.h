@@ -12,15 +12,17 @@ struct uzone_policy;
 
 namespace uzone::internal {
 
-// Who tells the user of a rule that is broken during a miss.
+// Who reports that a plug-in has misbehaved during a miss: the library on standard error, or the
+// caller by asking fault().
 enum class Reporter : uint8_t { standard_error, caller };
 
 struct Plugin {
   using Decide = size_t (*)(const uzone_miss* miss);
 
-  // Keeps the first cause. It runs inside a miss, so it neither waits nor allocates.
+  // Records what the plug-in did wrong; only the first fault is kept. This runs inside a miss, so
+  // it neither waits nor allocates.
   void note_fault(const char* cause) const;
-  // Names the file and the cause. Empty if no rule has been broken.
+  // The plug-in's origin and its first fault. Empty if it has behaved.
   std::string fault() const;
 
   std::string name;
@@ -37,8 +39,8 @@ struct Plugin {
   mutable char first_cause[160] = {};
 };
 
-// Adding the same one again changes nothing. Both throw std::invalid_argument, which names the file
-// and the cause.
+// Adding the same policy again changes nothing. Both throw std::invalid_argument, which names the
+// file and the cause.
 const Plugin& add_plugin(const uzone_policy* definition, const std::string& file = {},
                          Reporter reporter = Reporter::standard_error);
 const Plugin& load_plugin(const std::string& file, Reporter reporter = Reporter::standard_error);

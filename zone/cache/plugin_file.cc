@@ -47,7 +47,8 @@ void check_file(const std::string& file) {
   if (!whole) refuse_file(file, "is cut short");
 }
 
-// Another version may have another size, and is refused for its number.
+// Whether the symbol is large enough to be a uzone_policy. One of another version passes at any
+// size, so that the user is told of the wrong version instead.
 bool is_a_policy(const void* symbol) {
   Dl_info place;
   void* found = nullptr;

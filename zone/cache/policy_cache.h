@@ -10,7 +10,7 @@
 
 namespace uzone::internal {
 
-// The backend's geometry is that of a ChosenPolicy.
+// `backend` must have been made with the geometry of a ChosenPolicy for this Policy.
 template <class Policy>
 class PolicyCache final : public OwnedCache {
  public:
@@ -29,8 +29,9 @@ class PolicyCache final : public OwnedCache {
 
 struct PolicyInfo {
   PolicyTraits traits;
-  std::string_view rule;  // the policy's own name, where traits.name is another for it
-  // `size` is within the traits' range. A backend needs ChosenPolicy::geometry(), which adds to it.
+  std::string_view rule;  // the real name, if traits.name is an alias such as dpdk-23.11
+  // `size` must be within the traits' range. To make a Backend, use ChosenPolicy::geometry()
+  // instead, which adds the other keys.
   CacheGeometry (*geometry)(size_t size, SlotKind slot);
   std::unique_ptr<OwnedCache> (*make_cache)(Backend& backend);
   std::unique_ptr<AnyPolicy> (*make_policy)();

@@ -15,14 +15,16 @@ struct WrittenPolicy {
 
 struct WrittenPolicies {
   WrittenPolicy usual;
-  // By zone. One that only has keys of its own gets the usual policy with those.
+  // Policies for single zones, by name. A zone that appears only in KEY=VALUE@ZONE gets the usual
+  // policy, with those keys changed.
   std::vector<std::pair<std::string, WrittenPolicy>> exceptions = {};
 };
 
 // Throws std::invalid_argument.
 WrittenPolicies split_policies(std::string_view text);
 
-// A zone's name as the text takes it: in double quotes, with any of its own doubled, if need be.
+// Writes a zone's name for a policy's text. If it needs quotes, it gets double quotes, and any
+// inside it are doubled.
 std::string written_zone(std::string_view name);
 
 }  // namespace uzone::internal

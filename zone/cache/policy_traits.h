@@ -21,9 +21,9 @@ struct ZoneFacts {
 struct PolicyTraits {
   std::string_view name;
   size_t buckets = 1;   // 0; 1, Front::stack; or 2, with Front::other
-  size_t min_size = 1;  // the range of the policy's own knob
+  size_t min_size = 1;  // the range of the `size` key
   size_t max_size = kMaxCacheCapacity;
-  bool size_counts_slot = false;  // the slot's item comes out of the bucket's share
+  bool size_counts_slot = false;  // `size` includes the slot, so the bucket holds one item fewer
   bool splits = false;            // frees hit in Front::other, not Front::stack
   bool has_levels = false;        // it takes the keys `refill` and `flush`
   // Defaults.
@@ -32,11 +32,12 @@ struct PolicyTraits {
   bool recover = false;
   bool cross = false;
 
-  // If set, it takes the place of the cache capacity in choosing a size.
+  // If set, this picks the size for each zone, and the requested cache capacity is ignored.
   size_t (*pick_size)(const ZoneFacts& zone) = nullptr;
 };
 
-// It takes its capacity from the front at each miss, and that may be as little as 0.
+// A policy that reads its capacity from the front at each miss, and works at any, even 0. Only such
+// a policy is called while a shortage of items has shrunk the cache.
 template <class Policy>
 concept FitsAnyCapacity = Policy::kFitsAnyCapacity;
 

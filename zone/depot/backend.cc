@@ -5,14 +5,15 @@
 namespace uzone::internal {
 namespace {
 
-// Nobody signals when the system, or another zone on the same keg, has memory again.
+// Nothing wakes a sleeper when the system, or another zone on the same keg, has memory again. So it
+// retries a failed import this often.
 constexpr std::chrono::nanoseconds kImportRetry = std::chrono::milliseconds(10);
-// The same for those that do not sleep, in calls.
+// Callers that do not sleep retry it once in this many calls.
 constexpr size_t kCallsPerImportRetry = 128;
 
 // A drain costs about as much as this many calls at the depot, for each cache and for the fence.
 constexpr size_t kCallsPerDrainedCache = 64;
-// With this many items free, the next drain is far enough off anyway.
+// With this many items free, restart the caches at once: the next drain is far off.
 constexpr size_t kPlenty = 1024;
 
 }  // namespace
@@ -67,7 +68,8 @@ bool Backend::alloc_waiting(std::span<void*> out, std::chrono::nanoseconds timeo
   bool served = false;
   for (Sleepers::Sleeper sleeper(depot_.sleepers(), out.size(), use_reserve);
        depot_.within_limit(out.size(), use_reserve); sleeper.rearm()) {
-    // Under the mutex, so that a restart either comes first and is undone, or sees the sleeper.
+    // recover_and_alloc() takes recovery_mutex_. So a concurrent restart of the caches either comes
+    // first, and is undone here, or sees this sleeper and does not happen.
     served = recover_ ? recover_and_alloc(out, use_reserve, shard)
                       : depot_.take({.out = out, .use_reserve = use_reserve, .shard = shard});
     const std::chrono::nanoseconds waited = std::chrono::steady_clock::now() - start;
@@ -89,13 +91,15 @@ void Backend::drain_caches() {
   restart();
 }
 
-// Those that were open at the last recovery are likely to open again.
+// How many caches share the free items. Those that were open at the last recovery count too, since
+// they are likely to open again.
 size_t Backend::sharers() const {
   return std::max({open_caches_.load(std::memory_order_relaxed),
                    open_at_recovery_.load(std::memory_order_relaxed), size_t{1}});
 }
 
-// A cache that runs empty leaves its own share in the depot, so a level load is never refused.
+// A cache that refills takes only its share, and leaves the rest in the depot. So under a steady
+// load no other cache is refused.
 size_t Backend::share(size_t held) {
   const size_t capacity = geometry_.own_capacity();
   if (!is_tight()) return capacity;
@@ -111,16 +115,18 @@ void Backend::retry_source_if_due() {
   if (calls % kCallsPerImportRetry == 0) depot_.retry_source();
 }
 
-// Every call on a stopped cache comes here, so a chance that is missed soon comes again.
+// Restarts the caches of a short zone, if it is time. Every call on a stopped cache comes here, so
+// giving up early is safe: the next call tries again.
 void Backend::resume_if_due() {
-  // A sleeper would not hear of items freed into a cache.
+  // Keep the caches stopped while a thread sleeps: an item freed into one would not wake it.
   if (!is_short() || depot_.sleepers().any()) return;
   const size_t served = served_while_short_.fetch_add(1, std::memory_order_relaxed) + 1;
   const size_t enough = served >= kCallsPerDrainedCache * (sharers() + 1) ? 2 : kPlenty;
   if (depot_.guess_available() < enough) return;
   const std::unique_lock lock(recovery_mutex_, std::try_to_lock);
   if (!lock || !is_short() || depot_.sleepers().any()) return;
-  // The limit may have been lowered since the first look, by a thread that found the zone short.
+  // Look again under the mutex. Meanwhile set_limit() may have lowered the limit, and relied on the
+  // caches being stopped.
   if (depot_.available() < enough) return;
   drained_.store(0);
   tight_.store(true, std::memory_order_relaxed);

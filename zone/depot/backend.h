@@ -1,9 +1,14 @@
 // What all the caches of a zone share: its depot, the global slot, and what happens when items run
 // out. Every call is safe from any thread.
 //
-// A zone becomes *short* when a call cannot be served. It then stops and drains its caches, once,
-// and serves calls from the depot until they have cost about as much as the drain did. After that
-// it is *tight*: its caches run again, but hold no more than their share of the free items.
+// A zone that recovers cached items has two states besides the normal one:
+//
+// *Short*: an allocation could not be served. The zone stops its caches and drains them, once.
+// Calls then go straight to the depot, until they have cost about as much as the drain did, or
+// plenty of items are free.
+//
+// *Tight*: the caches run again, but each holds no more than an equal share of the free items. This
+// ends when a share would fill a whole cache.
 #pragma once
 
 #include <uzone/zone/depot/depot.h>
@@ -20,8 +25,8 @@ namespace uzone::internal {
 // The caches that a backend can empty from outside: the per-CPU ones, or the simulator's.
 class Drainable {
  public:
-  // Returns once every cache within reach is empty and will stay so. Never called from within a
-  // policy.
+  // Returns once every cache that can be reached is empty, and will stay so until restart(). It is
+  // never called from within a policy.
   virtual void stop_and_drain() = 0;
   virtual void restart() = 0;
 
@@ -40,7 +45,8 @@ struct BackendOptions {
 
 class Backend {
  public:
-  // `source` and `caches` outlive the backend; its caches are closed before it is destroyed.
+  // `source` and `caches` must outlive the backend, and every cache must be closed before it is
+  // destroyed.
   Backend(const BackendOptions& options, ItemSource& source, Drainable* caches = nullptr);
   ~Backend();
 
@@ -60,21 +66,24 @@ class Backend {
   // A cache says when it gets buckets, and when it gives them up.
   void cache_opened() { open_caches_.fetch_add(1, std::memory_order_relaxed); }
   void cache_closed() { open_caches_.fetch_sub(1, std::memory_order_relaxed); }
-  // The most items that a cache may hold, if it has `held` now. The zone is no longer tight once
-  // that is a cacheful.
+  // How many items a cache that now has `held` may hold. When that reaches its full capacity, the
+  // zone stops being tight.
   size_t share(size_t held);
-  // For allocations while the zone is short or tight: now and then, tries a source that failed.
+  // Allocations call this while the zone is short or tight. If the last import failed, every so
+  // many calls it tests whether the source has items again.
   void retry_source_if_due();
 
-  // The calls below may wait for caches, so the caller has none checked out. `shard` is the
-  // caller's own.
+  // The calls below may wait for caches to be checked in, so the caller must not have one checked
+  // out. `shard` is the caller's own shard of the depot.
 
   // Serves a call that has no cache to use, recovering stranded items if need be.
   bool alloc_uncached(std::span<void*> out, bool use_reserve = false, size_t shard = 0);
   void free_uncached(std::span<void* const> items, size_t shard = 0);
-  // The last resort of an allocation that the depot has just refused.
+  // For an allocation that the depot has just refused: drains and stops the caches, unless the zone
+  // is short already, and tries once more.
   bool recover_and_alloc(std::span<void*> out, bool use_reserve = false, size_t shard = 0);
-  // Sleeps until the items can be had. False if the time ran out, or if they never could.
+  // Sleeps until the items can be had. False if the time ran out, or if the limit could never allow
+  // so many.
   bool alloc_waiting(std::span<void*> out, std::chrono::nanoseconds timeout,
                      bool use_reserve = false, void (*before_sleep)() = nullptr, size_t shard = 0);
   // Empties the caches into the depot, and lets them go on.
@@ -98,7 +107,7 @@ class Backend {
     const std::lock_guard lock(global_.lock);
     return global_.slot.push(item);
   }
-  // For a caller that is the only thread.
+  // This takes no lock, so use it only when there is no other thread.
   bool global_slot_full() const { return global_.slot.full(); }
 
  private:
@@ -116,7 +125,7 @@ class Backend {
   Drainable* const caches_;
   std::atomic<bool> short_ = false;
   std::atomic<bool> tight_ = false;
-  // Zero, or the number of the recovery since which every cache has been empty.
+  // While the caches are stopped and empty, the number of the recovery that drained them; else 0.
   std::atomic<uint64_t> drained_ = 0;
   std::atomic<uint64_t> recoveries_ = 0;
   std::atomic<uint64_t> recovered_ = 0;

@@ -1,4 +1,5 @@
-// A bucket is an array of item pointers. It is either behind a cache's stack or in a list.
+// A bucket is an array of item pointers. At any time it either holds a cache's stack or is in a
+// list, such as the depot's.
 #pragma once
 
 #include <uzone/percpu/front.h>
@@ -38,8 +39,8 @@ class BucketList {
     newest_ = bucket;
   }
 
-  // `bucket` is at either end. The links that point outwards are left stale, which saves writing
-  // to a neighbour that another CPU may have in its cache.
+  // `bucket` must be the oldest or the newest. The new end's outward link is left stale. That saves
+  // writing to a bucket which may be in another CPU's memory cache.
   void remove(Bucket* bucket) {
     if (oldest_ == newest_) {
       oldest_ = newest_ = nullptr;

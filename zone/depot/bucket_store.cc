@@ -8,7 +8,8 @@ namespace uzone::internal {
 void BucketStore::take(std::span<void*> out, Stack& stack, size_t spare) {
   const size_t wanted = out.size() + spare;
   Bucket* next = order_ == DepotOrder::lifo ? buckets_.newest() : buckets_.oldest();
-  // Where the call's own items are likely to be. They then come with the header, not after it.
+  // Prefetch where the caller's items probably lie, so that they load together with the bucket's
+  // header and not after it.
   if (spare != 0 && wanted <= bucket_room_) {
     for (size_t i = spare; i < wanted; i += kItemsPerLine) __builtin_prefetch(next->items() + i);
   }

@@ -17,31 +17,33 @@ class BucketStore {
   // A bucket holds `bucket_room` items.
   BucketStore(size_t bucket_room, DepotOrder order) : order_(order), bucket_room_(bucket_room) {}
 
-  // Any thread may ask, at any time.
+  // Safe from any thread, without the shard's lock.
   size_t size() const { return __atomic_load_n(&size_, __ATOMIC_RELAXED); }
   size_t bucket_room() const { return bucket_room_; }
 
-  // Fills `out`, and leaves `spare` items on `stack`, which was empty. The store has enough.
+  // Fills `out`, and leaves `spare` items on `stack`, which was empty. The store must have enough
+  // items.
   void take(std::span<void*> out, Stack& stack, size_t spare);
   void take_oldest(std::span<void*> out) { copy_out(out, DepotOrder::fifo); }
 
-  // Takes the oldest `count` items of `stack` by changing its bucket for one that holds the rest.
-  // False if the items are too few to be worth a bucket, or when out of memory.
+  // Takes the oldest `count` items of `stack` without copying them: the store keeps the stack's
+  // bucket, and gives it an empty one with the newer items copied in. False if the items are too
+  // few to be worth a bucket, or when out of memory.
   bool exchange(Stack& stack, size_t count);
   // Returns how many of the first items it took: all, unless out of memory.
   size_t copy_in(std::span<void* const> items);
   void push(Bucket* bucket);
 
-  // The calls above use spare buckets alone, and are "out of memory" when there are none.
-  // How many more it could take to put `items` more in the store, whichever way.
+  // The calls above never allocate: they use spare buckets, and are "out of memory" when none is
+  // left. This returns how many more spares they might need to store `items` more items.
   size_t spares_missing_for(size_t items) const {
     const size_t needed = items <= bucket_room_ ? 2 : 2 + items / bucket_room_;
     return needed > spares_ ? needed - spares_ : 0;
   }
-  // A spare bucket, or null. Its header means nothing.
+  // A spare bucket, or null. Its header is not initialised.
   Bucket* new_bucket();
   void recycle(Bucket* bucket);
-  // Spares travel in a chain through `older`.
+  // These pass spare buckets as a list linked through `older`.
   void add_spares(Bucket* chain);
   Bucket* detach_spares(size_t count);
   Bucket* detach_all_spares();
@@ -56,7 +58,8 @@ class BucketStore {
 
   size_t size_ = 0;
   BucketList buckets_;
-  // Two CPUs pass these back and forth without touching them: each link would be a cache miss.
+  // The first two spares are kept in an array. Two CPUs often pass them back and forth, and linking
+  // them in a list would cost a cache miss each time.
   std::array<Bucket*, 2> ready_ = {};
   Bucket* spare_ = nullptr;  // the others
   size_t spares_ = 0;

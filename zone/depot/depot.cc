@@ -47,7 +47,7 @@ void Depot::set_floors() { shards_.withhold(free_items(0).excess + reserve_); }
 
 void Depot::shrink(size_t keep) {
   std::array<void*, kBatch> batch;
-  // Counted once, so that threads that go on freeing cannot keep this one here.
+  // Count the items once, or threads that go on freeing could keep this loop running for ever.
   for (size_t left = counts().in_depot; left != 0;) {
     const std::lock_guard source_lock(source_mutex_);
     std::unique_lock lock(shards_);
@@ -86,7 +86,7 @@ void Depot::set_limit(size_t limit) {
     set_floors();
     note_more_available();
   }
-  // Some may now be asking for more than they could ever have.
+  // Wake every sleeper, since some may now want more items than the new limit can ever allow.
   sleepers_.wake_all();
 }
 

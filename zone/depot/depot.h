@@ -9,9 +9,9 @@
 // sends each item to a shard of the item's own domain.
 //
 // Lock order: source_mutex_, the sleepers' mutex, the shards' locks. Items move between the source
-// and the depot only under source_mutex_. A refusal is made under it too, unless the limit alone
-// accounts for it: so none is caused by items on their way. Nothing calls the kernel or the source
-// under a shard's lock.
+// and the depot only under source_mutex_. A request is refused only under that mutex too, unless
+// the limit alone explains the refusal. So no request fails merely because items are in transit.
+// Nothing calls the kernel or the source under a shard's lock.
 #pragma once
 
 #include <uzone/zone/depot/bucket_keg.h>
@@ -52,7 +52,7 @@ class Depot {
 
   // Each of these is one trip. `shard` is the caller's own.
   bool take(const TakeRequest& request);
-  // Takes the oldest `count` items of `stack`, then `items`.
+  // The put() calls are flushes. This one takes the oldest `count` items of `stack`, then `items`.
   void put(Stack& stack, size_t count, std::span<void* const> items, size_t shard) {
     if (shards_.keep_homes()) return put_at_home(shards_[shard], stack, count, items);
     put_in(shards_[shard], stack, count, items, true);
@@ -67,7 +67,8 @@ class Depot {
   Bucket* new_bucket();
   void recycle(Bucket* bucket);
 
-  // The leading items that all belong to the domain of `shard`, or all to another one.
+  // A run of consecutive items whose pages are in one NUMA domain. `is_at_home` says whether that
+  // is the domain of `shard`.
   struct Run {
     bool is_at_home;
     size_t length;
@@ -82,13 +83,14 @@ class Depot {
   bool preallocate(size_t count, size_t shard = 0);
   // Releases the coldest items until the depot holds `keep` beyond the reserve.
   void shrink(size_t keep);
-  // How many more items than now were lately outstanding. Each call halves the older part.
+  // The items that a trim should keep: how far the number outstanding has lately been above its
+  // present value. Each call halves the weight of earlier peaks.
   size_t age_working_set();
 
   void set_limit(size_t limit);
   // Whether `count` items could ever be out at once.
   bool within_limit(size_t count, bool use_reserve) const;
-  // How many items an ordinary call could have now. The guess takes no lock.
+  // How many items a call without `use_reserve` could have now. guess_available() takes no lock.
   size_t available() const { return free_items_locking().count(!import_failed(), false); }
   size_t guess_available() const {
     return free_items(shards_.size()).count(!import_failed(), false);
@@ -96,9 +98,10 @@ class Depot {
   size_t guess_size() const { return shards_.size(); }
   // How many the CPUs of `shard` could have with no import. It takes no lock.
   size_t guess_near(size_t shard) const { return Shards::size_of(shards_[shard].near); }
-  // Whether the limit has refused a call with none available, and nothing has changed since.
+  // Whether a call was refused at the limit with no item left, and none has become available since.
   bool is_exhausted() const { return exhausted_.load(); }
-  // Whether the last import failed: then the source, not the limit, is what refuses.
+  // Whether the last import failed. If so, calls are refused for lack of memory or of the source's
+  // items, and not because of the limit.
   bool import_failed() const { return import_failed_.load(std::memory_order_relaxed); }
   // Imports one item, to learn whether the source works again.
   void retry_source();
@@ -114,7 +117,7 @@ class Depot {
   size_t bucket_bytes() const { return bucket_keg_.bytes(); }
   size_t imported() const { return imported_.load(std::memory_order_relaxed); }
 
-  // For a caller that is the only thread.
+  // These take no lock, so use them only when there is no other thread.
   uint64_t trips() const;
   uint64_t objects_moved() const;
   size_t outstanding() const { return imported() - shards_.size(); }
@@ -160,7 +163,7 @@ class Depot {
   void note_more_available() {
     if (exhausted_.load(std::memory_order_relaxed)) exhausted_.store(false);
   }
-  // Requires source_mutex_, and that shard's lock.
+  // Requires source_mutex_ and the lock of `shard`.
   void count_imported(Shard& shard, ptrdiff_t change);
 
   // These require all the shards' locks.
@@ -197,7 +200,7 @@ class Depot {
   Sleepers sleepers_;
 
   alignas(64) std::mutex source_mutex_;
-  bool out_of_buckets_ = false;  // is why the last import failed
+  bool out_of_buckets_ = false;  // the last import failed for lack of a bucket
   size_t most_imported_ = 0;     // written with imported_
   // Under all the shards' locks.
   size_t earlier_peak_ = 0;

@@ -42,7 +42,8 @@ void Depot::put_in(Shard& shard, Stack& stack, size_t count, std::span<void* con
   shard.objects_moved += count + items.size();
   note_more_available();
   if (count != 0 && count == stack.size()) {
-    // The bucket has room beyond the stack's limit.
+    // The whole bucket is leaving, and has room beyond the stack's limit. Put the caller's items
+    // there too, so that all travel as one bucket.
     const size_t riders = std::min(items.size(), store.bucket_room() - count);
     copy_items(stack.top, items.data(), riders);
     stack.top += riders;
@@ -84,7 +85,7 @@ void Depot::put_at_home(Shard& from, Stack& stack, size_t count, std::span<void*
   ++from.trips;
 }
 
-// Takes one lock for each domain in a batch.
+// Sorts the items by NUMA domain, a batch at a time, and locks each domain's shard once a batch.
 void Depot::sort_and_put(Shard& from, std::span<void* const> items) {
   std::array<void*, kBatch> batch;
   std::array<size_t, kBatch> homes;

@@ -104,7 +104,8 @@ bool Depot::take_slow(const TakeRequest& request) {
   }
 }
 
-// With no memory for buckets the depot can hold no more, but the source may still have items.
+// Imports straight into the caller's array. This is for when there is no memory for buckets, so
+// that the depot can store nothing, although the source still has items.
 bool Depot::take_past_depot(const TakeRequest& request) {
   if (request.min_spare != 0) return false;
   Shard& own = shards_[request.shard];

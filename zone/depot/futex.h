@@ -1,5 +1,5 @@
-// Sleeping on a word. Unlike libc's ways to wait, these are no cancellation points, and leave errno
-// alone.
+// Sleeping on a futex. Unlike libc's ways to wait, these are not cancellation points, and they
+// leave errno alone.
 #pragma once
 
 #include <atomic>

@@ -31,7 +31,7 @@ struct LongestHits {
 
 // A policy at one size.
 struct CacheGeometry {
-  size_t size = 0;  // the policy's own knob
+  size_t size = 0;  // the `size` key, whose meaning depends on the policy
   size_t buckets = 0;
   size_t bucket_items = 0;
   Shape shape;
@@ -46,7 +46,7 @@ struct CacheGeometry {
     return own_capacity() + (shape.slot == SlotKind::global ? 1 : 0) +
            (shape.sorts ? bucket_items : 0);
   }
-  // What its policy works with: neither a slot that all the caches share, nor the cross bucket.
+  // The capacity that the policy manages. It leaves out a global slot and the cross bucket.
   constexpr size_t own_capacity() const {
     return buckets * bucket_items + (shape.slot == SlotKind::cpu ? 1 : 0);
   }

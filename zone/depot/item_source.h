@@ -8,7 +8,8 @@
 
 namespace uzone::internal {
 
-// A depot makes one call at a time. Items are opaque to it: any value but 0 and 1.
+// The depot calls these one at a time. It never looks inside an item, which may be any value except
+// 0 and 1.
 class ItemSource {
  public:
   virtual ~ItemSource() = default;
@@ -18,7 +19,8 @@ class ItemSource {
 
   // A source that has NUMA domains overrides these two.
   virtual size_t import_for(size_t /*domain*/, std::span<void*> out) { return import(out); }
-  // There is at least one item. Any thread may call this at any time.
+  // The leading items that share a domain. `items` must not be empty. Any thread may call this at
+  // any time.
   virtual HomeRun first_run(std::span<void* const> items) const { return {0, items.size()}; }
 };
 

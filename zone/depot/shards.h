@@ -3,9 +3,10 @@
 // A trip locks one shard: the caller's own or, to take items, another that has enough. Whatever
 // depends on the whole depot locks them all, in order. That includes every import and refusal.
 //
-// The depot withholds some items from ordinary calls. A trip cannot count the whole, so it leaves
-// its shard's `floor` behind. Either each floor is all that is withheld, or the floors add up to it
-// and each shard has its own.
+// The depot withholds some items from ordinary calls: the reserve, and any above a lowered limit. A
+// trip that locks one shard cannot count the whole depot, so it must leave at least `floor` items
+// in that shard. If the depot has all the withheld items, the floors add up to their number, and
+// each shard holds its part. Otherwise every shard's floor is the whole number.
 #pragma once
 
 #include <uzone/zone/depot/bucket_store.h>
@@ -30,16 +31,17 @@ struct ShardMap {
 // One visit that takes items.
 struct TakeRequest {
   std::span<void*> out;      // all filled, or the visit is refused
-  Stack* stack = nullptr;    // empty; gets the spare items
-  size_t min_spare = 0;      // or the visit is refused
-  size_t spare = 0;          // as many of these as there are
+  Stack* stack = nullptr;    // an empty stack, for the spare items
+  size_t min_spare = 0;      // with fewer spares than this, the visit is refused
+  size_t spare = 0;          // the spares wanted; it may get fewer
   bool use_reserve = false;  // may take the last `reserve` items
   size_t shard = 0;          // the caller's own
 };
 
 // Two cache lines apart, because x86 fetches them in pairs.
 struct alignas(128) Shard {
-  // What it has imported and no longer holds. Below zero if others' items were freed into it.
+  // The items that this shard imported, less those that it holds. It is negative if other shards'
+  // items were freed into it.
   ptrdiff_t outstanding() const { return imported - static_cast<ptrdiff_t>(store.size()); }
   // As BucketStore::take.
   void hand_over(std::span<void*> out, Stack* stack, size_t spare) {
@@ -56,7 +58,7 @@ struct alignas(128) Shard {
   BucketStore store;
 
   ptrdiff_t imported = 0;
-  ptrdiff_t peak = 0;  // of outstanding(), since it was `start`
+  ptrdiff_t peak = 0;  // the highest outstanding() since it was last saved in `start`
   ptrdiff_t start = 0;
   size_t floor = 0;
   // Items that no refill has needed: so far in this period, and in the whole of the last one.
@@ -64,7 +66,7 @@ struct alignas(128) Shard {
   ptrdiff_t was_unused = 0;
 
   // These need no lock. The counts are of what this shard's CPUs did.
-  alignas(64) std::span<Shard> near;  // the shards whose items are as good as its own
+  alignas(64) std::span<Shard> near;  // the shards that it can take from without borrowing
   size_t domain = 0;
   std::atomic<size_t> last_lender = 0;
   std::atomic<uint64_t> cross_frees = 0;
@@ -107,7 +109,7 @@ class Shards {
 
   // The rest require all the locks.
 
-  // The shards have enough. The nearest give first.
+  // The shards must have enough items between them. It takes from the nearest first.
   void take(const TakeRequest& request, size_t spare) {
     Shard& own = all_[request.shard];
     if (own.store.size() >= request.out.size() + spare) [[likely]] {
@@ -128,7 +130,8 @@ class Shards {
   void restart_peak();
 
  private:
-  // One shard's peak may be another's trough, so they are added up whenever one has risen this far.
+  // Shards peak at different times, so the sum of their peaks overstates the depot's. To bound the
+  // error, the peaks are summed and reset whenever one shard's has risen by this many buckets.
   static constexpr size_t kBucketsPerPeak = 16;
 
   bool take_from(Shard& shard, const TakeRequest& request);

@@ -1,11 +1,13 @@
 // The threads that wait for a depot's items, oldest first. While there are none, a free pays one
 // load.
 //
-// A sleeper repeats: rearm, look for items, wake(), sleep. Whoever frees items calls wake() too.
-// The depot's lock orders the look and the free, so either the sleeper finds the items or is woken.
+// A sleeper repeats these steps: rearm(), look for items, wake(), sleep(). A thread that frees
+// items calls wake() too. The depot's locks put the look and the free in order, so the sleeper
+// either finds the items or is woken.
 //
-// Only as many are woken as the items can serve. One that is woken has a claim on its share until
-// it rearms or leaves, and a wake() after either passes on what it did not take.
+// wake() wakes only as many sleepers as the free items can serve. A woken sleeper has a claim on
+// the items that it wants, until it rearms or leaves. The next wake() then offers whatever it did
+// not take to the others.
 #pragma once
 
 #include <atomic>
@@ -19,7 +21,7 @@ namespace uzone::internal {
 // What a depot could give now.
 struct FreeItems {
   size_t in_depot = 0;
-  size_t importable = 0;  // as far as the limit goes
+  size_t importable = 0;  // how many more the limit allows the depot to import
   size_t excess = 0;      // over a lowered limit
   size_t reserve = 0;
 
@@ -32,7 +34,7 @@ struct FreeItems {
 
 class Sleepers {
  public:
-  // It is in the list for as long as it lives.
+  // One waiting thread. It is in the list from its construction to its destruction.
   class Sleeper {
    public:
     Sleeper(Sleepers& all, size_t wanted, bool use_reserve);
@@ -41,7 +43,8 @@ class Sleepers {
     ~Sleeper();
 
     void rearm();
-    // Once the source has refused it, only items in the depot are worth waking for.
+    // Set this once an import has failed. The sleeper then retries the source on a timer, and is
+    // woken only for items that are in the depot.
     void set_polling(bool polling) { polling_.store(polling, std::memory_order_relaxed); }
     // May return early.
     void sleep(std::chrono::nanoseconds timeout);
@@ -60,7 +63,7 @@ class Sleepers {
 
   bool any() const { return count_.load() != 0; }
 
-  // `look` returns FreeItems, and may take the depot's lock.
+  // `look` returns FreeItems, and may take the depot's locks.
   template <class Look>
   void wake(Look look) {
     const std::lock_guard lock(mutex_);

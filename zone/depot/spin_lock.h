@@ -1,4 +1,4 @@
-// The 2008 patch's lock, for the global slot.
+// The spin lock of `slot=global`, as in the one-element cache proposed for FreeBSD in 2008.
 #pragma once
 
 #include <uzone/percpu/backoff.h>

@@ -25,14 +25,16 @@ constexpr const char* kNoSecondary =
     "a secondary process cannot use a uzone pool, whose free lists are private to the process "
     "that made it; run the primary with a stock mempool driver";
 
-// Not through DPDK's log, whose level would hide it.
+// Prints on standard error, because DPDK's log level could hide the message.
 void say(const rte_mempool* mempool, std::string_view message) {
   std::fprintf(stderr, "uzone: pool \"%s\": %s\n", printable(mempool->name).c_str(),
                printable(message).c_str());
 }
 
-// The data path has no test for where it runs. It starts as a refusal, and the first pool that this
-// process makes puts the real functions in DPDK's table, which each process has for itself.
+// A secondary process cannot use a pool, but get and put should not pay for a test. So the ops
+// start out as these functions, which refuse. When a process creates its first pool, the real
+// functions replace them in DPDK's ops table. Each process has its own table, so a secondary keeps
+// these.
 
 [[noreturn]] void refuse_secondary(const rte_mempool* mempool) {
   say(mempool, kNoSecondary);
@@ -40,7 +42,7 @@ void say(const rte_mempool* mempool, std::string_view message) {
 }
 int refuse_get(rte_mempool* mempool, void**, unsigned) { refuse_secondary(mempool); }
 int refuse_put(rte_mempool* mempool, void* const*, unsigned) { refuse_secondary(mempool); }
-// Tools that only look, such as dpdk-proc-info, may go on.
+// This one does not exit, so that tools which only inspect, such as dpdk-proc-info, can go on.
 unsigned refuse_count(const rte_mempool* mempool) {
   say(mempool, std::string("its free objects are not counted: ") + kNoSecondary);
   return 0;
@@ -76,7 +78,7 @@ void on_event(rte_mempool_event event, rte_mempool* mempool, void*) {
   }
 }
 
-// Returns whether pools are recorded.
+// Puts the real get, put and count in DPDK's ops table, once. Returns whether pools are recorded.
 bool open_data_path() {
   static const bool is_recorded = [] {
     const bool started = trace::start_from_environment();
@@ -105,7 +107,7 @@ bool keeps_dpdk_cache() {
                               "'; expected on or off");
 }
 
-// The pool's own cache_size must stay: DPDK finds the pool's private area by it.
+// Leave mempool.cache_size alone: DPDK uses it to find the pool's private area.
 void turn_off_dpdk_cache(rte_mempool& mempool) {
   for (rte_mempool_cache& cache : std::span(mempool.local_cache, RTE_MAX_LCORE))
     cache.size = cache.flushthresh = 0;
@@ -148,7 +150,7 @@ int create(rte_mempool* mempool) {
   return -rte_errno;
 }
 
-// DPDK calls this for a pool that was never created too.
+// DPDK also calls this for a pool whose creation failed.
 void destroy(rte_mempool* mempool) {
   if (rte_eal_process_type() == RTE_PROC_PRIMARY) delete static_cast<Pool*>(mempool->pool_data);
 }

@@ -8,7 +8,8 @@
 #include <new>
 #include <vector>
 
-// It is in DPDK's own library, which the program was linked with.
+// This variable is in DPDK's own library, which the program was linked with. So it is safe to reach
+// it by the fast initial-exec model.
 extern "C" {
 [[gnu::tls_model("initial-exec")]] RTE_DECLARE_PER_LCORE(unsigned, _lcore_id);
 }
@@ -16,13 +17,15 @@ extern "C" {
 namespace uzone::internal::dpdk {
 namespace {
 
-// When a get into an lcore's cache fails, DPDK tries again without the cache.
+// Whether this get is a refill of an lcore's cache. If that fails, DPDK tries again without the
+// cache, so only the second failure is recorded.
 bool is_first_try(rte_mempool* mempool, void* const* out) {
   const rte_mempool_cache* const cache = rte_mempool_default_cache(mempool, rte_lcore_id());
   return cache != nullptr && out == cache->objs;
 }
 
-// DPDK's caches belong to lcores, wherever those run. Other threads have none.
+// Record the lcore's id as the CPU, since DPDK's caches belong to lcores, wherever those run. A
+// thread that is not an lcore has no cache.
 [[gnu::always_inline]] inline void record(uint16_t zone, uint8_t op, size_t objects,
                                           trace::Timing timing) {
   const unsigned lcore = rte_lcore_id();
@@ -72,7 +75,7 @@ int Pool::populate(rte_mempool* mempool, unsigned most, void* address, rte_iova_
   const int count =
       rte_mempool_op_populate_default(mempool, most, address, iova, bytes, announce, &intake);
   newcomer_.store(nullptr, std::memory_order_relaxed);
-  // DPDK has counted the objects in, and has no way to take them out again.
+  // DPDK has already counted the objects as part of the pool, and that cannot be undone.
   if (!zone_.adopt(intake.objects)) rte_panic("uzone: no memory to list a pool's objects in\n");
   return count;
 }

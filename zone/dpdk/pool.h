@@ -27,7 +27,7 @@ class Pool {
   // As rte_mempool_op_populate_default.
   int populate(rte_mempool* mempool, unsigned most, void* address, rte_iova_t iova, size_t bytes,
                rte_mempool_populate_obj_cb_t* add, void* argument);
-  // What DPDK takes out from now on is no call of the program's: it is freeing the pool.
+  // Call this when DPDK starts to free the pool. The gets that follow are not the program's own.
   void stop_recording();
 
   [[gnu::always_inline]] bool get(std::span<void*> out) {
@@ -64,8 +64,8 @@ class Pool {
     return true;
   }
 
-  // DPDK puts each new object straight after announcing it. That put is left out, and the zone
-  // adopts them all at the end.
+  // While it populates a pool, DPDK passes each new object to our callback and then puts it. We
+  // ignore that put, and populate() has the zone adopt all the objects at the end.
   bool is_newcomer(const void* object) const {
     return object == newcomer_.load(std::memory_order_relaxed);
   }

@@ -11,7 +11,8 @@ CallQueue* CallQueue::claim() {
     if (!queue->is_owned_.load(std::memory_order_relaxed) && !queue->is_owned_.exchange(true))
       return queue;
   }
-  // Not from malloc, which the program may have built on a zone. Pages come as they are filled.
+  // Use mmap, because the program's malloc may itself be built on a zone. Pages become resident
+  // only as the queue fills.
   void* const pages =
       mmap(nullptr, sizeof(CallQueue), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (pages == MAP_FAILED) return nullptr;

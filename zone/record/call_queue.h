@@ -19,16 +19,16 @@ struct QueuedCall {
 };
 static_assert(sizeof(QueuedCall) == 16 && kMostCount < 1 << 24);
 
-// A ring with one owner, who pushes, and one reader. It is never freed: when its thread ends, the
-// next new thread carries on with it.
+// A ring with one producer, its owner, and one consumer, the writer thread. It is never freed: when
+// its owner ends, the next new thread takes it over.
 class CallQueue {
  public:
   static constexpr uint64_t kCalls = 1 << 15;
 
-  // The newest of a list that only grows.
+  // All queues are on a list that only grows. This is the newest.
   static CallQueue* first() { return first_.load(std::memory_order_acquire); }
   CallQueue* next() const { return next_; }
-  // Null when out of memory.
+  // Takes over a queue whose thread has ended, or makes a new one. Null when out of memory.
   static CallQueue* claim();
   void give_up() { is_owned_.store(false, std::memory_order_release); }
   // For the child of a fork, which has no other thread.
@@ -36,7 +36,8 @@ class CallQueue {
 
   // For the owner.
 
-  // False now and then: look_for_room(), and try again.
+  // Returns false whenever the room last seen is used up, even if the queue is not full. Then call
+  // look_for_room(), and try again.
   [[gnu::always_inline]] bool push(const QueuedCall& call) {
     const uint64_t head = head_.load(std::memory_order_relaxed);
     if (head >= next_look_) [[unlikely]] {

@@ -37,7 +37,7 @@ void Clock::choose() {
 }
 
 uint64_t TickScale::update() {
-  // Of a few tries, the one that was least interrupted between the two clocks.
+  // Read both clocks a few times, and keep the pair that was read closest together.
   uint64_t tick = 0;
   for (uint64_t least = UINT64_MAX, tries = 0; tries < 3; ++tries) {
     const uint64_t before = Clock::after_loads();

@@ -14,7 +14,7 @@ class Clock {
   static void choose();
 
   // The processor may take this reading before earlier loads have finished. It costs half as much
-  // as the other.
+  // as after_loads().
   [[gnu::always_inline]] static uint64_t loose() {
 #if defined(__x86_64__)
     if (uses_counter_) [[likely]] {

@@ -19,13 +19,14 @@ class Encoder {
 
   static std::string file_header();
 
-  // Each adds one record. Take the block before the next if it is_due().
+  // Each adds one record. If the block is_due() afterwards, call take_block() before adding
+  // another.
   void add(const Call& call);
   void add(const Zone& zone);
   void add(Loss why, uint64_t calls);
   void add_end();
 
-  // Of the block so far, with its header.
+  // The bytes in the block so far, with its header.
   size_t size() const { return at_ - block_.get(); }
   bool empty() const { return size() == kBlockHeaderBytes; }
   bool is_due() const { return size() >= kBlockBytes; }

@@ -26,13 +26,13 @@ inline constexpr uint8_t kFree = 1;
 inline constexpr uint8_t kFailure = 2;  // an allocation that gave nothing
 inline constexpr uint8_t kOpMask = 3;
 inline constexpr uint8_t kBulk = 1 << 2;      // else the call is of one item, whatever the count
-inline constexpr uint8_t kUncached = 1 << 3;  // the program had no cache to make it through
+inline constexpr uint8_t kUncached = 1 << 3;  // the call bypassed the program's caches
 inline constexpr uint8_t kCountFollows = 1 << 4;
 inline constexpr uint8_t kCpuFollows = 1 << 5;
 inline constexpr uint8_t kZoneFollows = 1 << 6;
 
-// The first byte of any other record. The length of its body follows, so that a reader can pass
-// over a record, or the end of one, that it does not know.
+// A *note* is any record that is not a call. These are the first bytes of notes. The length of the
+// body follows, so that a reader can skip a note, or the end of one, that it does not know.
 inline constexpr uint8_t kFirstNote = 0x80;
 inline constexpr uint8_t kZoneNote = 0x80;  // the fields of Zone, in order; the name has a length
 inline constexpr uint8_t kLossNote = 0x81;  // a Loss, and how many more calls it has cost
@@ -61,7 +61,7 @@ enum class Loss : uint8_t {
 };
 
 struct Call {
-  uint64_t time_ns = 0;  // from the start; one that is before the last is written as equal to it
+  uint64_t time_ns = 0;  // since the start; an earlier time than the last call's is raised to it
   uint32_t count = 1;
   uint16_t cpu = 0;
   uint16_t zone = 0;

@@ -30,7 +30,7 @@ struct Recording {
   std::string file;  // in full, since a daemon changes its folder
   uint64_t cap = 0;
   std::atomic<bool> is_on = false;
-  std::atomic<bool> is_inherited = false;  // by a fork, and this process has made no call yet
+  std::atomic<bool> is_inherited = false;  // a forked child that has yet to start its own file
   ZoneTable zones;
   WriterInbox inbox;
   pthread_key_t at_thread_end = {};
@@ -85,9 +85,10 @@ void start_writer(Recording& all, const std::string& file) {
   all.is_on.store(true);
 }
 
-// Most children only exec, so none gets a file before its first call.
+// Starts a forked child's own recording. This waits for its first call, since most children only
+// exec.
 void carry_on_in_child(Recording& all) {
-  // The program's malloc may be built on a zone.
+  // Guard against re-entry: starting calls malloc, which the program may have built on a zone.
   thread_local bool is_starting = false;
   if (is_starting) return;
   const std::lock_guard lock(all.mutex);
@@ -103,7 +104,8 @@ void carry_on_in_child(Recording& all) {
   all.is_inherited.store(false);
 }
 
-// False if it stays full. After one such wait, calls are dropped at once until there is room.
+// Waits up to a second for the writer to make room, and returns false if it does not. After one
+// such timeout, calls are dropped without waiting until there is room again.
 bool wait_for_room(Recording& all, CallQueue& queue) {
   uint64_t room = queue.look_for_room();
   if (room <= CallQueue::kCalls / 2) all.inbox.wake();

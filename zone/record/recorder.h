@@ -11,28 +11,30 @@
 
 namespace uzone::internal::trace {
 
-// After this call, the recorder takes its locks for a fork later than any handler that is
-// registered afterwards takes its own.
+// Handlers that are registered after this call run earlier in a fork, so they take their locks
+// before the recorder takes its own.
 void register_fork_handlers();
 
 // A cap of 0 is the default. Throws std::invalid_argument, std::system_error or std::bad_alloc.
 void start(std::string_view file, uint64_t cap);
-// The first call in a process starts what UZONE_RECORD asks for, and says whether it did. If it
-// cannot, it prints why.
+// On its first call in a process, starts the recording that UZONE_RECORD asks for, and returns
+// whether it did. If that fails, it prints why.
 bool start_from_environment() noexcept;
 // Returns how many calls were lost. The process's exit calls it too.
 uint64_t stop() noexcept;
 
-// A zone's number in the calls below. The name comes apart, since copying it may fail.
+// join() returns the number by which the calls below know the zone. The name is a separate argument
+// so that it is copied in here, where a lack of memory can be handled.
 uint16_t join(Zone zone, std::string_view name) noexcept;
 void leave(uint16_t zone) noexcept;
 
 extern constinit thread_local CallQueue* own_queue;
 
 enum class Timing : uint8_t {
-  // For a free, before it is made, and for an allocation that hit in its cache.
+  // A cheap reading of the clock. It will do for a free, which is recorded before it is made, and
+  // for an allocation that hit in its cache.
   loose,
-  // For an allocation of what another CPU may have freed a moment ago.
+  // A fenced reading, for an allocation whose item another CPU may have freed a moment ago.
   after_loads,
 };
 

@@ -69,7 +69,8 @@ void TraceFile::note_losses() {
   }
 }
 
-// A full file notes its losses once, in case the program is killed, and again at the end.
+// A file that has reached its cap notes the lost calls once, in case the program is killed, and
+// again in finish().
 void TraceFile::flush() {
   if (make_room() || !std::exchange(has_noted_cap_, true)) note_losses();
   write_block();

@@ -55,7 +55,7 @@ class TraceFile {
   const uint64_t cap_;
   int descriptor_ = -1;
   Encoder encoder_;
-  size_t block_end_ = 0;  // a record may start below this size of the block
+  size_t block_end_ = 0;  // below this block size, add() need not call make_room()
   uint64_t written_ = 0;
   uint64_t calls_in_block_ = 0;
   std::optional<Loss> refusal_;

@@ -36,7 +36,8 @@ Writer::Writer(const std::string& file, uint64_t cap, const ZoneTable& zones, Wr
 uint64_t Writer::finish() {
   is_finishing_.store(true);
   inbox_.wake();
-  // The last thread to end is the one that runs the process's exit handlers.
+  // If the writer is the process's last thread, it runs the exit handlers and so calls this itself.
+  // It cannot join itself.
   thread_.get_id() == std::this_thread::get_id() ? thread_.detach() : thread_.join();
   return lost_;
 }
@@ -83,7 +84,7 @@ uint64_t Writer::write_until(Run& run, uint64_t order) {
   uint64_t next = run.next;
   for (; next != run.end && order_of(run.queue->at(next)) <= order; ++next) {
     const QueuedCall call = run.queue->at(next);
-    if (call.tick < scale_.first_tick()) continue;  // it came too late for an earlier recording
+    if (call.tick < scale_.first_tick()) continue;  // a late call of an earlier recording
     uint32_t zone = numbers_in_file_[call.zone];
     if (zone == kNotYet) [[unlikely]] {
       run.queue->pop_to(next);  // in case this throws

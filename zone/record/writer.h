@@ -1,6 +1,6 @@
 // The thread that merges every thread's calls by time, and writes them.
 //
-// No item is reused before its free, because:
+// The file never shows an item allocated again before its free. The writer works in rounds, and:
 //   - a free is timed and queued before it is made, and an allocation is timed after it is made;
 //   - a round reads the clock first, and takes only the calls that are older than that.
 // So when a round takes an allocation, the free before it is in a queue already, and is older.
@@ -18,7 +18,7 @@
 
 namespace uzone::internal::trace {
 
-// What any thread tells the writer. It outlives every writer.
+// How other threads wake the writer and report lost calls. It outlives every Writer.
 struct WriterInbox {
   void wake();
   void lose(Loss why) { lost[static_cast<size_t>(why)].fetch_add(1, std::memory_order_relaxed); }
@@ -32,9 +32,10 @@ class Writer {
   // Throws std::system_error or std::bad_alloc.
   Writer(const std::string& file, uint64_t cap, const ZoneTable& zones, WriterInbox& inbox);
 
-  // Call one of these two. The first returns how many calls were lost.
+  // Call either finish() or abandon(). finish() returns how many calls were lost.
   uint64_t finish();
-  // For the child of a fork, which has the file but not the thread. It must not destroy this.
+  // For the child of a fork, which has the file but not the thread. The child must then leak this
+  // object, and not destroy it.
   void abandon() { file_.close(); }
 
  private:
@@ -43,13 +44,13 @@ class Writer {
     CallQueue* queue;
     uint64_t next;
     uint64_t end;
-    uint64_t order;  // of the next
+    uint64_t order;  // order_of() the call at `next`
   };
 
   void work();
   void write_round();
   void merge(uint64_t now);
-  // Returns the order of the call that it stopped at.
+  // Writes the run's calls up to `order`. Returns the order of the first call that is left.
   uint64_t write_until(Run& run, uint64_t order);
   uint32_t introduce(uint16_t zone);
 

@@ -12,7 +12,8 @@
 namespace uzone::internal::trace {
 namespace {
 
-// A new thread inherits the mask. A closed pipe must not kill the program.
+// Blocks all signals for a scope, so that a thread started in it inherits the mask. Then the
+// program's signals never go to the writer, and a closed pipe cannot kill the program.
 class SignalsBlocked {
  public:
   SignalsBlocked() {
@@ -28,7 +29,8 @@ class SignalsBlocked {
   sigset_t before_;
 };
 
-// A pinned creator is likely to poll. The CPUs of the parent process are those left for chores.
+// Gives the thread ordinary scheduling. If its creator is pinned to one CPU, it probably polls
+// there, so the thread gets the CPUs of the parent process instead: usually the housekeeping ones.
 void stand_aside(pthread_t thread) {
   const sched_param ordinary = {};
   pthread_setschedparam(thread, SCHED_OTHER, &ordinary);
@@ -49,7 +51,8 @@ std::thread start_writer_thread(std::function<void()> work) {
   return thread;
 }
 
-// The first thread stays, as a zombie, until the process ends.
+// A main thread that has called pthread_exit stays as a zombie. So look for a zombie main thread
+// and a total of two.
 bool is_last_thread() {
   char text[4096] = {};
   const int file = open("/proc/self/status", O_RDONLY | O_CLOEXEC);

@@ -14,12 +14,14 @@ class ZoneTable {
  public:
   static constexpr uint16_t kNoNumber = UINT16_MAX;
 
-  // A zone takes over the number of an equal one that has left. kNoNumber if there is no room.
+  // A new zone reuses the number of a destroyed zone with the same description. Returns kNoNumber
+  // if the table is full.
   uint16_t join(const Zone& zone);
   void leave(uint16_t number);
   Zone at(uint16_t number) const;
 
-  // A fork holds the lock. To a recording in the child, every zone joins late.
+  // For the fork handlers, which hold the lock across the fork. In the child, every zone is marked
+  // as joined_late, since it was in use before the child's recording began.
   void lock() { mutex_.lock(); }
   void unlock() { mutex_.unlock(); }
   void mark_all_late();

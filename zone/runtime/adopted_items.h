@@ -1,4 +1,5 @@
-// The adopted items that are not in a zone's depot or caches. Every call is safe from any thread.
+// The items given to Zone::adopt that are not in the zone's depot or caches, or live. They take the
+// place of a keg. Every call is safe from any thread.
 #pragma once
 
 #include <algorithm>

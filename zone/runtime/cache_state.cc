@@ -14,7 +14,7 @@ CacheState::CacheState(ZoneState& zone, uzone_internal_hits& inlined)
              .hits = zone.works_on_every_call() ? &own_ : &inlined,
              .policy = zone.policy().make_policy()} {
   inlined = kNoHits;
-  // So that a burst's end comes out of line too.
+  // Raise the gate for good, so that the end of a burst calls out of line too.
   if (zone.works_on_every_call()) inlined.gate = UZONE_GATE_RECALLED;
   zone_.attach(*cache_.hits);
 }
@@ -64,7 +64,8 @@ void CacheState::flush_if_recalled() {
 
 void CacheState::follow_recording() {
   uzone_internal_hits& hits = zone_.works_on_every_call() || zone_.is_recorded() ? own_ : inlined_;
-  // A burst borrows `inlined_` even while it is closed.
+  // Do not move the state while a burst is open. A burst borrows `inlined_` even when that is
+  // closed, so test it too.
   if (&hits == cache_.hits || is_lent() || (inlined_.top & UZONE_TOP_MARKS) != 0) [[likely]] {
     return;
   }
@@ -80,7 +81,8 @@ void CacheState::Owned::enter() {
   if (uzone_internal_gate(hits) == UZONE_GATE_OPEN) [[likely]] {
     return;
   }
-  // The exchange shows this thread whatever the one that raised the gate had done to the zone.
+  // An exchange, not a store: it makes visible here all that the thread which raised the gate had
+  // done to the zone.
   std::atomic_ref(hits->gate).exchange(UZONE_GATE_OPEN);
   Miss(backend, front).close();
 }

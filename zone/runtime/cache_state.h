@@ -1,4 +1,4 @@
-// All of a Cache that is out of line.
+// The out-of-line half of a Cache: its misses, its flushes and its loans to bursts.
 #pragma once
 
 #include <uzone/zone/cache/any_policy.h>
@@ -12,8 +12,9 @@ namespace uzone::internal {
 
 class alignas(128) CacheState final : public Lender {
  public:
-  // While the zone is recorded, or if it works on every call, `inlined` stays closed and a twin in
-  // here is used.
+  // `inlined` is the state that Cache's inlined hits use. While the zone is recorded, or if it has
+  // work to do on every call, `inlined` is kept closed so that every call comes here, and own_
+  // holds the real state.
   CacheState(ZoneState& zone, uzone_internal_hits& inlined);
   ~CacheState();
 
@@ -26,16 +27,17 @@ class alignas(128) CacheState final : public Lender {
   void count_bursts(int change) noexcept override;
 
  private:
-  // The cache as ZoneState::alloc_via wants it.
+  // Adapts the cache to the interface that ZoneState::alloc_via expects.
   struct Owned {
     bool alloc(std::span<void*> out);
     void free(std::span<void* const> items);
     bool hit_alloc(std::span<void*> out);
     bool hit_free(std::span<void* const> items);
     void flush();
-    // The thread may have moved since the last miss.
+    // Looked up each time, since the thread may have moved to another CPU.
     size_t shard() const { return topology.group_here(); }
-    // Brings `front` up to date, and empties it if its items were asked for.
+    // Brings `front` up to date with the inlined hits, and empties it if another thread has asked
+    // for its items by raising the gate.
     void enter();
 
     Backend& backend;
@@ -46,7 +48,9 @@ class alignas(128) CacheState final : public Lender {
   };
 
   void flush_if_recalled();
-  // Comes after whatever may have lowered the gate, since a recording starts by raising it.
+  // Moves the state between inlined_ and own_ when a recording has started or stopped. Call it
+  // after anything that may lower the gate, because a raised gate is the only sign that a recording
+  // has started.
   void follow_recording();
   bool is_lent() const { return (cache_.hits->top & UZONE_TOP_MARKS) != 0; }
 

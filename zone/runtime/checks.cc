@@ -19,7 +19,7 @@ constexpr uint8_t kStateMask = (1 << kStateBits) - 1;
 constexpr unsigned char kGuardByte = 0xa5;
 constexpr unsigned char kFreeByte = 0xde;
 
-// Each step is one to one, so a change within one word always changes the sum.
+// Each step is a bijection, so a change within one word always changes the sum.
 uint64_t checksum(const void* item, size_t size) {
   uint64_t sum = 1;
   for (size_t at = 0; at < size; at += sizeof sum) {
@@ -117,7 +117,8 @@ void Checks::leave_state(void* item, State from, State to) {
 
 void Checks::end_free(void* item) {
   if (keg_ == nullptr) return;
-  // What init made, and what readers of a never-free zone may still look at, must stay.
+  // Overwrite a free item, unless it must keep what init set up, or stale readers of a never_free
+  // zone may still look at it.
   if (options_.init == nullptr && options_.fini == nullptr && !options_.never_free) {
     std::memset(item, kFreeByte, options_.size);
   }
@@ -126,7 +127,8 @@ void Checks::end_free(void* item) {
 }
 
 void Checks::require_untouched(void* item) const {
-  // A stale reader of a never-free item may take its lock or try for a reference.
+  // In a never_free zone a stale reader may rightly write to a free item, to lock it or to try to
+  // take a reference.
   if (options_.never_free) return;
   const uint64_t sum = checksum(item, options_.size);
   if (std::memcmp(guard_of(item), &sum, sizeof sum) != 0) stop("write after free", item);

@@ -2,8 +2,9 @@
 //
 //   in the keg -> cached <-> live -> deferred -> cached -> in the keg
 //
-// An item's state lies outside it, in its slab's tags. After it come kGuardBytes, which hold a
-// fixed pattern while it is live and a checksum of its bytes while it is cached.
+// An item's state is kept outside it, in its slab's tags. Each item is followed by kGuardBytes,
+// which hold a fixed pattern while the item is live, and a checksum of its bytes while it is
+// cached.
 #pragma once
 
 #include <uzone/slab/keg.h>
@@ -27,7 +28,7 @@ class Checks {
   Checks(const ZoneOptions& options, Keg* keg);
   ~Checks();
 
-  // False when out of memory.
+  // These note an item's change of state. entered() returns false when out of memory.
   bool entered(void* item);
   void left(void* item);
   void allocated(void* item);

@@ -15,12 +15,14 @@ namespace {
 
 constexpr size_t kSmallestBucket = 64;  // every bucket has this much room
 
-// A dtor that calls free_rcu must not wait for a release: it is in one.
+// Set while this thread runs the dtors of deferred items. If one of them calls free_rcu, that must
+// not wait for the backlog to be released, since this thread is the one releasing it.
 thread_local bool releasing = false;
 
 }  // namespace
 
-// What callbacks hold on to, so that a zone need not wait for liburcu's thread before it goes.
+// RCU callbacks reach the zone through this shared object. So the zone can be destroyed without
+// waiting for liburcu's thread to run them.
 struct DeferredFrees::Anchor {
   struct SweepHead {
     rcu_head head;
@@ -35,8 +37,9 @@ struct DeferredFrees::Anchor {
     rcu.update_call_rcu(head, run);
   }
 
-  // Runs `work` on the zone, if that is still there. False if a fork or another thread is in the
-  // way: a callback comes again rather than wait, since that thread may be the one that forks.
+  // Runs `work` on the zone, if that still exists. Returns false if a fork is under way or another
+  // thread has the mutex. The callback then queues itself again. It must not wait, because that
+  // other thread may be about to fork, and a fork waits for the callbacks.
   template <class Work>
   bool try_to(Work work) {
     const ForkGate gate;
@@ -70,7 +73,8 @@ struct DeferredFrees::Anchor {
   std::shared_ptr<Anchor> self;  // while a sweep is asked for
 };
 
-// It lies outside the bucket, which a caller that waits may release first.
+// The RCU callback for one bucket. It is allocated apart from the bucket, because a caller of
+// wait_and_release() may release the bucket before the callback runs.
 struct DeferredFrees::Callback : rcu_head {
   static void run(rcu_head* head) {
     sanitizers::acquire(head);
@@ -99,7 +103,8 @@ DeferredFrees::~DeferredFrees() {
     const std::lock_guard lock(anchor_->mutex);
     closing_ = true;
   }
-  // A dtor may defer more items. Under the mutex, none is running on liburcu's thread.
+  // Repeat, because a dtor may defer more items. While we hold the mutex, no dtor is running on
+  // liburcu's thread.
   for (;;) {
     barrier();
     const std::lock_guard lock(anchor_->mutex);
@@ -174,14 +179,15 @@ DeferredFrees::Ticket DeferredFrees::submit(Stack& stack) {
 
 void DeferredFrees::call_back(Ticket ticket) {
   auto* callback = new (std::nothrow) Callback{{}, anchor_, ticket};
-  // The sweep tries again.
+  // Out of memory: the next sweep asks for a callback again.
   if (callback == nullptr) return ask_for_sweep();
   anchor_->call(callback, Callback::run);
 }
 
 void DeferredFrees::ask_for_sweep() { Anchor::ask_for_sweep(anchor_); }
 
-// Closes every front, so that the next item misses and asks for another sweep.
+// Submits every CPU's bucket, however full. That leaves each CPU without one, so its next item
+// misses and asks for another sweep.
 DeferredFrees::Ticket DeferredFrees::sweep() {
   closing_ ? fronts_.stop_idle() : fronts_.stop();
   for (CpuFront& cpu : fronts_.all()) {

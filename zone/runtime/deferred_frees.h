@@ -2,9 +2,10 @@
 //
 // They collect in a bucket on each CPU. A full bucket joins the pending list and gets one callback,
 // which gives it to the depot whole. A *sweep*, which every miss asks for, does the same for
-// part-filled buckets, so that no item waits for company.
+// part-filled buckets, so that no item has to wait for its bucket to fill.
 //
-// Lock order: Anchor::mutex, a checked-out front, mutex_. No grace period is awaited under any.
+// Lock order: Anchor::mutex, a checked-out front, mutex_. No thread waits for a grace period while
+// it holds any of these.
 #pragma once
 
 #include <uzone/percpu/cpu_fronts.h>
@@ -65,7 +66,7 @@ class DeferredFrees {
   CpuFronts fronts_;
   const std::shared_ptr<Anchor> anchor_;
   std::atomic<bool> used_ = false;
-  bool closing_ = false;  // only dtors add items now; under Anchor::mutex, as they are
+  bool closing_ = false;  // the zone is being destroyed; guarded by Anchor::mutex
 
   mutable std::mutex mutex_;
   Stack shared_;  // for a thread whose CPU's front is taken

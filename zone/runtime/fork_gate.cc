@@ -7,10 +7,11 @@
 namespace uzone::internal {
 namespace {
 
-// Each side writes its own count, then reads the other's.
+// A callback increments `inside` and then reads `forks`, and a fork does the reverse. So at least
+// one of them sees the other.
 constinit std::atomic<int> inside = 0;
 constinit std::atomic<int> forks = 0;
-thread_local int inside_here = 0;  // a dtor may fork
+thread_local int inside_here = 0;  // this thread's part of `inside`, since a dtor may fork
 
 }  // namespace
 

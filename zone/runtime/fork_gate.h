@@ -4,7 +4,7 @@
 
 namespace uzone::internal {
 
-// A callback holds one for as long as it works on a zone.
+// An RCU callback holds a ForkGate for as long as it works on a zone.
 class ForkGate {
  public:
   ForkGate();
@@ -12,10 +12,10 @@ class ForkGate {
   ForkGate& operator=(const ForkGate&) = delete;
   ~ForkGate();
 
-  // If not, the callback must leave the zone alone, and come again.
+  // False during a fork. The callback must then leave the zone alone, and queue itself again.
   bool passed() const { return passed_; }
 
-  // Returns once no other thread is inside.
+  // Call this before a fork. It returns once no other thread holds a ForkGate.
   static void close();
   static void reopen_in_parent();
   static void reopen_in_child();

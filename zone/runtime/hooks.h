@@ -18,7 +18,8 @@ class Hooks {
   // Whether every allocation and free has work to do, and so cannot be inlined.
   bool on_every_call() const { return on_every_call_; }
   bool on_entry_or_exit() const;
-  // Whether that work takes no lock and runs no function of the user's.
+  // Whether the work on every call is safe in a signal handler: it takes no lock and runs no
+  // callback.
   bool signal_safe() const;
 
   Checks* checks() { return checks_ ? &*checks_ : nullptr; }
@@ -27,7 +28,8 @@ class Hooks {
   bool enter(void* item);
   void leave(void* item);
 
-  // False if a ctor failed; then every item is as a cache would have it.
+  // Prepares items for the caller. If a ctor fails, it returns false with every item in its free
+  // state again, ready to go back into a cache.
   bool hand_out(std::span<void* const> items, const AllocOptions& call);
   void take_back(std::span<void* const> items, void* arg);
   void defer(void* item);

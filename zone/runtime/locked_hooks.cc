@@ -15,7 +15,8 @@ struct Postponed {
 };
 
 thread_local size_t depth = 0;
-// One for each zone that fails within one outer call. Beyond these, the hook is called at once.
+// One entry for each zone that hits its limit during one stretch. If the list is full, the hook is
+// called at once.
 thread_local std::array<Postponed, 16> postponed;
 
 // A hook may start a stretch of its own, or destroy a zone, so the list is read afresh each time.

@@ -5,7 +5,8 @@
 
 namespace uzone::internal {
 
-// A stretch in which a zone may run hooks with its locks held, and those may call other zones.
+// Marks a *stretch* of code in which a zone may run callbacks, such as init, with its locks held.
+// Those callbacks may call other zones, whose on_limit must then be put off.
 class LockedHooks {
  public:
   explicit LockedHooks(bool needed);
@@ -13,11 +14,13 @@ class LockedHooks {
   LockedHooks& operator=(const LockedHooks&) = delete;
   ~LockedHooks();
 
-  // Calls a zone's hook(context) once this thread is in no such stretch: at once, as a rule.
+  // Calls hook(context) at once, or if this thread is inside a stretch, when the outermost one
+  // ends.
   static void call_unlocked(const void* zone, void (*hook)(void* context), void* context);
-  // For the innermost stretch, at a point where it holds no lock, such as before a sleep.
+  // Runs the postponed hooks now, unless an outer stretch is open too. Call it only where the
+  // current stretch holds no lock, such as before a sleep.
   static void pause();
-  // For a zone that is going.
+  // Drops the postponed calls of a zone that is being destroyed.
   static void forget(const void* zone);
 
  private:

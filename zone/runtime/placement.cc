@@ -30,7 +30,8 @@ bool preallocate_in_shards(Depot& depot, size_t items) {
   return depot.preallocate(items, machine.group_here());
 }
 
-// Where the kernel would not be told, a page goes to the node of the CPU that first touches it.
+// If the kernel refused mbind, a page goes to the node of the CPU that first touches it. So move to
+// a CPU of the right node before faulting the pages in.
 void fault_in(Keg& keg, size_t domain) {
   if (!keg.binds() || !keg.counts(domain).is_misplaced) return keg.fault_in(domain);
   const Topology& machine = machine_topology();

@@ -1,4 +1,4 @@
-// What a zone's placement comes to on this machine.
+// Applies ZoneOptions::placement to the NUMA nodes of this machine.
 #pragma once
 
 #include <uzone/slab/keg.h>

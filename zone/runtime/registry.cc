@@ -20,9 +20,9 @@ struct Entry {
 };
 using Entries = std::list<Entry>;
 
-// No other lock is taken under the mutex, so a hook may make a zone whatever it holds.
+// No other lock is taken under `mutex`, so a callback may create a zone whatever locks it holds.
 struct Zones {
-  std::mutex switching;  // the recording; before the mutex
+  std::mutex switching;  // held to start or stop recording; taken before `mutex`
   std::mutex mutex;
   Entries oldest_first;
 };
@@ -31,7 +31,8 @@ struct Zones {
 Zones& zones() {
   static Zones* const all = [] {
     auto* made = new Zones;
-    // A callback that the gate waits for may need the recorder.
+    // Register the recorder's handlers first, so that a fork takes its locks last.
+    // ForkGate::close() waits for RCU callbacks, and those may need the recorder.
     trace::register_fork_handlers();
     pthread_atfork(
         [] {
@@ -66,7 +67,7 @@ class Visit {
   Visit& operator=(const Visit&) = delete;
   ~Visit() {
     lock_.lock();
-    // It is 0 already in a child that a hook has forked.
+    // If a callback forked, the child has already reset the count to 0.
     if (entry_.visitors != 0) --entry_.visitors;
   }
 

@@ -6,8 +6,9 @@
 
 namespace uzone::internal {
 
-// `primary` has the options of the zone that options.primary refers to, if any. Throws
-// std::invalid_argument, which names the zone, the option and the reason. Sets `policy`.
+// Returns the options with the defaults filled in, and sets `policy`. `primary` has the options of
+// the zone that options.primary refers to, if any, and `homes` is homes_of() that zone or this one.
+// Throws std::invalid_argument, which names the zone, the option and the reason.
 ZoneOptions validated(ZoneOptions options, const ZoneOptions* primary, size_t homes,
                       ChosenPolicy& policy);
 

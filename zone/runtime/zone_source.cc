@@ -11,7 +11,8 @@ namespace {
 
 Spacing spacing_of(const ZoneOptions& options) {
   if (options.spread) return Spacing::spread;
-  // A device may need items that stay within the user's pages.
+  // Leave no gaps for cache colouring in the user's pages: a device may need each item to lie
+  // within one page.
   return options.map_pages != nullptr ? Spacing::packed : Spacing::coloured;
 }
 

@@ -12,7 +12,7 @@
 
 namespace uzone::internal {
 
-// A zone without one is a cache zone.
+// A zone without a keg is called a cache zone.
 inline bool has_keg(const ZoneOptions& options) {
   return options.import == nullptr && !options.adopts;
 }
@@ -24,7 +24,7 @@ class ZoneSource final : public ItemSource {
  public:
   // `keg` is null in a cache zone. All three outlive this.
   ZoneSource(const ZoneOptions& options, const std::shared_ptr<Keg>& keg, Hooks& hooks);
-  // Gives a keg that other zones use the items that never came back.
+  // If other zones share the keg, returns to it the items that this zone leaked.
   ~ZoneSource() override;
 
   size_t import(std::span<void*> out) override { return import_for(0, out); }
@@ -44,7 +44,7 @@ class ZoneSource final : public ItemSource {
   Hooks& hooks_;
   const Keg::Owner owner_;
   size_t taken_ = 0;
-  size_t dealt_ = 0;  // ever, under round robin
+  size_t dealt_ = 0;  // the items taken so far under round robin
   AdoptedItems adopted_;
 };
 

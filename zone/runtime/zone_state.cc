@@ -118,7 +118,7 @@ bool ZoneState::alloc_from_depot(std::span<void*> out, const AllocOptions& call)
   if (call.use_reserve && backend_.alloc_uncached(out, true, cpus_.shard())) return true;
   if (call.wait > std::chrono::nanoseconds::zero()) {
     sleeps_.fetch_add(1, std::memory_order_relaxed);
-    // Another zone's on_limit may be what makes room.
+    // Run the postponed on_limit hooks before sleeping: one of them may be what frees items.
     void (*const before_sleep)() = has_locked_hooks_ ? LockedHooks::pause : nullptr;
     if (backend_.alloc_waiting(out, call.wait, call.use_reserve, before_sleep, cpus_.shard()))
       return true;
@@ -176,7 +176,8 @@ bool ZoneState::adopt(std::span<void* const> items) {
   return true;
 }
 
-// With its limit at the number of items that it has, the depot refuses without asking the source.
+// A zone that adopts gets a depot limit no higher than the number of items adopted. When they run
+// out, the depot then refuses at once, without asking the source.
 void ZoneState::apply_limit() {
   const size_t adopted = source_.adopted().total();
   backend_.depot().set_limit(adopted != 0 && (limit_ == 0 || adopted < limit_) ? adopted : limit_);
@@ -199,7 +200,7 @@ void ZoneState::set_limit(size_t limit) {
 void ZoneState::reclaim(Reclaim how) {
   const LockedHooks stretch(has_locked_hooks_);
   if (how == Reclaim::drain_cpus) backend_.drain_caches();
-  // Its items stay as init left them.
+  // These zones never give items back: free items must keep their contents.
   if (options_.never_free || options_.adopts) return;
   Depot& depot = backend_.depot();
   depot.shrink(how == Reclaim::trim ? depot.age_working_set() : 0);
@@ -215,7 +216,7 @@ size_t ZoneState::sample_stranded(size_t outstanding) const {
     for (const uzone_internal_hits* cache : owned_)
       stranded += sample_size(*cache, backend_.geometry().capacity());
   }
-  // The samples were taken at different moments.
+  // The caches were read at different moments, so the sum can be too high.
   return std::min(stranded, outstanding);
 }
 

@@ -1,4 +1,5 @@
-// All of a Zone that is out of line.
+// The out-of-line half of a Zone: it owns the keg, the depot and the CPUs' caches, and handles
+// every call that the inlined hits do not.
 #pragma once
 
 #include <uzone/zone/cache/chosen_policy.h>
@@ -25,7 +26,8 @@ namespace uzone::internal {
 
 class ZoneState final : public Lender, private Drainable {
  public:
-  // Sets up the doors that the inlined sequences go through, and shuts them when need be.
+  // `doors` and `deferred_door` are the Zone's pointers to its CPUs' caches (see percpu/rseq.h).
+  // This sets them, and later shuts them whenever calls must come out of line.
   ZoneState(const ZoneOptions& options, bool checked, uzone_internal_doors& doors,
             void*& deferred_door);
   ~ZoneState();
@@ -39,7 +41,8 @@ class ZoneState final : public Lender, private Drainable {
   void do_repaid(uzone_internal_hits& home) noexcept override { cpus_.repaid(home); }
   void count_bursts(int change) noexcept override { bursts_.fetch_add(change); }
 
-  // The same through any cache with alloc, free, hit_alloc, hit_free, flush and shard.
+  // Allocate and free through a given cache: the CPUs' or a Cache's. It must have alloc, free,
+  // hit_alloc, hit_free, flush and shard.
   template <class Cache>
   bool alloc_via(Cache& cache, std::span<void*> out, const AllocOptions& call);
   template <class Cache>
@@ -58,19 +61,21 @@ class ZoneState final : public Lender, private Drainable {
   ZoneStats stats() const;
   size_t free_count() const;
 
-  // Starts or stops recording its calls, as the process now wants.
+  // Starts or stops recording this zone's calls, to match ZoneTap::is_wanted(). `is_in_use` says
+  // that the zone may already have live items.
   void follow_recording(bool is_in_use) noexcept;
   bool is_recorded() const { return tap_.is_on(); }
 
-  // Owned caches announce themselves, to be counted and recalled.
+  // Each Cache registers here, so that the zone can count its items and ask for them back.
   void attach(uzone_internal_hits& cache);
   void detach(uzone_internal_hits& cache);
-  // Moves an attached cache that is not lent, and leaves `from` closed.
+  // Moves an attached cache's state to another place, and leaves `from` closed. No burst may have
+  // it on loan.
   void move(uzone_internal_hits& from, uzone_internal_hits& to);
 
   Backend& backend() { return backend_; }
   const PolicyInfo& policy() const { return *policy_.info; }
-  // Then no call is inlined.
+  // Whether every call must come out of line: to run hooks, or to sort freed items by NUMA domain.
   bool works_on_every_call() const { return hooks_.on_every_call() || policy_.sorts; }
   Checks* checks() { return hooks_.checks(); }
 
@@ -78,7 +83,7 @@ class ZoneState final : public Lender, private Drainable {
   void stop_and_drain() override;
   void restart() override { cpus_.restart(); }
 
-  // Sets homes_ and policy_ too.
+  // Validates the options and returns the zone's own copy. Also sets homes_ and policy_.
   ZoneOptions own_options(const ZoneOptions& options, bool checked);
   void open_doors();
   // Requires owned_mutex_.
@@ -113,19 +118,19 @@ class ZoneState final : public Lender, private Drainable {
   const ZoneOptions options_;
   const std::shared_ptr<Keg> keg_;
   Hooks hooks_;
-  const bool has_locked_hooks_;  // that run while the depot imports or releases
-  const bool is_plain_;          // it has none of those, and no work on every call
+  const bool has_locked_hooks_;  // callbacks run under the depot's lock, as init does
+  const bool is_plain_;          // no such callbacks, and no work on every call
   const bool may_hit_;           // a call that is not inlined may try its cache's stack first
   uzone_internal_doors& doors_;
   ZoneTap tap_;
   ZoneSource source_;
   CpuCaches cpus_;
   Backend backend_;
-  std::optional<DeferredFrees> deferred_;  // it goes first
+  std::optional<DeferredFrees> deferred_;  // destroyed before the other members
 
   std::atomic<uint64_t> failures_ = 0;
   std::atomic<uint64_t> sleeps_ = 0;
-  mutable std::mutex owned_mutex_;  // also for turning the tap
+  mutable std::mutex owned_mutex_;  // for owned_, and for turning tap_ on and off
   std::vector<uzone_internal_hits*> owned_;
   std::atomic<bool> has_had_owned_ = false;
   std::mutex limit_mutex_;
@@ -168,8 +173,8 @@ bool ZoneState::alloc_with_hooks(Cache& cache, std::span<void*> out, const Alloc
   return fail(out.size());
 }
 
-// Without recovery nothing else would fetch what this caller's own cache holds. Under a policy with
-// two buckets, that includes all that the failed bulk itself has gathered.
+// With recovery off, nothing drains the caller's own cache, so flush it before using the reserve or
+// sleeping. Under a two-bucket policy, the cache also holds what the failed bulk had gathered.
 template <class Cache>
 bool ZoneState::alloc_harder(Cache& cache, std::span<void*> out, const AllocOptions& call) {
   if (!backend_.recovers() && (call.use_reserve || call.wait.count() > 0)) cache.flush();

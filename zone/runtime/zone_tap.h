@@ -1,4 +1,4 @@
-// Where a zone's calls go into the recording, if there is one.
+// Connects one zone to the process's recording. While the tap is on, the zone's calls are recorded.
 #pragma once
 
 #include <uzone/percpu/cpus.h>
@@ -11,11 +11,11 @@ namespace uzone::internal {
 
 class ZoneTap {
  public:
-  // These make every zone follow.
+  // Start or stop the recording, and turn every zone's tap on or off.
   static void start_all(std::string_view file, uint64_t max_bytes);
   static uint64_t stop_all() noexcept;
 
-  // The first one in a process reads the environment.
+  // The first tap in a process reads UZONE_RECORD, and starts the recording if it is set.
   ZoneTap();
   ZoneTap(const ZoneTap&) = delete;
   ZoneTap& operator=(const ZoneTap&) = delete;
@@ -23,7 +23,7 @@ class ZoneTap {
 
   // Whether zones are to be recorded now.
   static bool is_wanted();
-  // Callers of these two take turns.
+  // The caller must not let these two run at the same time.
   void turn_on(const trace::Zone& zone, std::string_view name);
   void turn_off();
   bool is_on() const { return is_on_.load(std::memory_order_acquire); }

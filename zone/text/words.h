@@ -1,4 +1,5 @@
-// Reads numbers, and words the error for an unknown name, alike in the library and in zonesim.
+// Text helpers that the library and zonesim share: reading numbers, and wording the error for an
+// unknown name.
 #pragma once
 
 #include <cstdint>

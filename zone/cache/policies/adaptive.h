@@ -15,7 +15,8 @@ class Adaptive {
   static constexpr size_t bucket_items(size_t size) { return size; }
   static constexpr bool kFitsAnyCapacity = true;
 
-  // By now an open slot has given its item to the call, or taken one from it.
+  // Miss has already used the slot. So an empty slot here, or a full one in free(), is an open one,
+  // and adds one to the capacity.
 
   bool alloc(Miss& miss, std::span<void*> out) {
     const Front& front = miss.front;

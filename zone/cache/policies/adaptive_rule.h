@@ -1,4 +1,6 @@
-// How far from the side that missed `adaptive` leaves the fill level, in three steps:
+// Chooses the fill level at which `adaptive` leaves a cache after a miss. A cache has two *sides*,
+// empty and full, and the *distance* is how far from the side that missed the level is left. It is
+// chosen in three steps:
 //
 // 1. A miss either *repeats* the side of the one before (empty or full) or reverses it. Repeats
 //    push the distance out and reversals pull it in. It settles at the far end for a pipeline, in
@@ -46,7 +48,7 @@ class AdaptiveRule {
     const int64_t rest_of_run = call_size == 1 ? rounded.unit - 1 : 0;
     const int64_t reach = std::min(rounded.distance - rounded.left_over + all / 8, all);
     const bool at_wall = history.wall.stops(position, rest_of_run, reach);
-    // What follows a stop at the wall says nothing about the estimate.
+    // If the wall chose the distance, the next miss says nothing about the estimate.
     learns_ = !at_wall;
     return static_cast<size_t>(at_wall ? history.wall.position - position : rounded.distance);
   }
@@ -57,7 +59,7 @@ class AdaptiveRule {
   }
 
  private:
-  static constexpr int32_t kWhole = 1 << 16;  // a share that is all of the capacity
+  static constexpr int32_t kWhole = 1 << 16;  // fixed point: this share is the whole capacity
 
   struct Rounded {
     int64_t distance;
@@ -80,8 +82,10 @@ class AdaptiveRule {
       mean += (used / 2 + (repeated ? 3 : -1) * (kWhole / 4) - mean) / weight;
     }
 
-    // A unit too far costs more than a unit short, as the traffic bounces off the other side. So a
-    // mean that drops a unit falls half-way to it, and does not hover where the rounding changes.
+    // Notes the share that was used after rounding. Going one unit too far costs more than stopping
+    // one short, because the traffic then misses on the other side. So when the rounded share drops
+    // by a unit, the mean is pulled half-way down to it, and cannot linger where the rounding
+    // flips.
     void use(const Rounded& rounded, int64_t capacity) {
       const bool dropped = 4 * capacity * (used - rounded.share) > 3 * rounded.unit * kWhole;
       if (dropped && rounded.share < wanted() && !rounded.hovers) mean = (mean + rounded.share) / 2;
@@ -90,15 +94,18 @@ class AdaptiveRule {
 
     int32_t mean = kWhole / 8 * 5;
     int32_t used = 0;
-    int32_t weight = 16;  // of the mean that it starts with
+    int32_t weight = 16;  // the initial mean counts as this many misses
   };
 
-  // The furthest that the traffic has lately gone towards one side: on the full side in frees less
-  // allocations, and on the empty side the reverse.
+  // The furthest that the traffic has lately gone towards one side. On the full side a position is
+  // frees minus allocations, and on the empty side the reverse. An *approach* is a miss within
+  // reach of the wall.
   struct Wall {
-    static constexpr uint8_t kTrusted = 3;     // approaches
-    static constexpr uint8_t kLifetime = 128;  // approaches: no miss shows that it has come nearer
-    static constexpr uint8_t kMemory = 64;     // misses on its side, with no approach
+    static constexpr uint8_t kTrusted = 3;  // approaches before the wall is believed
+    // The wall is measured afresh after this many approaches, since no miss would show that it has
+    // come nearer.
+    static constexpr uint8_t kLifetime = 128;
+    static constexpr uint8_t kMemory = 64;  // misses without an approach, before it is forgotten
 
     // Notes a miss at `at`, and says whether the wall is within `reach` and has been holding.
     bool stops(int64_t at, int64_t rest_of_run, int64_t reach) {
@@ -138,8 +145,9 @@ class AdaptiveRule {
             .share = static_cast<int32_t>(units * kWhole / most)};
   }
 
-  // Single calls come in bursts, whose length no miss shows but is mostly a power of two. If the
-  // net of all that has been moved is a multiple of it, the cache runs out between bursts.
+  // Single calls come in bursts. A miss does not show a burst's length, but it is usually a power
+  // of two. So keep the net number of items moved a multiple of such a unit: the cache then runs
+  // out between two bursts, and not inside one.
   static Rounded for_single(int32_t share, int64_t capacity, int64_t moved_this_way) {
     const auto size = static_cast<uint64_t>(capacity);
     const uint64_t part = size / (std::has_single_bit(size) ? 2 : 3);
@@ -159,10 +167,10 @@ class AdaptiveRule {
 
   int64_t sent_ = 0;  // to the depot, less what was taken from it
   std::array<SideHistory, 2> sides_;
-  std::array<Estimate, 2> estimates_;  // for a miss that reverses, and for one that repeats
+  std::array<Estimate, 2> estimates_;  // after a miss that reversed; after one that repeated
   std::optional<Side> last_;
   bool repeated_ = false;
-  bool learns_ = false;  // from the next miss
+  bool learns_ = false;  // whether the next miss updates an estimate
 };
 
 }  // namespace uzone::internal

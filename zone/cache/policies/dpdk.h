@@ -19,8 +19,9 @@ inline bool dpdk_refill(Miss& miss, std::span<void*> out, size_t spare) {
   return (spare != 0 && miss.refill(out, spare, spare)) || miss.refill(out, 0, 0);
 }
 
-// Flushes down to its size on reaching half as much again, and refills to its size. A get of that
-// size or more passes the cache by, whatever it holds.
+// The cache of DPDK 21.11 and earlier. On reaching 1.5 times its size it flushes down to its size,
+// and it refills to its size. A get of that size or more bypasses the cache, whatever the cache
+// holds.
 struct Dpdk2111 {
   static constexpr PolicyTraits kTraits = dpdk_traits("dpdk-21.11");
   static constexpr size_t bucket_items(size_t size) { return size < 2 ? 0 : size * 3 / 2 - 1; }
@@ -32,7 +33,7 @@ struct Dpdk2111 {
     return (out.size() < miss.size && miss.refill(out, miss.size, miss.size)) || miss.fetch(out);
   }
 
-  // It is the newest items that go.
+  // This flush sends the newest items to the depot, and keeps the oldest.
   void free(Miss& miss, std::span<void* const> items) {
     if (items.size() > kDpdkMaxCacheSize || miss.size < 2) return miss.bypass(items);
     Stack& stack = miss.front.stack;
@@ -46,7 +47,8 @@ struct Dpdk2111 {
   }
 };
 
-// Holds half as much again as its size, flushes to empty, and refills to its size.
+// The cache of DPDK 22.11 to 25.11. It holds 1.5 times its size, flushes to empty, and refills to
+// its size.
 struct Dpdk2211 {
   static constexpr PolicyTraits kTraits = dpdk_traits("dpdk-22.11");
   static constexpr size_t bucket_items(size_t size) { return size * 3 / 2; }
@@ -62,7 +64,7 @@ struct Dpdk2211 {
   }
 };
 
-// Holds its size, and moves half of that either way.
+// The cache of DPDK 26.07. It holds its size, and a refill or a flush moves half of that.
 struct Dpdk2607 {
   static constexpr PolicyTraits kTraits = dpdk_traits("dpdk-26.07");
   static constexpr size_t bucket_items(size_t size) { return size; }

@@ -1,17 +1,19 @@
-// A rule with no code: a miss leaves the cache at one level if it was empty, and at another if it
-// was full.
+// The policy `levels`, which the user sets up with two numbers: an allocation that misses leaves
+// `refill` items in the cache, and a free that misses leaves `flush`.
 #pragma once
 
 #include <uzone/zone/cache/miss.h>
 
 namespace uzone::internal {
 
-// Each serves the call in one trip, and leaves `level` items: at most CacheGeometry::own_capacity.
+// Each serves the call in one trip, and leaves `level` items in the cache. `level` must not exceed
+// CacheGeometry::own_capacity().
 
 inline bool refill_to(Miss& miss, std::span<void*> out, size_t level) {
   if (!miss.refill(out, 0, level)) return false;
   Front& front = miss.front;
-  // A bucket has room for the slot's item beyond the stack's limit.
+  // The refill may have put one item beyond the stack's limit, where a bucket has spare room. That
+  // item belongs in the slot.
   if (front.stack.top > front.stack.limit) front.slot.push(*--front.stack.top);
   return true;
 }

@@ -16,8 +16,8 @@ struct Magazine : TwoBuckets<Magazine> {
     return miss.refill({&item, 1}, 0, miss.in_depot() >= miss.size ? miss.size - 1 : 0);
   }
 
-  // The loaded magazine is full. It changes places with an empty one: the previous magazine, once
-  // any rounds in that have gone to the depot.
+  // The loaded magazine is full. Empty the previous magazine into the depot if need be, and swap
+  // the two.
   static void make_room(Miss& miss) {
     Stack& previous = miss.front.other;
     if (!previous.empty()) miss.flush(previous, {}, 0);

@@ -19,14 +19,15 @@ struct Uma : TwoBuckets<Uma> {
   }
 };
 
-// The same rule, for the bucket sizes that FreeBSD 14 picks. Under a very low limit that is none.
+// The same rule, for the bucket sizes that FreeBSD 14 picks. Under a very low limit it picks 0, and
+// there is no cache.
 struct FreeBsd14 : Uma {
   static constexpr size_t kLargestBucket = 254;
 
   static constexpr size_t pick_size(const ZoneFacts& zone) {
     if (zone.limit != 0) {
-      // The CPUs' buckets hold half of the limit at most. With NUMA each CPU has a third, and each
-      // domain has one.
+      // Together the buckets may hold at most half of the limit. Each CPU has two. With NUMA each
+      // CPU has a third, the cross bucket, and each domain has one too.
       const size_t buckets = zone.domains > 1 ? 3 * zone.cpus + zone.domains : 2 * zone.cpus;
       const size_t share = zone.limit / buckets;
       return share == 1 ? 1 : std::min(share / 2, kLargestBucket);
