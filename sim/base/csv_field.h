@@ -6,7 +6,8 @@
 
 namespace zonesim {
 
-// Printable, and after an apostrophe if a spreadsheet would run it as a formula.
+// Escapes control characters, and adds a leading apostrophe if a spreadsheet would run the text as
+// a formula.
 std::string spreadsheet_text(std::string_view text);
 
 // In quotes, if it needs them.

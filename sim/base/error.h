@@ -21,7 +21,7 @@ struct UsageError : std::runtime_error {
 struct OptionError : UsageError {
   OptionError(const std::string& name, const std::string& cause)
       : UsageError("--" + name + ": " + cause), option(name) {}
-  // Of one use among several: "--policy uma:size=0: expected ...".
+  // For an option that can be repeated, this names the use at fault: "--policy uma:size=0: ...".
   OptionError(const std::string& name, const std::string& given, const std::string& cause)
       : UsageError("--" + name + " " + given + ": " + cause), option(name), text(given) {}
 

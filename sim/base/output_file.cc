@@ -60,7 +60,8 @@ bool is_open_as(const struct stat& file, int fd) {
 }
 
 bool is_input(const struct stat& file, const std::string& input) {
-  if (S_ISCHR(file.st_mode) || S_ISSOCK(file.st_mode)) return false;  // these go both ways
+  // Writing to a terminal or a socket destroys no input.
+  if (S_ISCHR(file.st_mode) || S_ISSOCK(file.st_mode)) return false;
   if (input == "-") return is_open_as(file, STDIN_FILENO);
   struct stat other = {};
   return stat(input.c_str(), &other) == 0 && same_file(file, other);
@@ -156,7 +157,7 @@ void OutputFile::write_through(std::string_view bytes) {
 void OutputFile::commit() {
   write_through(buffer_);
   buffer_.clear();
-  // Else a crash of the machine could leave the new name on an empty file.
+  // Sync first, or a crash of the machine could leave the new name on an empty file.
   if (!temporary_.empty() && fsync(fd_) != 0 && errno != EINVAL) fail();
   if (close(std::exchange(fd_, -1)) != 0) fail();
   if (temporary_.empty()) return;

@@ -14,12 +14,12 @@ std::string printable(std::string_view text);
 // The terminal columns that printable text takes.
 size_t display_width(std::string_view text);
 
-// At most `bytes` from each end, in whole characters, around an ellipsis. The text is longer than
-// both together.
+// Keeps at most `bytes` from each end, in whole characters, with an ellipsis between them. The text
+// must be longer than 2 * bytes.
 std::string without_middle(std::string_view text, size_t bytes);
 
-// The same for texts that differ only in case, width, invisible characters, or how an accent is
-// encoded. Invalid UTF-8 stays as it is.
+// Returns a form that is equal for texts that differ only in case, width, invisible characters, or
+// how an accent is encoded. Invalid UTF-8 stays as it is.
 std::string folded(std::string_view text);
 
 // The text as one word of a shell command: in single quotes, if it needs them.

@@ -9,7 +9,8 @@ namespace zonesim {
 
 inline constexpr uint64_t kNever = UINT64_MAX;
 
-// Which of two timers with the same time comes first. Either way it is the same on every machine.
+// Which of two timers with the same time comes first: the lower id, or whichever the heap's layout
+// favours, which is cheaper. Either way it is the same on every machine.
 enum class Ties : uint8_t { lowest_id, as_they_lie };
 
 // A heap of our own, because the standard one cannot postpone its first entry in one step. It is

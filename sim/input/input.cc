@@ -55,7 +55,8 @@ std::unique_ptr<Pass> read_trace(ByteWindow window) {
 bool is_tar(ByteWindow& window) {
   constexpr size_t kMagicAt = 257;
   constexpr std::string_view kMagic = "ustar";
-  // The first name's padding tells it from text that has the word there.
+  // The zero padding of the first member's name tells a tar file from text that happens to have the
+  // word at this offset.
   return window.fill(kMagicAt + kMagic.size()) && window.data()[kMagicAt - 1] == 0 &&
          std::memcmp(window.data() + kMagicAt, kMagic.data(), kMagic.size()) == 0;
 }

@@ -60,13 +60,14 @@ Reply run_convert(const Request& request) {
   if (file.is_standard_output() && request.prints_data)
     throw OptionError("output", "expected a file, since standard output has the result");
 
-  // Only the whole of a trace tells its zones' item sizes. A bad one thus writes nothing.
+  // Read the trace twice, because its zones' item sizes are known only at its end. A bad trace is
+  // thus found before anything is written.
   const std::string& name = request.scenario.input;
   const Input input(name, Passes::several);
   const InputSummary whole = drain(*open_trace(input, name));
   const std::unique_ptr<TraceWriter> writer = TraceWriter::make(format, file, whole.trace.zones);
   const std::unique_ptr<Pass> pass = open_trace(input, name);
-  // A recording that is under way has grown since.
+  // Stop at the first pass's count, since a recording that is under way may have grown.
   for (uint64_t left = whole.trace.calls; left > 0;) {
     const std::span<const TraceCall> calls = pass->calls()->next();
     if (calls.empty()) throw InputError(whole.name + ": it shrank while it was being read");
@@ -81,7 +82,8 @@ Reply run_convert(const Request& request) {
   for (std::string& warning : writer->finish(whole.trace))
     reply.warnings.push_back(std::move(warning));
   file.commit();
-  // Nothing may follow the trace on standard output, and a doubt would open a report there.
+  // Nothing may follow the trace on standard output. Doubts would be printed there, so they become
+  // warnings.
   if (file.is_standard_output()) {
     reply.warnings.insert(reply.warnings.begin(), whole.doubts.begin(), whole.doubts.end());
     return reply;

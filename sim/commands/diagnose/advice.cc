@@ -47,8 +47,8 @@ constexpr Tunable kTunables[] = {
     {"pf frag entries", "frags", Via::pf, 5000},
     {"pf table entries", "table-entries", Via::pf, 200'000}};
 
-// The kernel gives each a share of one amount of memory: the default limit is that over these
-// bytes.
+// FreeBSD derives these zones' default limits from one amount of memory. Each limit is that amount
+// divided by the bytes given here.
 constexpr std::pair<std::string_view, uint64_t> kBytesPerDefaultItem[] = {
     {kMbufs, 256 * 5},
     {kClusters, 2048 * 4},
@@ -62,7 +62,7 @@ uint64_t present_limit(const Finding& zone) {
   return std::ranges::max(zone.series, {}, &Counters::limit).limit.value_or(0);
 }
 
-// A quarter more than full rings, full caches and what else is live.
+// What the configuration needs: full rings, full caches and whatever else is live, plus a quarter.
 uint64_t configured_need(const Finding& zone) {
   if (!zone.rings)
     return (zone.now.live + zone.now.caches_in_use * zone.now.cache_size.value_or(0) * 3 / 2) * 5 /
@@ -82,7 +82,8 @@ uint64_t freebsd_limit(const Diagnosis& diagnosis, std::string_view name) {
   return 0;
 }
 
-// A limit may have been set below its default, which the limits beside it then give away.
+// Infers a zone's default limit from the limits of the other mbuf zones, since its own may have
+// been set below the default.
 uint64_t implied_default(const Diagnosis& diagnosis, std::string_view name) {
   std::vector<uint64_t> memories;
   uint64_t own_bytes = 0;
@@ -238,7 +239,8 @@ class Adviser {
     add_tunable(advice, *tunable, limit);
   }
 
-  // The name is the user's text, and the line is pasted into C.
+  // Quotes a pool's name as a C string literal. The name is untrusted, and the user will paste the
+  // line into a program.
   static std::string c_string(std::string_view text) {
     std::string quoted = "\"";
     for (const unsigned char c : text) {

@@ -9,8 +9,8 @@ namespace {
 
 using namespace counters;
 
-// Beside the router's. A user may repeat the flags of a run, whether or not each bears on the
-// rings.
+// The options accepted besides the router's. They let a user repeat the flags of another command,
+// although not all of them affect the rings.
 constexpr std::string_view kOtherOptions[] = {"policy", "plugin", "capacity", "port-rate"};
 
 Reply run_diagnose(const Request& request) {

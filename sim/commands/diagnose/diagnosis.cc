@@ -1,4 +1,4 @@
-// Which zones are short.
+// Gives each zone its state: exhausted, near its limit, fine and so on.
 #include "sim/commands/diagnose/diagnosis.h"
 
 #include <fmt/core.h>
@@ -12,7 +12,7 @@
 namespace zonesim::counters {
 namespace {
 
-// Nine tenths of the limit.
+// Whether `items` is at least nine tenths of the limit.
 bool is_most_of(uint64_t items, uint64_t limit) { return limit != 0 && items * 10 >= limit * 9; }
 
 // UMA does without a bucket that it cannot get, and vmem asks again for a tag.
@@ -34,7 +34,8 @@ double fullness(const Counters& zone) {
   return static_cast<double>(zone.live + zone.idle) / static_cast<double>(zone.limit.value_or(1));
 }
 
-// A packet fails when its mbuf or its cluster does, and may be the only one to count it.
+// An mbuf_packet allocation fails when the mbuf or the cluster zone runs out, and sometimes only
+// mbuf_packet counts the failure. This puts the blame on the zone that ran out.
 void blame_for_packets(std::vector<Finding>& zones) {
   const auto find = [&](std::string_view name) -> Finding* {
     const auto found = std::ranges::find_if(zones, [&](const Finding& zone) {
@@ -139,7 +140,8 @@ Diagnosis find_states(const std::vector<Snapshot>& snapshots) {
     counting += zone.series[0].requests != zone.series.back().requests ? 1 : 0;
     going_back += ever_goes_back(zone) ? 1 : 0;
   }
-  // A few zones begin again whenever a module is reloaded or a jail restarted.
+  // A few zones' counters restart whenever a module is reloaded or a jail restarted. So assume a
+  // reboot only if at least a quarter of the zones went back.
   diagnosis.went_back = going_back > 0 && going_back * 4 >= counting;
   if (diagnosis.went_back) {
     diagnosis.warnings.emplace_back(
@@ -149,7 +151,7 @@ Diagnosis find_states(const std::vector<Snapshot>& snapshots) {
   for (Finding& zone : diagnosis.zones) {
     zone.now = zone.series.back();
     if (diagnosis.went_back || ever_goes_back(zone)) {
-      // Either may be the present one, so the worse stands.
+      // We cannot tell which snapshot is the later, so report the worse.
       if (state_of(zone.series[0]) > state_of(zone.now)) zone.now = zone.series[0];
     } else if (zone.series.size() > 1) {
       zone.before = zone.series[0];

@@ -17,7 +17,7 @@ enum class State : uint8_t {
   secondary,  // it failed because a zone beneath it did
   near_limit,
   no_memory,  // it failed, and no limit explains that
-  was_short,  // it failed, and has room now
+  was_short,  // it has failed before, but has room now
   exhausted,
 };
 
@@ -62,7 +62,7 @@ struct Diagnosis {
   std::vector<std::string> inputs;  // each with its formats
   std::vector<Finding> zones;       // in the order given
   bool has_later = false;
-  bool went_back = false;   // counters that only grow did not
+  bool went_back = false;   // cumulative counters fell, as after a reboot
   std::string router = {};  // the configuration that the rings were reckoned for
   std::vector<Advice> advice = {};
   std::vector<std::string> warnings = {};

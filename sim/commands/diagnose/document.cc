@@ -30,7 +30,7 @@ double share_of_limit(const Counters& zone) {
          static_cast<double>(zone.limit.value_or(1));
 }
 
-// Those with a story first, then the fullest, then the largest.
+// Orders the zones for the table: those in trouble first, then the fullest, then the largest.
 Findings by_interest(const Diagnosis& diagnosis) {
   Findings zones = diagnosis.troubled();
   Findings others;

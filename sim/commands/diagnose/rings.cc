@@ -33,7 +33,8 @@ void apply_flags(const GivenFlags& flags, Scenario& scenario) {
   }
 }
 
-// It answers to the snapshot's name for it, and to the router's if it is one of those.
+// The ZoneSpec by which per-zone options find this zone. They may use its name in the snapshot, or
+// the router model's name if it is one of the model's zones.
 ZoneSpec spec_of(const Counters& zone, const Scenario& scenario) {
   for (const ZoneSpec& spec : zones_of(scenario.router)) {
     if (is_called(spec, zone.name)) return spec;
@@ -41,7 +42,7 @@ ZoneSpec spec_of(const Counters& zone, const Scenario& scenario) {
   return {.name = zone.name, .one_of_several = true};  // so its own name counts first
 }
 
-// The snapshot tells the stack.
+// The stack, netgraph or dpdk, is inferred from the snapshot.
 Scenario scenario_of(const GivenFlags& flags, const Diagnosis& diagnosis) {
   Scenario scenario;
   for (const Finding& zone : diagnosis.zones) {
@@ -81,9 +82,9 @@ Rings rings_of(const RouterOptions& router, uint32_t zone) {
           .tx_full = tx_rings_reached(router, zone) * tx_ring_capacity(router)};
 }
 
-// No dump says which rings draw on which pool, so the fullest pools are taken to be the model's.
-// Where it has one and the system uses several, as one a socket, they share the rings as evenly as
-// their live items allow.
+// No dump says which rings draw on which pool, so the fullest pools are taken to be the model's. If
+// the model has one pool and the system uses several, such as one for each socket, they share the
+// rings as evenly as their live items allow.
 void match_pools(const RouterOptions& router, std::vector<Finding>& zones) {
   std::vector<Finding*> pools;
   for (Finding& zone : zones) {

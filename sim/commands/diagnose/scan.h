@@ -29,8 +29,8 @@ class Scan {
  public:
   explicit Scan(std::string name) { snapshot_.name = std::move(name); }
 
-  // Until the next table, a name that comes again is another zone's. After it, it is the same
-  // zone's at a later moment.
+  // Within one table, a repeated name is another zone of that name. In a new table, it is the same
+  // zone at a later moment.
   void start_table() { in_table_.clear(); }
   bool is_in_table(const std::string& name) const { return in_table_.contains(name); }
   void add(Counters zone);

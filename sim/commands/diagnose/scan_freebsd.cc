@@ -162,7 +162,8 @@ void scan_vmstat(Lines lines, Scan& scan) {
                       "are there thousands separators?",
                       excerpt(row->name), cells, width != 0 ? std::to_string(width) : "6 to 8"));
     }
-    // Each jail has zones of the same names, but never a second of these.
+    // A repeated name may be another jail's zone. But jails share the network zones, so a second
+    // row for one of those starts a new table.
     if (is_network_zone(row->name) && scan.is_in_table(row->name)) scan.start_table();
     Fields fields;
     for (size_t i = 0; i < cells; ++i) fields[kColumns[i]] = row->cells[i];

@@ -56,7 +56,8 @@ std::pair<Trend, const char*> judge(const Finding& zone, const Counters& before)
         is_failing) {
       return {Trend::load, "it had run out before, and recovered"};
     }
-    // A zone with no fixed size has as many items as it once needed.
+    // A zone that grows on demand keeps the items that it once needed, so its earlier total shows
+    // how high the load has been.
     const bool is_pool = now.source == Source::mempool || now.source == Source::vpp;
     if (is_pool || is_pressed || now.live > before.live + before.idle) {
       return {Trend::leak, "unless the load rose as much, those items are not coming back"};

@@ -24,7 +24,7 @@ constexpr uint32_t kSegmentBytes = 1440;  // in a full frame
 
 constexpr uint16_t session_id(uint32_t subscriber) { return subscriber % kSessionIds + 1; }
 
-// Distinct, and scattered on both sides of the concentrator's, as the makers of modems leave them.
+// Distinct MACs, some above and some below the concentrator's, as real modems' are.
 constexpr uint64_t subscriber_mac(uint32_t subscriber) {
   return kSubscriberMac | (mix(subscriber) & 0xff'ff00'0000) | subscriber;
 }

@@ -35,7 +35,7 @@ class HeldSignals {
   }
   HeldSignals(const HeldSignals&) = delete;
   HeldSignals& operator=(const HeldSignals&) = delete;
-  // One that came as the child ended was meant for it.
+  // Discard pending signals: one that came just as the child ended was meant for the child.
   ~HeldSignals() {
     const timespec at_once = {};
     while (sigtimedwait(&held_, nullptr, &at_once) > 0) continue;
@@ -91,7 +91,8 @@ pid_t spawn(Arguments& arguments, Arguments& variables, int output, const sigset
   throw InputError(fmt::format("cannot run {}: {}", arguments[0], std::strerror(error)));
 }
 
-// One Ctrl-C can arrive twice, as from timeout(1), so only a later one insists.
+// Escalates from SIGINT to SIGTERM to SIGKILL. One Ctrl-C can arrive twice, as from timeout(1), so
+// only one that comes a second or more later escalates.
 class Interrupts {
  public:
   int signal_for_next() {

@@ -51,7 +51,7 @@ std::string output_of(const Request& request) {
   return *output;
 }
 
-// Tells what to record, and adds to the program's arguments what that takes.
+// Decides what to record, and adds the arguments that this needs to the program's.
 Source prepare(const Request& request, Arguments& program) {
   std::optional<Source> source = given_source(request);
   const std::optional<std::string> driver = text_of(request, "mempool-driver");

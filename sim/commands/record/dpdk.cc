@@ -17,10 +17,11 @@ constexpr const char* kDriver = "librte_mempool_uzone.so";
 constexpr const char* kOpsFlag = "--mbuf-pool-ops-name";
 constexpr const char* kOps = "uzone_record";
 
-// Whether an ELF file has the string, which it does as a symbol however DPDK was linked, unless it
+// Whether the ELF file contains the name of DPDK's init function. Any DPDK program does, unless it
 // is both static and stripped.
 bool starts_dpdk(const fs::path& program) {
-  // Put together here, or zonesim would have the string and pass for such a program itself.
+  // Build the name at run time. As a literal it would be in zonesim, which would then look like a
+  // DPDK program itself.
   const std::string symbol = fmt::format("rte_{}_init{}", "eal", '\0');
   if (access(program.c_str(), R_OK) != 0) return false;
   ByteWindow window(std::make_unique<FileSource>(File::open(program)), program);

@@ -11,8 +11,8 @@ namespace zonesim::record {
 // the recording is found there if zonesim is killed.
 class Staging {
  public:
-  // Throws InputError if `output` cannot be written, and UsageError if it is no regular file, or is
-  // one that `kept` names.
+  // Throws InputError if `output` cannot be written, and UsageError if it is not a regular file, or
+  // is one of the files in `kept`, which must not be overwritten.
   Staging(const std::string& output, std::span<const std::string> kept);
   Staging(const Staging&) = delete;
   Staging& operator=(const Staging&) = delete;
@@ -20,7 +20,7 @@ class Staging {
 
   const std::filesystem::path& folder() const { return folder_; }
 
-  // Makes the file the output, or with a suffix, a sibling of it. Returns its name for the user.
+  // Renames `file` to the output's name, plus `suffix`. Returns that name, to show to the user.
   std::string keep(const std::filesystem::path& file, const std::string& suffix = "");
 
  private:

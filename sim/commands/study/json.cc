@@ -48,7 +48,7 @@ Json study_json(const StudyRun& run) {
   for (const DataTable& table : result.tables) json["tables"][table.key] = rows_of(table);
   for (const Finding& finding : result.findings) {
     const bool conditional = finding.outcome == Outcome::conditional;
-    // is_our_target stays for the programs that read it.
+    // is_our_target is always false. The key stays because programs may read it.
     json["findings"].push_back({{"measure", finding.measure},
                                 {"is_claim", finding.is_claim},
                                 {"is_our_target", false},

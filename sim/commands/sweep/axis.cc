@@ -28,7 +28,8 @@ std::string zone_prefix(const ScenarioOption& option, const std::string& text) {
   return is_repeatable(option) ? text.substr(0, text.rfind('=') + 1) : "";
 }
 
-// A comma may belong to the value, as in a filter or a policy.
+// Whether the text is a list of values. A single value may have a comma too, as a filter or a
+// policy does, so it is a list only if the option refuses it whole.
 bool is_list(const ScenarioOption& option, const std::string& text) {
   if (text.find(',') == std::string::npos) return false;
   try {
@@ -40,8 +41,9 @@ bool is_list(const ScenarioOption& option, const std::string& text) {
   }
 }
 
-// So that 1k and 1000 are one cell. What an option rounds, by other options that may vary too,
-// stays as it was given.
+// Returns one spelling for each value, so that 1k and 1000 are the same cell. A value that the
+// option would round is left as given, since the rounding depends on other options that may vary
+// too.
 std::string spelling(const SweepAxis& axis, const std::string& text) {
   if (axis.option == nullptr) {
     const std::optional<uint64_t> count = parse_quantity(text, Unit::count);
@@ -153,7 +155,8 @@ std::optional<std::string> SweepAxis::value_in(const Scenario& scenario) const {
 }
 
 void SweepAxis::set(Scenario& scenario, const std::string& value) const {
-  // Setting it again would put the usual stack in place of a workload's own.
+  // Skip this no-op, because setting the driver would replace a workload's own stack with the
+  // default.
   if (name == "driver" && value == "none" && scenario.router.driver == Driver::none) return;
   set_option(scenario, name, zone.empty() ? value : zone + "=" + value);
 }

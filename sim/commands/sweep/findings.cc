@@ -9,7 +9,7 @@
 namespace zonesim {
 namespace {
 
-// What the ranking rests on. A change that moves none of it has not tested the ranking.
+// The counts that the ranking rests on. Two cells with the same counts are the same test.
 std::vector<uint64_t> evidence_of(const CellResult& cell) {
   std::vector<uint64_t> numbers;
   for (const SweepRow& row : cell.rows) {
@@ -43,7 +43,8 @@ bool had_no_effect(const Sweep& sweep, size_t axis) {
   return by_other_axes.size() < sweep.cells.size();
 }
 
-// A limit or a shaper of 0 is none at all, which is not the low end of a curve.
+// A value's position on a curve. A limit or a shaper of 0 means none at all, not the lowest value,
+// so it has no position.
 std::optional<double> place_of(const SweepAxis& axis, const std::string& value) {
   const std::optional<double> number = axis.number(value);
   return number == 0 && (axis.name == "limit" || axis.name == "shaper") ? std::nullopt : number;

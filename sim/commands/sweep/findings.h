@@ -19,7 +19,8 @@ std::vector<size_t> winners_of(const CellResult& cell);
 // varies by under a twentieth has none.
 std::optional<size_t> knee_of(std::span<const double> curve);
 
-// Trips made while allocations fail are not comparable.
+// Whether every policy has a rate of trips and failed no allocation. Trips that are made while
+// allocations fail cannot be compared.
 bool is_sound(const CellResult& cell);
 
 // The sound cells that differ from the reference in one numeric axis alone, in ascending order.
@@ -39,11 +40,11 @@ struct Findings {
   size_t axis = kCapacityAxis;           // of the knees, and of the first curve
   std::vector<const CellResult*> knees;  // by policy; null for none
 
-  size_t deciding = 0;                    // distinct cells that have a winner
-  std::vector<size_t> wins;               // by policy, ties included
-  const CellResult* judged = nullptr;     // the reference cell, or else the first that decides
-  std::optional<size_t> winner;           // there; of several, the one with the most wins
-  std::vector<const CellResult*> upsets;  // where it loses
+  size_t deciding = 0;                 // distinct cells that have a winner
+  std::vector<size_t> wins;            // by policy, ties included
+  const CellResult* judged = nullptr;  // the reference cell, or else the first that decides
+  std::optional<size_t> winner;        // the winner of `judged`; in a tie, the one with most wins
+  std::vector<const CellResult*> upsets;  // the cells in which that winner loses
 };
 
 Findings findings_of(const Sweep& sweep);

@@ -81,7 +81,8 @@ std::vector<Cell> one_change_at_a_time(const Grid& grid, const Cell& reference, 
   return cells;
 }
 
-// A policy is named without the keys that vary, and two that differed only in those are one.
+// Removes the keys that the sweep varies from each policy's text. Policies that differed only in
+// those keys become one.
 void take_out_keys(Grid& grid) {
   for (const SweepAxis& axis : grid.axes) {
     if (axis.option != nullptr) continue;
@@ -115,7 +116,8 @@ void hand_out_key(Grid& grid, size_t index) {
       fmt::format("{} does not vary in {}: {}", axis.name, list_words(lacking, "or"), cause));
 }
 
-// A trace's times only say where the warm-up ends.
+// Whether the axis can change a trace's result. The speed can only if there is a warm-up, since a
+// trace's times decide nothing else.
 bool applies_to_trace(const SweepAxis& axis, const Grid& grid) {
   if (axis.option == nullptr) return true;
   if (axis.name != "speed") return axis.option->applies_to_traces;

@@ -7,7 +7,7 @@
 namespace zonesim {
 namespace {
 
-// For a trace, those that cannot matter are left out.
+// The axes to report. For a trace, those that cannot matter are left out.
 std::vector<size_t> shown_axes(const Sweep& sweep) {
   std::vector<size_t> axes;
   for (size_t axis = 0; axis < sweep.grid.axes.size(); ++axis) {

@@ -13,7 +13,7 @@ std::string with_pair(const std::string& policy, const std::string& pair) {
   return policy + (policy.find(':') == std::string::npos ? ":" : ",") + pair;
 }
 
-// Outside the quotes of a zone's name. The text's size if there is none.
+// Finds `mark` outside the quotes of a zone's name. Returns the text's size if there is none.
 size_t find_mark(const std::string& text, char mark, size_t start = 0) {
   bool is_quoted = false;
   for (size_t at = start; at < text.size(); ++at) {

@@ -17,12 +17,14 @@ class Arena {
   Arena& operator=(const Arena&) = delete;
   ~Arena();
 
-  // Nothing that was taken is still in use. Each `placement` starts somewhere else, so samples with
-  // the same one share their luck in physical pages and cache sets, and others draw anew.
+  // Makes the whole arena available again, so nothing that was taken may still be in use.
+  // `placement` chooses the starting offset. Samples with the same placement get the same physical
+  // pages and cache sets, and samples with another get different ones.
   void rewind(uint64_t placement);
-  // To the start of a huge page, where the padding between slabs is the same in every run.
+  // Rewinds to the start of a huge page, so that the padding between slabs is the same in every
+  // run.
   void rewind() { start_ = taken_ = 0; }
-  // Since the last rewind, with padding.
+  // The bytes taken since the last rewind, with padding.
   size_t taken() const { return taken_ - start_; }
 
   // Makes every page resident now.

@@ -61,7 +61,8 @@ double sample_model(const Experiment& experiment, std::span<const PolicySpec> po
     caches[port] = policies[zone].info->make_cache(zones[zone].backend);
   }
 
-  // As in Cache, a hit tries the slot even if it is closed. A mixture looks its shape up.
+  // Compile the hit path for the caches' shape if they all have the same one, and else look it up
+  // on each call. As in Cache, a hit tries the slot even if it is closed.
   const auto all_have = [&](bool Shape::* trait) {
     return std::ranges::all_of(caches, [&](const auto& cache) {
       return cache->shape().*trait && cache->shape().slot != SlotKind::global;

@@ -13,16 +13,17 @@ namespace {
 
 using std::chrono::nanoseconds;
 
-// Each look at an interval that may end the sampling is one more chance of being wrong. So they are
-// few: at this many rounds, at each doubling, and when the time runs out.
+// A *look* is a test of whether the sampling can stop. Each is one more chance of a wrong answer,
+// so there are few: at this many rounds, at each doubling of it, and when the time runs out.
 constexpr size_t kFirstLook = 24;
 
 bool is_look(size_t rounds) {
   return rounds % kFirstLook == 0 && std::has_single_bit(rounds / kFirstLook);
 }
 
-// Of a comparison's allowance for error: an eighth for each of the first six looks, and for a stop
-// between two. Later looks halve what is left.
+// The part of a comparison's allowed error probability that this look may spend. Each of the first
+// six looks gets an eighth, and so does a stop between two looks. Each later look gets half as much
+// as the one before.
 double share_of_risk(size_t rounds) {
   constexpr int kEqualLooks = 6;
   const int look = is_look(rounds) ? std::bit_width(rounds / kFirstLook) : 0;
@@ -92,7 +93,8 @@ TimeRatio PairedSamples::judge(std::vector<double> logarithms) const {
   const Estimate found = estimate_median(std::move(logarithms), 1 - risk);
   const double margin = std::log1p(precision_);
   const bool is_sure = found.confidence >= 1 - risk;
-  // The thresholds overlap, or a true ratio that lay on one could never be settled.
+  // The ranges for "same" and for "faster" or "slower" overlap on purpose. With a single threshold,
+  // a true ratio that lay on it could never be settled.
   const Difference outcome = !is_sure ? Difference::inconclusive
                              : found.low >= -margin && found.high <= margin ? Difference::same
                              : found.high < -margin / 2                     ? Difference::faster
@@ -114,8 +116,8 @@ TimeRatio PairedSamples::ratio(size_t row, size_t other) const {
   return judge(std::move(logarithms));
 }
 
-// What decides whether a row is sampled further. A lone row has only its own median to stand
-// against.
+// The ratio that decides whether a row needs more samples. A row that is alone in its group is
+// compared with its own median.
 TimeRatio PairedSamples::standing(size_t row) const {
   if (group_ > 1) return ratio(row);
   const double median = estimate_median(samples_[row]).median;

@@ -16,9 +16,9 @@
 namespace zonesim {
 
 enum class Difference : uint8_t {
-  faster,        // surely, by over half the precision
-  slower,        // likewise
-  same,          // surely within the precision
+  faster,        // the whole interval is faster by over half the precision
+  slower,        // the whole interval is slower by over half the precision
+  same,          // the whole interval is within the precision
   inconclusive,  // the interval is too wide for any of those
 };
 
@@ -45,7 +45,7 @@ struct SamplingProgress {
 struct SamplingPlan {
   double precision = 0.02;
   std::chrono::nanoseconds max_time = std::chrono::seconds(10);
-  // A machine's moods last a while, so nothing is settled sooner than this.
+  // Noise on a machine comes in spells, so nothing is settled sooner than this.
   std::chrono::nanoseconds least_time = std::chrono::seconds(2);
   size_t least_rounds = 3;  // taken even if the time has run out
   // Rows come in groups of this many, each compared with its group's first. 0 is one group.
@@ -54,13 +54,13 @@ struct SamplingPlan {
   std::function<std::chrono::nanoseconds()> clock = {};        // for tests
 };
 
-// That all of a run's intervals hold at once, wherever it stopped.
+// The probability that all of a run's intervals hold at once, whenever the sampling stopped.
 inline constexpr double kPairedConfidence = 0.95;
 
 class PairedSamples {
  public:
-  // A sample is a positive time. Whatever luck the intervals should cover, such as where memory and
-  // code lie, must be drawn anew for each round.
+  // Takes one sample: a positive time. Whatever chance effects the intervals should cover, such as
+  // where memory and code lie, must be drawn anew for each round.
   using TakeSample = std::function<double(size_t row, size_t round)>;
 
   // Samples until every comparison is settled or the time has run out. A row
@@ -70,11 +70,12 @@ class PairedSamples {
   size_t rounds(size_t row) const { return samples_[row].size(); }
   std::chrono::nanoseconds elapsed() const { return elapsed_; }
 
-  // To the first of its group.
+  // The row's time over that of the first row of its group.
   TimeRatio ratio(size_t row) const { return ratio(row, first_of(row)); }
-  // To any row of its group, over the rounds that have both.
+  // The same against any row of its group, over the rounds that sampled both.
   TimeRatio ratio(size_t row, size_t other) const;
-  // The median of its group's first row times its ratio, with its own samples' 95% interval.
+  // The row's time: the median of its group's first row, times its ratio to that row. The 95%
+  // interval comes from its own samples.
   Estimate time(size_t row) const;
 
   // A guess at the max_time that would settle every comparison. Empty if they are settled.

@@ -1,4 +1,4 @@
-// A starting line for threads.
+// Pins threads to cores, and releases them together once all are ready.
 #include "sim/engine/timed/pinned.h"
 
 #include <sched.h>
@@ -79,7 +79,7 @@ double cycles_per_ns(int core) {
   constexpr uint64_t kAdditions = uint64_t{1} << 21;
   auto least = std::chrono::nanoseconds::max();
   run_pinned({&core, 1}, [&](size_t /*thread*/) {
-    // The step is hidden, since some processors add a constant in no time.
+    // Hide the step from the compiler, since some processors add a constant in zero cycles.
     uint64_t step = 1;
     uint64_t sum = 0;
     asm volatile("" : "+r"(step));

@@ -16,7 +16,7 @@ struct CannotMeasure : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// Those that the process may use: at least one, or it throws CannotMeasure.
+// The cores that the process may use. Throws CannotMeasure if there is none.
 std::vector<int> cores_to_time_on();
 
 // Calls work(i) on a new thread pinned to cores[i], for every i at once; `work` must not throw.
@@ -40,18 +40,20 @@ struct ThreadTime {
   std::chrono::nanoseconds busy;  // on a processor
 };
 
-// Of one core under load, from a chain of additions that each take a cycle. Throws CannotMeasure.
+// One core's clock rate under load, measured with a chain of additions that each take a cycle.
+// Throws CannotMeasure.
 double cycles_per_ns(int core);
 
-// A `prepare` for an allocator's Port, which may want to hear of each thread that will use it.
+// A `prepare` for run_pinned(). It calls Port::enter_thread(), for allocators that need each thread
+// to register.
 template <class Port>
 void enter_thread() {
   if constexpr (requires { Port::enter_thread(); }) Port::enter_thread();
 }
 
 // One turn of a loop that waits for another thread. It spins at first, and then gives the core up,
-// in case that thread needs it. Unlike the library's Backoff it never sleeps, which a clock would
-// see.
+// in case that thread needs it. Unlike the library's Backoff it never sleeps, since a sleep would
+// distort the timing.
 void back_off(uint64_t turn);
 
 }  // namespace zonesim

@@ -7,7 +7,8 @@
 namespace zonesim {
 namespace {
 
-// An item says either which CPU allocated it outside the recording, or which object it is.
+// An item's number encodes either its index among the recorded objects, or, if it was allocated
+// outside the recording, the CPU that allocated it.
 void* unrecorded_item(uintptr_t cpu) { return reinterpret_cast<void*>(cpu * 2 + 1); }
 void* recorded_item(uintptr_t object) { return reinterpret_cast<void*>(object * 2 + 2); }
 bool is_recorded(void* item) { return reinterpret_cast<uintptr_t>(item) % 2 == 0; }
@@ -77,7 +78,8 @@ void Recorder::add_free(uint32_t cpu, uint32_t zone, std::span<void* const> item
 
 bool Recorder::add_call(uint32_t cpu, uint32_t zone, size_t count, bool is_free, bool is_bulk) {
   if (!started_ || full_) return false;
-  // At worst the call adds `count` to the imbalance, and closing takes one call an object.
+  // At worst the call adds `count` to the imbalance, and closing the loop takes one call for each
+  // object of imbalance.
   const uint64_t closing = imbalance_ + count;
   const uint64_t calls = recording_.calls.size() + recording_.calls_left_out;
   full_ = calls + 1 + closing > max_calls_ ||

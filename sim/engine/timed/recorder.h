@@ -1,4 +1,5 @@
-// An allocator that hands out numbers, and keeps a bounded stretch of the calls made on it.
+// A stand-in allocator that records the calls made on it, up to a limit. Its items are only
+// numbers. The recording becomes the *window* of calls that the timed engine replays in a loop.
 #pragma once
 
 #include <cstdint>
@@ -40,8 +41,8 @@ struct Recording {
 // Satisfies Allocator and TraceAllocator. No allocation fails.
 class Recorder {
  public:
-  // CPUs are dealt to at most `max_threads` threads in turn. The recording ends while there is
-  // still room within `max_calls` to close it into a loop.
+  // CPUs are assigned to at most `max_threads` threads in turn. The recording stops early enough
+  // that the calls which close_window() must add still fit within `max_calls`.
   Recorder(uint32_t max_threads, uint32_t max_calls);
 
   void start() { started_ = true; }
@@ -71,7 +72,7 @@ class Recorder {
   std::vector<int32_t> thread_of_cpu_;  // -1 until seen
   std::vector<int32_t> zone_of_input_;
   std::vector<int32_t> growth_;  // of the live objects, by allocating thread and zone
-  uint64_t imbalance_ = 0;       // the sum of |growth_|: the objects that closing would move
+  uint64_t imbalance_ = 0;       // the sum of |growth_|: the objects that close_window() must add
 };
 
 }  // namespace zonesim

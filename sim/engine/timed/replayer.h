@@ -28,14 +28,16 @@ class Replayer {
         blocks_(window.cells / kCellsPerBlock + 1),
         bulks_(cores.size(), std::vector<void*>(window.longest_bulk + kCellsPerBlock)) {}
 
-  // Each throws CannotMeasure if an allocation fails, and then leaves items live.
+  // These run the three phases. Each throws CannotMeasure if an allocation fails, and then leaves
+  // items live.
   void set_up() { run(window_.setup, 1); }
   std::chrono::nanoseconds run_laps(uint64_t laps) { return run(window_.lap, laps); }
   void tear_down() { run(window_.teardown, 1); }
 
-  // All of those on one set of threads, with untimed laps before the timed ones. Returns the
-  // processor time of a lap, summed over the threads. The laps are timed again, a few times at
-  // most, if a thread lost its core during them: the others would have had no rival meanwhile.
+  // Runs all three phases on one set of threads, with untimed laps before the timed ones. Returns
+  // the processor time of a lap, summed over the threads. If a thread lost its core during the
+  // timed laps, the others ran without contention meanwhile, so the laps are timed again, a few
+  // times at most.
   double sample(uint64_t warm_laps, uint64_t laps) {
     constexpr int kMostTries = 4;
     std::vector<ThreadTime> times(cores_.size());
@@ -86,7 +88,8 @@ class Replayer {
     return failure_ == Failure::none;
   }
 
-  // All that the clock sees. Members are copied to locals, since any item might alias them.
+  // The timed loop. Members are copied to locals, because the compiler must assume that a write to
+  // an item changes them.
   [[gnu::noinline]] void run_thread(size_t thread, std::span<const Step> program, uint64_t laps) {
     if constexpr (requires { Port::shift_code(); }) Port::shift_code();
     Port* const ports = ports_.data() + thread * window_.peak_live.size();
@@ -124,7 +127,7 @@ class Replayer {
     }
   }
 
-  // False after a failure on any thread.
+  // Leaves an allocated item in its cell. False after a failure on any thread.
   [[gnu::always_inline]] bool put(Cell* cells, ItemHeader index, void* item) {
     std::memcpy(item, &index, sizeof index);
     Cell& cell = cells[index];
@@ -135,7 +138,7 @@ class Replayer {
     return true;
   }
 
-  // Null after a failure on any thread.
+  // Fetches an item to free from its cell. Null after a failure on any thread.
   [[gnu::always_inline]] void* take(Cell* cells, ItemHeader index) {
     Cell& cell = cells[index];
     void* item = cell.load(std::memory_order_acquire);

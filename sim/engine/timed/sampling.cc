@@ -10,7 +10,7 @@ double sample_laps(const RunLaps& run, std::chrono::nanoseconds least) {
 
   uint64_t laps = 1;
   std::chrono::nanoseconds elapsed = run(laps);
-  // No run is thrown away for being short: that would keep only the slow ones.
+  // Short runs count too. Discarding them would keep only the slow ones, and bias the result.
   while (elapsed < least) {
     const double missing = static_cast<double>((least - elapsed).count()) /
                            static_cast<double>(std::max<int64_t>(elapsed.count(), 1));

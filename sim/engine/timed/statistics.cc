@@ -7,7 +7,8 @@
 namespace zonesim {
 namespace {
 
-// That exactly k of n samples lie below the true median. In logarithms, since 2^n may overflow.
+// The probability that exactly k of n samples lie below the true median. It is computed in
+// logarithms, since 2^n may overflow.
 double chance_below(double k, double n) {
   return std::exp(std::lgamma(n + 1) - std::lgamma(k + 1) - std::lgamma(n - k + 1) -
                   n * std::log(2.0));

@@ -30,7 +30,7 @@ double sample_lap(const Experiment& experiment, std::span<const PolicySpec> poli
                   Through through, Arena& arena, size_t round) {
   constexpr size_t kPageBytes = 4096;
   arena.rewind(round);
-  // What is made on the heap below lies elsewhere in each round too.
+  // Shift the heap allocations below by a different amount in each round, too.
   const std::vector<std::byte> padding(Random(round).below(kPageBytes));
   asm volatile("" : : "r"(padding.data()));
   if (through == Through::model) return sample_model(experiment, policies, arena, round);

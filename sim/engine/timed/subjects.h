@@ -26,9 +26,9 @@ enum class Through : uint8_t {
   model,  // the simulator's own caches, for a policy that those two cannot run
 };
 
-// `policies` are by zone. Samples of one round share their luck in where the items and the loop's
-// code lie, and each round draws that anew. Returns the processor time of a lap, in nanoseconds
-// over all the threads, or throws CannotMeasure.
+// `policies` has one entry for each zone. All samples of a round place the items and the loop's
+// code in the same way, and each round places them anew. Returns the processor time of a lap, in
+// nanoseconds summed over the threads, or throws CannotMeasure.
 double sample_lap(const Experiment& experiment, std::span<const PolicySpec> policies,
                   Through through, Arena& arena, size_t round);
 

@@ -43,7 +43,7 @@ void note_share(Timing& timing, uint64_t part, uint64_t whole, std::string_view 
   timing.notes.push_back(fmt::format("{:.0f}% of the timed {}.", 100.0 * part / whole, what));
 }
 
-// `zones` are the input's, and lack their `items`.
+// Turns the recording into an experiment. `zones` are the input's zones, with `items` not yet set.
 Experiment prepare(const Recorder& recorder, std::span<const TimedZone> zones,
                    const std::function<uint32_t(const TimedZone&)>& most_capacity, Timing& timing) {
   const Recording& recording = recorder.recording();
@@ -90,8 +90,8 @@ size_t arena_bytes(std::span<const TimedZone> zones) {
   return bytes;
 }
 
-// Enough laps for a sample to be timed well, and before them enough to go round a preallocated
-// pool.
+// Chooses enough timed laps to fill `sample_time`, and enough warm-up laps to use every item of a
+// preallocated pool once.
 void choose_laps(Experiment& experiment, std::chrono::nanoseconds sample_time,
                  const std::function<double()>& lap_ns) {
   constexpr int kPilots = 3;
@@ -203,7 +203,7 @@ Timing time_or_skip(bool per_packet, const Work& work) {
   return timing;
 }
 
-// Packets go in one at a time, so that none is counted whose calls the window lacks.
+// Feeds the router one packet at a time, so that the packet count stops where the recording does.
 RouterStats record(PacketStream& input, const RouterOptions& options, RouterRecorder& recorder) {
   Router<RouterRecorder> router(options, recorder);
   for (auto packets = input.next(); !packets.empty(); packets = input.next()) {

@@ -13,12 +13,12 @@ namespace zonesim {
 
 // Times are in nanoseconds per packet, or per call for a trace.
 struct TimedRow {
-  double cpu_ns = 0;          // of one core, over all that a packet visits
+  double cpu_ns = 0;          // processor time, summed over the cores that handle a packet
   Estimate elapsed = {};      // with all the cores at work
   TimeRatio ratio = {};       // to the first policy
   TimeRatio to_fastest = {};  // to the policy with the lowest median
   size_t rounds = 0;
-  std::string why_not_deployable = {};  // so it ran on the simulator's own caches; or empty
+  std::string why_not_deployable = {};  // if not empty, the row ran on the simulator's own caches
 };
 
 struct Timing {

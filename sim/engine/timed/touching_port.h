@@ -16,9 +16,10 @@ namespace zonesim {
 
 inline constexpr size_t kCodeShifts = 4;
 
-// Zones alternate, so a loop over each one's own number of lines would cost more in mispredictions
-// than the lines do. The usual few are always visited; where there are fewer, the first line, which
-// is at hand anyway, stands in.
+// The cache lines of an item that the stack touches. Calls alternate between zones with different
+// numbers of such lines, so a plain loop would cost more in mispredictions than the lines do.
+// Instead kUsual lines are always visited. A zone with fewer pads the list with the item's first
+// line, which is in the cache anyway.
 template <size_t kUsual>
 class TouchedLines {
  public:
@@ -117,7 +118,7 @@ double replay_touching(const Experiment& experiment, const std::vector<Calls>& c
       .sample(experiment.warm_laps, experiment.laps);
 }
 
-// With Through::model.
+// sample_lap() for Through::model.
 double sample_model(const Experiment& experiment, std::span<const PolicySpec> policies,
                     Arena& arena, size_t round);
 

@@ -81,7 +81,8 @@ class CellPool {
     return next_++;
   }
 
-  // A thread's own cells are reused hot. Between two threads they go round as in a ring.
+  // A thread that frees its own items reuses the most recent cell, which is still in its cache.
+  // Between two threads, cells are reused oldest first, as in a ring.
   uint32_t take(uint32_t& cells, bool crosses) {
     if (empty_.size() <= (crosses ? kHandOverSlack : 0)) return fresh(cells);
     const uint32_t cell = crosses ? empty_.front() : empty_.back();

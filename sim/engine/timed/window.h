@@ -1,4 +1,5 @@
-// A recording closed into a loop, and compiled into one compact program for each thread.
+// Turns a recording into a *window*: calls that can be replayed in a loop, compiled into one
+// compact program for each thread. One pass of the loop is a *lap*.
 //
 // Between its allocation and its free, an item's address waits in a cell. An allocation waits for
 // its cell to be empty, and a free for it to be full. A cell has one thread that fills it and one
@@ -13,7 +14,8 @@
 
 namespace zonesim {
 
-// One call, or one operand of a bulk call. Four bytes, so that programs leave the caches to items.
+// One call, or one operand of a bulk call. It has only four bytes, so that the programs do not push
+// items out of the processor's caches.
 struct Step {
   enum Kind : uint8_t { alloc, free, alloc_bulk, free_bulk };
 
@@ -25,7 +27,8 @@ static_assert(sizeof(Step) == 4);
 
 using Program = std::vector<Step>;
 
-// Written to the start of each item when it is allocated, and read before it is freed: its cell.
+// The number of an item's cell. It is written to the start of the item when that is allocated, and
+// checked before it is freed.
 using ItemHeader = uint64_t;
 
 // Cells come in blocks, each for one pair of threads, so that no others share its cache lines.
@@ -36,7 +39,7 @@ inline constexpr uint32_t kHandOverSlack = 512;
 struct Window {
   // By thread.
   std::vector<Program> setup;     // allocates the items that a lap expects from the one before
-  std::vector<Program> lap;       // leaves live just what it found
+  std::vector<Program> lap;       // ends with the same items live as it began with
   std::vector<Program> teardown;  // frees the items that the last lap leaves
 
   std::vector<uint64_t> peak_live;  // by zone, with the slack
@@ -46,8 +49,10 @@ struct Window {
   uint64_t closing_calls = 0;  // of those, the ones that were not recorded
 };
 
-// What a lap leaves live stands in, oldest first, for what the next one frees without having
-// allocated it. Where the two differ in number, calls added at the lap's end make up the rest.
+// Closes the recording into a loop. Some objects are still live at the recording's end, and some
+// were freed without being allocated in it. These are paired up, oldest first, so that one lap
+// allocates the object and the next frees it. If the two kinds differ in number, calls are added at
+// the lap's end to make up the rest.
 Window close_window(Recording recording);
 
 }  // namespace zonesim

@@ -1,4 +1,5 @@
-// Plain frames go by in blocks that fit the first-level cache, with a few held back to judge them.
+// Plain frames pass in blocks that fit the L1 cache. A few more are read ahead, to judge the last
+// of each block.
 #include "sim/input/capture/arrivals.h"
 
 #include <algorithm>
@@ -27,7 +28,7 @@ bool Arrivals::fill(size_t frames) {
   return end_ >= frames;
 }
 
-// Looks at the block and the frames held back after it.
+// Whether the next `count` frames, and the few after them, are plain.
 bool Arrivals::is_plain(size_t count) {
   constexpr uint64_t kClampedNs = 1'000'000, kSuspectGapNs = 600'000'000'000;
   constexpr uint32_t kMostSmallSteps = 16;
@@ -67,7 +68,8 @@ std::span<const Headers> Arrivals::next() {
       return block;
     }
     plain_ = false;
-    // Past whatever may have been read already, since that depends on how the bytes came.
+    // Start fingerprinting beyond any frame that may have been read already. How many have been
+    // read depends on how the bytes arrived, and the result must not.
     reader_.fingerprint_from(position_ == 0 ? 0 : position_ + count + 2 * kBatchFrames);
   }
   return next_slow();

@@ -1,5 +1,6 @@
 // A capture's packets, each once and in the order of their arrival. Frames pass straight through
-// until one shows that this may not be so; from then on they go by way of TimeOrder and CopyFilter.
+// while they are *plain*: in order, from one interface, and not duplicated. Once one is not, all
+// later frames go through TimeOrder and CopyFilter.
 #pragma once
 
 #include <memory>
@@ -17,8 +18,9 @@ class Arrivals {
   Arrivals(std::unique_ptr<FrameSource> frames, const InputOptions& options)
       : reader_(std::move(frames), options) {}
 
-  // Valid until the next call, and empty at the end. The first has 4,096 frames, if the capture
-  // has. How many come at a time never depends on how a pipe cut its bytes.
+  // The next frames, valid until the next call, and empty at the end. The first batch has 4,096
+  // frames if the capture has that many. Batch sizes never depend on how a pipe delivered its
+  // bytes.
   std::span<const Headers> next();
   void report(InputSummary& summary) const;
 

@@ -12,7 +12,8 @@
 namespace zonesim {
 namespace {
 
-// Every frame pays for this, so it is mixed just enough for a table.
+// The hash of a session's id and MACs. Every frame pays for it, so it is mixed only as well as a
+// hash table needs.
 uint64_t session_key(const Headers& headers) {
   const uint64_t session = unordered_pair(headers.source.mac, headers.destination.mac) +
                            (uint64_t{headers.session_id} << 48);
@@ -24,7 +25,8 @@ uint64_t session_identity(MacAddress concentrator, uint16_t session_id) {
   return identity_of(concentrator << 16 | session_id);
 }
 
-// Inverted, which keeps an IPv4 address apart from any session at a unicast MAC address.
+// The address is inverted, so that no IPv4 address collides with a session_identity() of a unicast
+// MAC address.
 uint64_t address_identity(const Endpoint& endpoint) { return identity_of(~endpoint.address); }
 
 // Cooked captures keep only the sender's address, and anonymised ones may have zeros.
@@ -73,7 +75,8 @@ void Attribution::survey(std::span<const Headers> frames) {
   }
 }
 
-// The hashing comes first, for the whole batch, and hides the wait for the sessions' entries.
+// Hash and prefetch for the whole batch first, so that the table's entries are in the cache when
+// they are needed.
 void Attribution::attribute(std::span<const Headers> frames, std::span<Packet> packets) {
   session_keys_.resize(frames.size());
   const std::span<uint64_t> keys = session_keys_;
@@ -162,7 +165,8 @@ Attribution::Session& Attribution::learn(const Headers& headers, uint32_t wire_l
   return sessions_[key];
 }
 
-// A session id's first client goes by it, and any others by it and their own address.
+// Several clients may use one session id. The first is identified by the session alone, and any
+// other by the session together with its own MAC address.
 uint64_t Attribution::claim(uint64_t session, MacAddress client) {
   Claim& claim = claims_[session];
   if (claim.client == kNoMac) claim.client = client;
@@ -171,7 +175,8 @@ uint64_t Attribution::claim(uint64_t session, MacAddress client) {
   return identity_of(session + client);
 }
 
-// The guess is wrong for a lone subscriber who runs a server on a public address.
+// Decides which end of a session is the concentrator. Without firm evidence it guesses, and the
+// guess is wrong for a lone subscriber who runs a server on a public address.
 [[gnu::noinline]] void Attribution::choose_concentrator(const Headers& headers, Session& session) {
   const MacAddress from = headers.source.mac;
   const MacAddress to = headers.destination.mac;
@@ -258,7 +263,8 @@ Attribution::Verdict Attribution::attribute_ip(const Headers& headers, Packet& p
   Verdict verdict = stated_direction(headers);
   const bool from_private = headers.source.is_private();
   if (verdict.basis != Basis::access_mac && from_private != headers.destination.is_private()) {
-    // Flags point the other way if the capture was taken on the client or on the uplink.
+    // Trust the private address over the capture's direction flags, which point the other way if
+    // the capture was taken on the client or on the uplink.
     const Direction direction = up_if(from_private);
     if (verdict.basis == Basis::none || verdict.direction != direction) {
       verdict = {direction, Basis::guess};

@@ -1,4 +1,5 @@
-// Decides whose a frame is and which way it goes. docs/reference/inputs.md states the rules.
+// Decides which subscriber a frame belongs to, and whether it goes up or down.
+// docs/reference/inputs.md states the rules.
 #pragma once
 
 #include <array>
@@ -38,7 +39,7 @@ class Attribution {
 
   // What is known of a MAC address that speaks PPPoE.
   struct Station {
-    Basis concentrator = Basis::none;  // why it is known to be one
+    Basis concentrator = Basis::none;  // the evidence that it is an access concentrator
     uint32_t sessions = 0;
     int64_t server_votes =
         0;  // frames in which it looked like the Internet's side, less the others

@@ -8,7 +8,7 @@
 
 namespace zonesim {
 
-struct Present {};  // the value that makes it a set
+struct Present {};  // use as the Value to make a set
 
 template <typename Value>
 class BoundedMap {
@@ -20,7 +20,8 @@ class BoundedMap {
   size_t size() const { return size_; }
   bool overflowed() const { return overflowed_; }
 
-  // For a loop of look-ups, in which it can stay in registers. Valid until a key is added.
+  // A copy of the table's pointer and mask, which a loop of look-ups can keep in registers. Valid
+  // until a key is added.
   struct View {
     // Unless it is inlined early, GCC finds that this has no effect and drops the call.
     [[gnu::always_inline]] void prefetch(uint64_t key) const {

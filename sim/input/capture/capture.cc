@@ -18,7 +18,7 @@ namespace {
 constexpr size_t kSurveyFrames = 4096;
 constexpr size_t kSliceFrames = 256;
 
-// Evenly, between the two times.
+// Spaces the packets evenly between the two times.
 void spread(std::span<Packet> packets, uint64_t from_ns, uint64_t to_ns) {
   for (size_t i = 0; i < packets.size(); ++i) {
     packets[i].time_ns = from_ns + __uint128_t{to_ns - from_ns} * (i + 1) / (packets.size() + 1);

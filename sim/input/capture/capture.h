@@ -9,7 +9,7 @@
 
 namespace zonesim {
 
-// Unscaled. Of the two filters in `options` it applies the inner one.
+// The pass is not scaled. It applies options.inner_filter, but options.filter is the caller's job.
 std::unique_ptr<Pass> read_capture(std::unique_ptr<FrameSource> frames,
                                    const InputOptions& options);
 

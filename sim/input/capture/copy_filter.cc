@@ -16,13 +16,13 @@ constexpr uint64_t kMillisecond = 1'000'000;
 constexpr uint64_t kSpanDelayNs = 5 * kMillisecond;
 constexpr uint8_t kMostAtAPlace = 4;  // a slave, its bond, a VLAN device and a bridge
 
-// Where the file says that it was seen.
+// Where the file says that the frame was seen: its interface, device and direction.
 uint64_t port_of(const Headers& headers) {
   return uint64_t{headers.interface} << 24 | uint64_t{headers.device} << 8 |
          static_cast<uint8_t>(headers.crossing);
 }
 
-// And what else differs from hop to hop.
+// The port, and all else that changes from hop to hop: MACs, TTL, VLANs and PPPoE session.
 uint32_t place_of(const Headers& headers) {
   const uint64_t link =
       mix(headers.source.mac + (uint64_t{headers.hop_limit} << 48)) + headers.destination.mac;
@@ -89,7 +89,8 @@ CopyHabit CopyHabit::of(std::span<const Headers> frames) {
   std::sort(samples.begin(), samples.end());
   CopyHabit habit{.ids_vary = ids.count() >= 3};
   uint64_t packets = 0, numbered = 0, numbered_repeated = 0;
-  std::array<uint64_t, kMostAtAPlace + 1> repeated{};  // by sightings at the first one's place
+  // Packets, by their sightings at the first place.
+  std::array<uint64_t, kMostAtAPlace + 1> repeated{};
   for (auto first = samples.begin(), end = first; first != samples.end(); first = end) {
     size_t at_place = 0;
     for (; end != samples.end() && end->fingerprint == first->fingerprint &&
@@ -129,7 +130,8 @@ bool CopyFilter::is_copy(const Entry& first, const Headers& headers, uint32_t pl
   const auto here = std::count(first.places.begin(), first.places.begin() + first.sightings, place);
   const bool forwarded =
       first.crossing == Crossing::inbound && headers.crossing == Crossing::outbound;
-  if (forwarded && (headers.multicast || !headers.has_ip)) return false;  // flooding makes packets
+  // Each flooded frame is a packet of its own.
+  if (forwarded && (headers.multicast || !headers.has_ip)) return false;
   if (here > 0) {
     if (!repeats || here >= (numbered ? kMostAtAPlace : habit_.sightings_at_a_place)) return false;
     return forwarded || (timed && delay <= kSpanDelayNs);
@@ -170,7 +172,8 @@ void CopyFilter::push(const Headers& headers) {
     played = headers;
     played.timestamp_ns = arrival_ns;
   } else if (!played.names_subscriber()) {
-    // Every packet comes in, whichever way it is going.
+    // A forwarded packet is seen both inbound and outbound, so those flags say nothing of whether
+    // it goes up or down.
     if (played.crossing != headers.crossing) played.crossing = Crossing::unknown;
     if (played.vlans == 0) played.vlans = headers.vlans;
   }

@@ -1,5 +1,6 @@
-// A capture of several interfaces, or of a SPAN port, sees a packet more than once. This delay line
-// matches the sightings and lets one through. docs/reference/inputs.md states the rules.
+// Removes duplicates. A capture of several interfaces, or of a SPAN port, sees a packet more than
+// once; each time is a *sighting*. Frames wait in a queue while their sightings are matched, and
+// one of each packet comes out. docs/reference/inputs.md states the rules.
 #pragma once
 
 #include <array>
@@ -15,14 +16,15 @@ namespace zonesim {
 // Gives `marked` the fingerprint of the frame, whose headers are `headers`.
 void fingerprint_as(const CapturedFrame& frame, const Headers& headers, Headers& marked);
 
-// How a capture repeats packets that nothing in the file tells apart.
+// Whether a capture duplicates packets without any interface or direction to tell the copies apart,
+// as judged from a sample of its frames.
 struct CopyHabit {
   static CopyHabit of(std::span<const Headers> frames);
   bool any() const { return numbered || unnumbered; }
 
-  bool ids_vary = false;    // so an IPv4 id tells a copy from a packet sent again
-  bool numbered = false;    // packets with such an id are repeated
-  bool unnumbered = false;  // so many are repeated that those without one must be too
+  bool ids_vary = false;    // IPv4 ids vary, so they tell a copy from a retransmission
+  bool numbered = false;    // packets with such an id are duplicated
+  bool unnumbered = false;  // so many are duplicated that those without an id must be too
   uint8_t sightings_at_a_place = 1;
 };
 

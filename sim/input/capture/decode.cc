@@ -14,7 +14,7 @@ namespace zonesim {
 namespace layers {
 namespace {
 
-// PPPoE keeps its class whatever it carries.
+// Sets the class only once, so a PPPoE frame stays one whatever it carries.
 void classify(Headers& headers, FrameClass frame_class) {
   if (headers.frame_class == FrameClass::undecoded) headers.frame_class = frame_class;
 }
@@ -236,7 +236,8 @@ constexpr Headers session_data(bool is_ipv4) {
   const uint32_t version = big32(type + 8);  // PPP's protocol, and the start of the IP header
   uint8_t protocol;
   uint32_t ports;
-  // This branch is often mispredicted, so nothing that it need not wait for comes before it.
+  // This branch is often mispredicted, so it comes as early as it can: a misprediction then wastes
+  // less.
   if (version >> 8 == 0x002145) {
     protocol = ip[9];
     if (!kHasPorts[protocol] || (big16(ip + 6) & 0x3fff) != 0 || ip[16] >= 224) return false;

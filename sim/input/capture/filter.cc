@@ -68,7 +68,8 @@ class Program {
   std::string error_;
 };
 
-// An expression looks inside these only after `vlan`, `mpls` or `pppoes`.
+// Whether the frame is VLAN, MPLS or PPPoE. A tcpdump expression looks inside these only after
+// `vlan`, `mpls` or `pppoes`.
 bool is_wrapped(const CapturedFrame& frame) {
   if (frame.link_type != kEthernetLink || frame.captured_length < 14) return false;
   const uint16_t type = big16(frame.data + 12);

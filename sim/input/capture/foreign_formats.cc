@@ -21,7 +21,8 @@ constexpr std::pair<std::string_view, const char*> kMagics[] = {
 };
 
 // A record starts with a little-endian time, a type, flags, its length, a loss count and the length
-// on the wire. No record is long enough to make that text.
+// on the wire. Real records are short, so a high byte of those three numbers is zero, which tells
+// them from text.
 bool is_erf(ByteWindow& window) {
   constexpr size_t kHeaderBytes = 16, kRecords = 4;
   constexpr uint8_t kLastType = 48;
@@ -51,7 +52,7 @@ const char* foreign_format(ByteWindow& window) {
     if (start.starts_with(magic)) return name;
   }
   if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff")) return nullptr;  // UTF-16
-  // Text has no zero in its first bytes, and is spared the reading ahead.
+  // Text has no zero in its first bytes. Test that first, to avoid reading ahead in a text file.
   if (start.substr(0, 16).find('\0') == std::string_view::npos) return nullptr;
   return is_erf(window) ? "an ERF" : nullptr;
 }

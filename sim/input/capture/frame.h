@@ -92,7 +92,8 @@ bool is_pcap(const uint8_t* magic);
 bool is_pcapng(const uint8_t* magic);
 std::unique_ptr<FrameReader> read_pcap(ByteWindow window);
 std::unique_ptr<FrameReader> read_pcapng(ByteWindow window);
-// Takes the window if it holds either; else returns null and leaves it.
+// If the window starts a pcap or pcapng file, returns a reader that has taken it over. Otherwise
+// returns null, and leaves the window as it is.
 std::unique_ptr<FrameReader> read_frames_if_capture(ByteWindow& window);
 
 }  // namespace zonesim

@@ -48,7 +48,7 @@ size_t HeaderReader::read(Headers* into) {
     return 0;
   }
   decode(frames, {into, frames.size()});
-  // A probe is longer than a batch, so it cannot lie between the two ends.
+  // A probe is at least as long as a batch, so testing the batch's two ends cannot miss one.
   static_assert(kProbeFrames >= kBatchFrames);
   if (always_slow_ || wants_fingerprint(given_) || wants_fingerprint(given_ + frames.size()) ||
       !count_if_plain(frames, into)) {
@@ -132,7 +132,8 @@ bool HeaderReader::finish(const CapturedFrame& captured, Headers& headers) {
   return true;
 }
 
-// From the first tunnel on, frames are copied and surveyed before any of them is opened.
+// Called at the first tunnel. Copies the next few thousand frames and shows them to tunnels_, so
+// that it has evidence before it decides which tunnels to open.
 void HeaderReader::look_ahead(std::span<const CapturedFrame> rest) {
   constexpr size_t kMostFrames = 4096, kMostBytes = 16 << 20;
   looked_ahead_ = true;

@@ -1,5 +1,6 @@
-// All that needs a frame's bytes, which do not outlast their batch: decoding, opening tunnels,
-// counting, and the measurements that later stages ask for.
+// Turns frames into Headers. A frame's bytes are gone after its batch, so everything that needs
+// them is done here: decoding, opening tunnels, counting, and the measurements that later stages
+// ask for.
 #pragma once
 
 #include <array>
@@ -28,7 +29,7 @@ class HeaderReader {
   size_t read(Headers* into);
   bool ended() const { return ended_; }
   bool has_several_interfaces() const { return frames_->has_several_interfaces(); }
-  // Counting from the first frame that read() gave.
+  // Fingerprints every frame from this index on. The first frame that read() gave is 0.
   void fingerprint_from(uint64_t index) { fingerprint_from_ = index; }
   void report(InputSummary& summary) const;
 

@@ -53,7 +53,7 @@ struct Headers {
   uint32_t vlans = 0;          // the ids of the last two tags
   uint32_t tunnel_id = 0;      // the access tunnel's name for the session, in this direction
   uint16_t session_id = 0;
-  uint16_t interface = 0;  // of the file; each is written in the order of time
+  uint16_t interface = 0;  // as the file numbers it; each one's frames are in time order
   uint16_t device = 0;     // of the host, where the link header names it
   PppoeCode code{};
   FrameClass frame_class = FrameClass::undecoded;
@@ -72,9 +72,9 @@ struct Headers {
   uint16_t segment_overhead = 0;  // the IP and transport headers, which each segment repeats
   uint32_t ip_length = 0;
 
-  // Set by fingerprint(), where copies are looked for.
+  // Set by fingerprint_as(), only for frames that are examined for duplicates.
   uint64_t fingerprint = 0;  // of what forwarding leaves unchanged; 0 for none
-  uint32_t detail = 0;       // of bytes that a short snap length may lack; 0 then
+  uint32_t detail = 0;       // a hash of later bytes; 0 if the snap length cut them off
   uint16_t ip_id = 0;
   uint8_t hop_limit = 0;
   bool bare_ack = false;
@@ -89,7 +89,7 @@ constexpr uint64_t unordered_pair(uint64_t a, uint64_t b) {
   return lesser * kOddMultiplier + (a ^ b);
 }
 
-// A client has the private address, or else the higher port.
+// Guesses the direction: the client is the end with the private address, or else the higher port.
 inline std::optional<Direction> likely_direction(const Headers& headers) {
   const Endpoint& from = headers.source;
   const Endpoint& to = headers.destination;

@@ -53,7 +53,7 @@ void cisco_hdlc(Bytes bytes, Headers& headers) {
   if (bytes.size() >= 4) ethertype(big16(&bytes[2]), bytes.subspan(4), headers);
 }
 
-// Link type 50 holds either.
+// Link type 50 holds either PPP or Cisco HDLC.
 void serial(Bytes bytes, Headers& headers) {
   const bool is_cisco = !bytes.empty() && (bytes[0] & 0x7f) == 0x0f;
   is_cisco ? cisco_hdlc(bytes, headers) : ppp(bytes, headers);

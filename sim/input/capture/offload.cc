@@ -10,7 +10,8 @@ namespace {
 
 constexpr uint32_t kLongestJumbo = 9216;
 
-// What fills a packet under an MTU of 1,500, of 1,492 or of a tunnel, with timestamps or without.
+// Whether the payload is a multiple of a usual TCP segment size: those of an MTU of 1,500, of 1,492
+// or of a tunnel, with timestamps or without.
 bool is_several_segments(uint32_t payload) {
   constexpr uint32_t kSegments[] = {1460, 1452, 1448, 1440, 1432, 1428, 1420, 1412,
                                     1408, 1400, 1398, 1388, 1380, 1368, 1360, 1348};
@@ -65,7 +66,8 @@ std::span<const Headers> Splitter::split(std::span<const Headers> frames) {
 void Splitter::report(InputSummary& summary) const {
   summary.traffic.offloaded = split_;
   summary.traffic.added_segments = added_;
-  summary.time.spaced -= std::min(added_, summary.time.spaced);  // they are no fault of the file's
+  // Added segments have no timestamp, which is not the file's fault.
+  summary.time.spaced -= std::min(added_, summary.time.spaced);
 }
 
 }  // namespace zonesim

@@ -55,7 +55,8 @@ class PcapReader final : public FrameReader {
                                                  : parse_as<std::endian::big>();
   }
 
-  // Each record's place depends on the one before, so that chain is kept short and in registers.
+  // Each record's offset depends on the length of the one before. That dependency limits the speed,
+  // so the loop keeps it in registers.
   template <std::endian kOrder>
   size_t parse_as() {
     constexpr size_t kPrefetchBytes = 1024;

@@ -1,4 +1,5 @@
-// Neither costs a plain capture more than a test for each block of packets, and a sample.
+// For a plain capture, regrouping costs one test for each block of packets, and the busiest
+// subscriber an occasional sample.
 #include "sim/input/capture/subscribers.h"
 
 #include <fmt/core.h>
@@ -56,7 +57,7 @@ void BusiestSubscriber::add(std::span<const Packet> packets) {
   constexpr uint64_t kAllOfTheFirst = 4096;
   for (; skip_ < packets.size(); ++samples_) {
     const Packet& packet = packets[skip_];
-    // Uneven, so that traffic which takes turns cannot keep step with it.
+    // The stride is random, so that periodic traffic cannot fall in step with the sampling.
     const uint64_t stride = samples_ < kAllOfTheFirst ? 1 : 256 + mix(samples_) % 512;
     skip_ += stride;
     if (packet.kind != PacketKind::data) continue;

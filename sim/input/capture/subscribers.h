@@ -1,5 +1,5 @@
-// What is done with subscribers once attribution has found them: --subscriber-by, and the doubt
-// that one of them has nearly all the traffic.
+// Two steps that follow attribution: regrouping subscribers for --subscriber-by, and warning if one
+// subscriber has nearly all the traffic.
 #pragma once
 
 #include <cstdint>

@@ -16,7 +16,8 @@ uint64_t distance(int64_t a, int64_t b) {
   return static_cast<uint64_t>(std::max(a, b)) - static_cast<uint64_t>(std::min(a, b));
 }
 
-// A first or last frame has one neighbour, and may be the real end of a silence.
+// Whether the gap after the first frame, or before the last, makes that frame a stray. It has only
+// one neighbour, and the gap may be a real silence, so the test is strict.
 bool is_far_out(uint64_t gap_ns, uint64_t rest_ns) {
   return (gap_ns >= 600 * kSecond && gap_ns / 100 > rest_ns) ||
          (gap_ns > 86'400 * kSecond && gap_ns > rest_ns);
@@ -43,8 +44,9 @@ void TimeOrder::passed(std::span<const Headers> frames) {
   latest_ns_ = previous_ns_ = frames.back().timestamp_ns;
 }
 
-// A clock steps back seldom. Queues that are written in turn do so again and again, though never
-// to the same time, as a file joined to itself does.
+// Tells a capture that was written in batches from one whose clock stepped back. A clock seldom
+// does that, but queues that are written in turn step back again and again. Steps to the same time
+// do not count: those come from a file joined to itself.
 void TimeOrder::look_for_batches(std::span<const Headers> frames) {
   uint64_t steps = 0, back_ns = 0, forward_ns = 0;
   int64_t last_target_ns = frames.empty() ? kNoTimestamp : frames[0].timestamp_ns;
@@ -70,7 +72,7 @@ void TimeOrder::look_for_batches(std::span<const Headers> frames) {
   in_batches_ |= steps >= 16 || (steps >= 2 && back_ns > 0 && back_ns >= forward_ns / 8);
 }
 
-// Whether time goes on, after this frame or a few like it, from where it was before.
+// A frame is a stray if, after it or a few like it, time goes on from where it was before.
 bool TimeOrder::is_stray(int64_t time_ns, std::span<const Headers> later) const {
   const uint64_t away = distance(time_ns, previous_ns_);
   const uint64_t least = in_batches_ || several_interfaces_ ? kLongestBatchNs : kMillisecond;

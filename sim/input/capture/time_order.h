@@ -1,5 +1,5 @@
 // Puts frames that were written in batches back in the order of time, and replaces stray
-// timestamps. What is left out of order is a step of the clock, and is Timeline's to deal with.
+// timestamps. Any disorder that remains is taken for a step of the clock, which Timeline handles.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +13,8 @@ namespace zonesim {
 
 class TimeOrder {
  public:
-  // A frame can overtake at least this many. order() is best given as many at a time.
+  // A frame can be moved ahead of at least this many others. Give order() about this many at a
+  // time.
   static constexpr size_t kReach = 65536;
   // How many frames after one are needed to judge it.
   static constexpr size_t kNeighbours = 4;

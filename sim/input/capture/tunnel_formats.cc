@@ -63,7 +63,8 @@ bool looks_like_ppp(Bytes bytes, size_t at) {
          (protocol == 0x0057 && bytes[at + 2] >> 4 == 6);
 }
 
-// Labels do not say what follows them. A MAC address may begin as IP does, or as a control word.
+// Looks for Ethernet behind MPLS labels, which do not say what follows them. This must guess, since
+// a MAC address can begin like an IP header or like a control word.
 Found pseudowire(Bytes bytes, const Headers& headers, uint32_t wire_bytes) {
   constexpr uint32_t kShortestFrame = 64, kCheckSequence = 4;
   if (headers.has_ip) {
@@ -152,8 +153,8 @@ Found geneve(Bytes bytes) {
   return by_ethertype(TunnelKind::geneve, big16(&bytes[2]), bytes, 8 + size_t{bytes[0]} * 4);
 }
 
-// From the session id on. The lengths of the cookie and the sublayer were agreed beforehand, so
-// each possible sum is tried.
+// `bytes` starts at the session id. The lengths of the cookie and the sublayer are not in the
+// packet, so each possible total is tried.
 Found l2tp3(Bytes bytes) {
   constexpr TunnelKind kKind = TunnelKind::l2tp;
   if (bytes.size() < 4) return cut(kKind);

@@ -45,7 +45,7 @@ constexpr std::optional<TunnelKind> tunnel_at_port(uint16_t port) {
   }
 }
 
-// A quick test. Whatever PPPoE carries is its subscriber's own.
+// A quick test. Tunnels inside PPPoE are the subscriber's own, and are never opened.
 inline bool may_be_tunnel(const Headers& headers) {
   if (headers.frame_class >= FrameClass::pppoe_discovery) return false;
   if (headers.labelled || headers.fragment) return true;

@@ -1,4 +1,4 @@
-// Legs that prove to be one user's are joined as disjoint sets are.
+// Legs that turn out to belong to one user are merged by union-find.
 #include "sim/input/capture/tunnel_users.h"
 
 #include "sim/input/stream/identity.h"
@@ -10,7 +10,8 @@ uint64_t tunnel_key(const Headers& headers) {
   return mix(unordered_pair(headers.source.tunnel_end, headers.destination.tunnel_end));
 }
 
-// By tunnel, since a gateway in the middle of a chain faces both ways.
+// The key includes the tunnel, since a gateway in the middle of a chain is on the Internet's side
+// of one tunnel and on the subscribers' side of the next.
 uint64_t end_key(const Headers& headers, const Endpoint& end) {
   return identity_of(tunnel_key(headers) + end.tunnel_end);
 }
@@ -50,7 +51,8 @@ uint64_t TunnelUsers::resolve(const uint64_t* user) const {
 
 uint64_t TunnelUsers::user_of(const Headers& headers, Direction direction) {
   const bool is_gtp = headers.access == Access::gtp;
-  // The receiver chose the id. A mobile user moves between tunnels, and may have several bearers.
+  // An id is unique only at its receiver, which chose it. GTP users are matched across tunnels,
+  // since a mobile user moves between them and may have several bearers.
   const uint64_t scope = is_gtp ? 0 : tunnel_key(headers);
   const uint64_t leg =
       identity_of(scope + (uint64_t{headers.destination.tunnel_end} << 32 | headers.tunnel_id));

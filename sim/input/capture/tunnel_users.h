@@ -1,5 +1,6 @@
-// Finds the subscribers in L2TP and GTP-U. A session has another id in each direction, and the
-// signalling that pairs them is seldom captured, so the client's IP address joins its two legs.
+// Finds the subscribers in L2TP and GTP-U. A session has a different id in each direction, and each
+// direction is called a *leg*. The signalling that pairs the legs is seldom captured, so they are
+// paired by the client's IP address.
 #pragma once
 
 #include <cstdint>

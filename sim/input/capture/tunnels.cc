@@ -11,7 +11,8 @@
 namespace zonesim {
 namespace {
 
-// A home has a few hosts, and a session has an id for each direction.
+// The most users that one subscriber's own VPN is expected to have. A home has a few hosts, and a
+// session has an id for each direction.
 constexpr uint32_t kMostUsersOfVpn = 4;
 
 uint64_t path_key(const Headers& outer) {
@@ -39,7 +40,8 @@ bool stays_local(const CapturedFrame& frame, const Headers& headers) {
   return big16(&ip[8]) >> 6 == 0x3fa || big16(&ip[24]) >> 6 == 0x3fa;
 }
 
-// A mirror that truncates, or whose packet was fragmented, still has the IP length inside.
+// Restores the wire length of a mirrored frame from its IP header, since the mirror may have
+// truncated or fragmented it.
 void restore_length(CapturedFrame& frame, Headers& headers) {
   if (!headers.has_ip || headers.labelled) return;
   const uint32_t link_bytes = frame.captured_length - headers.payload_bytes;
@@ -98,7 +100,8 @@ Tunnels::Path& Tunnels::learn(const Headers& outer, const Tunnel& tunnel, const 
   return path;
 }
 
-// It is wrong for a subscriber with a public address whose VPN is most of the capture.
+// Guesses whether a tunnel is a subscriber's own VPN. The guess is wrong for a subscriber with a
+// public address whose VPN is most of the capture.
 bool Tunnels::is_own_vpn(const Headers& outer, const Path& path, size_t depth) const {
   const Endpoint& from = outer.source;
   const Endpoint& to = outer.destination;
@@ -139,7 +142,7 @@ Tunnels::Outcome Tunnels::open(CapturedFrame& frame, Headers& headers) {
     ++opened_[static_cast<size_t>(tunnel->kind)];
     const bool is_session = tunnel->access != Access::none;
     inner.device = headers.device;
-    // That a mirror's packet came in says nothing of the frame inside it.
+    // A session's frame goes the same way as its outer packet. A mirrored frame need not.
     if (is_session || is_pseudowire) inner.crossing = headers.crossing;
     if (is_session) {
       enter_session(frame, *tunnel, headers, inner);

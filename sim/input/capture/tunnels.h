@@ -1,4 +1,4 @@
-// Opens mirrors and tunnels, but for those that a subscriber runs. docs/reference/inputs.md states
+// Opens mirrors and tunnels, except those that a subscriber runs. docs/reference/inputs.md states
 // the rules.
 #pragma once
 
@@ -27,9 +27,9 @@ class Tunnels {
   void survey_ordinary(uint64_t frames) { levels_[0].ordinary += frames; }
   // Learns from a frame ahead of its turn.
   void survey(CapturedFrame frame);
-  // Replaces both with the innermost that may be reached.
+  // Replaces `frame` and `headers` with the innermost frame that the rules allow it to reach.
   Outcome open(CapturedFrame& frame, Headers& headers);
-  // The last frame that was `joined` is left out of the counts.
+  // Takes the last `joined` fragment out of the counts, because a filter has dropped it.
   void forget_joined() { --joined_; }
   void report(InputSummary& summary) const;
 

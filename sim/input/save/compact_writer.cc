@@ -11,7 +11,7 @@ namespace {
 
 namespace format = uzone::internal::trace;
 
-// The format has no number for either, and a reader takes any that it does not know as such.
+// The format has no number for "unknown". A reader takes any number that it does not know as that.
 constexpr auto kUnknownOrigin = format::Origin{127};
 constexpr auto kUnknownLoss = format::Loss{127};
 

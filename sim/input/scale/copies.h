@@ -9,9 +9,10 @@
 
 namespace zonesim {
 
-// Packet p of copy c arrives at (time of p + offset of c) mod period, in each of the periods.
-// Both terms are sorted lists, so the arrivals are a merge of lanes: one lane for each member of
-// the shorter list, stepping round the longer. Copy 0 is the recording itself.
+// Packet p of copy c arrives at (time of p + offset of c) mod period, in each of the periods. The
+// times and the offsets are both sorted, so the arrivals can be merged from sorted *lanes*. There
+// is a lane for each member of the shorter list, and it steps through the longer list, wrapping
+// round. Copy 0 is the recording itself.
 class Copies final : public PacketStream {
  public:
   // `recording` is not empty and ends before `period_ns`; (loops + 1) * period_ns is below 2^64.

@@ -69,7 +69,7 @@ void add_common_warnings(InputSummary& summary) {
   for (std::string& warning : summary.warnings) warning.insert(0, summary.name + ": ");
 }
 
-// What scaling is for packets and calls alike.
+// The part of scaling that is the same for packets and for a trace's calls.
 template <typename Event>
 class ScaledPass : public Pass {
  public:

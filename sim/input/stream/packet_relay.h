@@ -15,9 +15,9 @@
 
 namespace zonesim {
 
-// The receiver gets every packet, in order, and is never called twice at once. The caller is the
-// one that reads, so that dropping a PacketRelay never waits on a silent pipe. No thread starts for
-// a short input, and if none can start, the caller's does the work.
+// The receiver gets every packet, in order, and is never called twice at once. The input is read on
+// the caller's thread, so destroying a PacketRelay never blocks on a silent pipe. No thread starts
+// for a short input, and if none can start, the caller's does the work.
 class PacketRelay {
  public:
   using Receiver = std::function<void(std::span<const Packet>)>;

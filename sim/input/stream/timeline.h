@@ -26,8 +26,9 @@ class Timeline {
   // The most frames in a row whose spacing can be taken back.
   static constexpr uint64_t kMaxProvisional = 4096;
 
-  // Spaced frames must not delay a later one that has a time of its own. Where they would, this
-  // calls squeeze(count, from_ns, to_ns): the last `count` frames belong between those two times.
+  // Returns the frame's time. Frames without a usable timestamp are spaced at the port's rate, but
+  // that must not delay a later frame which has one. If it would, this calls squeeze(count,
+  // from_ns, to_ns), and the caller moves the last `count` frames in between those two times.
   template <typename Squeeze>
   uint64_t place(int64_t timestamp_ns, uint32_t wire_length, Squeeze squeeze) {
     if (timestamp_ns > latest_ && latest_ != kNoTimestamp) [[likely]] {
@@ -41,7 +42,7 @@ class Timeline {
     return now_;
   }
 
-  // For a rate of 0.
+  // For a port rate of 0, at which nothing is ever squeezed.
   uint64_t place(int64_t timestamp_ns, uint32_t wire_length) {
     return place(timestamp_ns, wire_length, [](uint64_t, uint64_t, uint64_t) {});
   }

@@ -30,8 +30,8 @@ struct TraceCall {
   bool is_free;
   bool is_bulk;
   bool has_id;
-  bool is_uncached = false;  // the program had no cache to make it through
-  uint32_t failed = 0;       // objects that the program asked for in vain; then count is 0
+  bool is_uncached = false;  // the call bypassed the program's caches
+  uint32_t failed = 0;       // objects in an allocation that failed; then count is 0
 };
 
 class TraceStream {

@@ -59,7 +59,8 @@ std::optional<std::span<const uint8_t>> CompactBlocks::next() {
   }
   has_ended_ = !fill(kHeader + length);
   if (has_ended_) {
-    // A length that grew looks like a cut, except that the records are all there.
+    // A corrupt length that is too large looks like a truncated file. But then the records are all
+    // there, and some prefix of the bytes matches the checksum.
     if (starts_with_sum({window_.data() + kHeader, window_.size() - kHeader}, sum))
       refuse_block(fmt::format("its length is {}, but its checksum is of fewer bytes", length));
     return std::nullopt;

@@ -23,7 +23,7 @@ class CompactBlocks {
   size_t bytes_left() const { return window_.size(); }
   bool has_more() { return fill(1); }
 
-  // Throws InputError about the byte that is `into` the records of the last block.
+  // Throws InputError about the byte at offset `into` in the last block's records.
   [[noreturn]] void refuse_record(size_t into, std::string_view cause) const;
   [[noreturn]] void refuse(uint64_t offset, std::string_view cause) const;
 

@@ -157,7 +157,7 @@ class CompactTrace final : public TraceReader {
   DistinctNames names_;
   uint64_t oversized_ = 0;
 
-  // As they last were.
+  // The fields of the previous call, which a record repeats unless it gives new ones.
   uint64_t time_ns_ = 0;
   uint64_t count_ = 0;
   uint64_t cpu_ = 0;
@@ -166,7 +166,8 @@ class CompactTrace final : public TraceReader {
 
 }  // namespace
 
-// The rest of the magic is there to show damage, which deserves its own message.
+// Only the first bytes of the magic number decide. The rest exist to reveal a damaged file, which
+// gets its own error message.
 bool is_compact_trace(ByteWindow& window) {
   constexpr size_t kTellingBytes = 4;
   window.fill(kTellingBytes);

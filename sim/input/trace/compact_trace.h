@@ -8,7 +8,7 @@
 
 namespace zonesim {
 
-// Also if the file ends inside its magic number.
+// Also true for a file that ends inside the magic number.
 bool is_compact_trace(ByteWindow& window);
 
 // Reads the header at once.

@@ -96,7 +96,7 @@ class CsvTrace final : public TraceReader {
     return true;
   }
 
-  // Any other comment that starts the same way is only a comment.
+  // Reads a "# lost" comment. One that names no known cause is ignored.
   void read_loss(std::string_view text) {
     const size_t space = text.find(' ');
     const auto* const words = std::ranges::find(kLossWords, text.substr(0, space), &LossWords::key);
@@ -133,8 +133,8 @@ class CsvTrace final : public TraceReader {
     return call;
   }
 
-  // Counts the frees that the trace missed. Only the engine knows which objects a free with no id
-  // releases, so after one there is no telling.
+  // Counts ids that are allocated twice with no free between. It gives up after a free without an
+  // id, since only the engine knows which object that releases.
   void follow_id(const TraceCall& call) {
     constexpr uint64_t kOddMultiplier = 0x9e37'79b9'7f4a'7c15;
     follows_ids_ &= call.has_id || !call.is_free;

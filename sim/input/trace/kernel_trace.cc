@@ -104,11 +104,13 @@ class KernelTrace final : public TraceReader {
     const Live live = found->second;
     found->second.is_held = false;
     if (--found->second.objects == 0) live_.erase(found);
-    // If the names differ, the address changed caches in events that the trace lacks.
+    // If the free names another cache than the allocation did, the address was reused in events
+    // that the trace lacks.
     return live.is_certain && !event.cache.empty() ? zone_called(event.cache, 0) : live.zone;
   }
 
-  // With no pointer to follow, a free meets its allocation only if both are named or neither is.
+  // The zone of an event whose pointer the kernel hid. Frees cannot be matched by address, so if
+  // the allocations name no cache, the frees go to the unknown zone too.
   uint16_t place_hidden(const SlabEvent& event) {
     if (!event.is_free) hidden_are_unnamed_ = event.cache.empty();
     return zone_called(hidden_are_unnamed_ || event.cache.empty() ? kUnknownZone : event.cache,

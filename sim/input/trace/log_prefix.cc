@@ -48,7 +48,7 @@ bool take_date(std::string_view& line, bool any_day, LogPrefix& prefix) {
   const size_t colon = line.substr(0, kMaxPartBytes).find(':');
   if (colon == kNowhere || colon < 2 || !starts_like(line.substr(colon - 2), kClock)) return false;
   std::tm date{};
-  date.tm_year = 72;  // syslog gives no year, and this one has every day
+  date.tm_year = 72;  // syslog gives no year; a leap year makes every date valid
   date.tm_mday = 1;
   if (!read_day(line.substr(0, colon - 2), date) && !any_day) return false;
   const auto two_digits = [&](size_t at) { return (line[at] - '0') * 10 + line[at + 1] - '0'; };

@@ -20,7 +20,7 @@ struct LogPrefix {
   std::string_view cpu;            // printk names it for a message from an interrupt
 };
 
-// Removes the prefix from the line. Of the programs' tags it takes only the kernel's.
+// Removes the prefix from the line. A syslog tag is removed only if it is "kernel:".
 LogPrefix take_log_prefix(std::string_view& line);
 
 }  // namespace zonesim

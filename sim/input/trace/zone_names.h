@@ -1,4 +1,5 @@
-// Each spelling is a zone of its own: notices names that were meant to be one, and parts twins.
+// Zones are told apart by their exact names. This warns of names that look alike, and renames zones
+// that have the same one.
 #pragma once
 
 #include <cstdint>

@@ -39,7 +39,7 @@ constexpr Content content_of(Behaviour behaviour) {
   }
 }
 
-// Von Neumann's method, which needs only comparisons.
+// An exponential variate by von Neumann's method, which needs no floating point.
 uint64_t exponential(Random& random, uint64_t mean) {
   for (uint64_t whole = 0;; ++whole) {
     const uint64_t fraction = random.next();
@@ -97,7 +97,8 @@ GeneratedPacket Generator::next() {
     } else {
       trains_.postpone_first(now_ns + train.gap_ns);
     }
-    // A flow's hash is 0 only in the dialogue that brings its subscriber back.
+    // Drop an offline subscriber's packets. A hash of 0 marks the PPPoE dialogue that reconnects
+    // it, which must get through.
     if (train.flow.hash != 0 && now_ns < online_from_ns_[train.flow.subscriber]) continue;
     if (!first_packet_ns_) first_packet_ns_ = now_ns;
     const bool has_session = !is_discovery(train.flow.content) || train.kind != PacketKind::control;
@@ -166,7 +167,8 @@ void Generator::start_transfer(uint64_t now_ns, Flow flow, uint32_t segments, Di
                   .direction = direction});
 }
 
-// Slow start, then full windows: each far faster than the plan, but within it on average.
+// Slow start, then full windows. Each window is sent far faster than the subscriber's plan, but the
+// pauses keep the average within it.
 void Generator::send_round() {
   const uint64_t now_ns = transfers_.due_ns();
   Transfer& transfer = transfers_.first();

@@ -7,7 +7,7 @@
 namespace zonesim {
 namespace {
 
-// Everything is escaped. The policy is a second line of defence.
+// Everything is escaped. The Content-Security-Policy is a second line of defence.
 constexpr std::string_view kHead = R"(<!DOCTYPE html>
 <html lang="en">
 <head>

@@ -182,8 +182,8 @@ bool overlap(const Stroke& a, const Stroke& b) {
   return shared >= 2;
 }
 
-// Lines that lie on each other take turns, a dash each. Where they part, a dash falls on its own
-// line and cannot be seen.
+// Where lines overlap, draws them as alternating dashes so that each colour shows. Where they part,
+// each line's dashes fall on its own solid line and cannot be seen.
 void interleave(Canvas& canvas, const std::vector<Stroke>& strokes) {
   constexpr size_t kDash = 9;
   std::vector<std::vector<const Stroke*>> groups;

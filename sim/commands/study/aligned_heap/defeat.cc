@@ -59,7 +59,7 @@ std::vector<uint64_t> rejections(heap::Search search, std::span<const Call> call
   struct alignas(kVectorAlign) Line {
     std::byte bytes[kVectorAlign];
   };
-  // Beyond its bytes, no call needs three lines for tag, rounding and gap.
+  // Three cache lines for each call are more than enough for its tag, rounding and alignment gap.
   const size_t lines = 1 + rounds * (bytes_of(calls) / sizeof(Line) + 3 * calls.size());
   const auto memory = std::make_unique_for_overwrite<Line[]>(lines);
   heap::Heap heap(std::as_writable_bytes(std::span(memory.get(), lines)), search);

@@ -1,4 +1,4 @@
-// The test vector: the smallest sequence of calls that defeats round-up but not the padded search.
+// Finds the smallest sequence of calls that defeats the round-up search but not the padded one.
 #pragma once
 
 #include <cstdint>

@@ -20,7 +20,7 @@ std::vector<Finding> judge(const Figures& figures);
 std::string verdict(const Figures& figures);
 std::string conclude(const Figures& figures);
 
-// The time-stamp counter runs on while another program has the core.
+// Warns if another program shared the core, since the time-stamp counter counts that time too.
 std::vector<std::string> warnings(const Figures& figures);
 
 }  // namespace zonesim::aligned_heap

@@ -17,7 +17,8 @@ namespace {
 
 constexpr size_t kSlack = 4 << 20;
 
-// A table that grows by half has left, at worst, three times its last size behind it.
+// A table that grows by half each time has used, with all its earlier copies, at most three times
+// its final size.
 size_t heap_bytes(uint64_t tunnels) {
   const size_t table = 3 * (kTableEntry * 3 / 2);
   return kSlack + tunnels * (table + kRecords.back().most + 2 * kVectorAlign + 2 * heap::kTagBytes);

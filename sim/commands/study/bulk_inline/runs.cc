@@ -39,7 +39,7 @@ class SharedZone {
   void free_bulk(std::span<void*> items) { library_.free_bulk(zone_, items.data(), items.size()); }
 
  private:
-  const SharedLibrary library_;  // a copy, so that a call loads no more than one through the GOT
+  const SharedLibrary library_;  // a copy, so that a call needs one load, as through the GOT
   uzone_zone* zone_;
 };
 

@@ -9,7 +9,8 @@
 
 namespace zonesim::bulk_inline {
 
-// It stays loaded. A call through one of these is what uzone.h's `noplt` compiles to.
+// The library's functions. It is never unloaded. A call through one of these pointers is the same
+// code as uzone.h's `noplt` calls compile to.
 struct SharedLibrary {
   std::filesystem::path path;
   decltype(&uzone_create_sized) create;

@@ -9,7 +9,7 @@
 
 namespace zonesim::half_flush {
 
-// The old rule holds 3/2 of its size, so this size gives it the published real capacity.
+// DPDK 22.11's cache holds 1.5 times its size, so kSize gives it the published real capacity.
 inline constexpr uint32_t kSize = 256;
 inline constexpr uint32_t kCapacity = 384;
 

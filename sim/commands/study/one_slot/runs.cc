@@ -65,7 +65,7 @@ struct TimedPort {
   OwnedCache* cache;
 };
 
-// It is its cache's observer, too.
+// Counts allocations. It also serves as its cache's observer, to count slot hits.
 struct CountingPort {
   void* alloc() {
     void* const item = cache->alloc(*this);
