@@ -71,8 +71,8 @@ class InlinedPool {
   std::unique_ptr<uzone_zone, void (*)(uzone_zone*)> zone_{nullptr, uzone_destroy};
 };
 
-// Loaded, since the static library has the same names. A call through a pointer is what a program
-// that is linked with it makes.
+// Finds a function in the shared library. That is loaded with dlopen, since the static library has
+// the same names. A call through the pointer is the same code as a linked program would run.
 template <class Function>
 Function* shared(const char* name) {
   const char* const file = std::getenv("UZONE_SHARED_LIBRARY");

@@ -10,7 +10,8 @@
 
 namespace bench {
 
-// A Port around another. Each time includes one reading of the clock, which the floor shows.
+// A Port that times each call on another. Each time includes one reading of the clock, whose cost
+// the floor subject shows.
 template <class Port>
 struct TimedCalls {
   using Clock = std::chrono::steady_clock;

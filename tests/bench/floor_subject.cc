@@ -4,7 +4,8 @@
 namespace bench {
 namespace {
 
-// Every allocation gives the thread's one item.
+// The *floor*: no allocator at all, to show what the loops cost. Every allocation returns the
+// thread's one item.
 class NoPool {
  public:
   struct Port {

@@ -14,8 +14,8 @@
 
 namespace bench {
 
-// The compiler must assume that something unseen reads the pointer, and all memory. So it cannot
-// cancel a free against an allocation, or keep a cache in registers from call to call.
+// After this, the compiler must assume that something unseen reads the pointer, and all memory. So
+// it cannot cancel a free against an allocation, or keep a cache in registers from call to call.
 [[gnu::always_inline]] inline void escape(const void* pointer) {
   asm volatile("" : : "r"(pointer) : "memory");
 }

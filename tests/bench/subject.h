@@ -126,7 +126,8 @@ Subject subject_of(std::string name, Kind kind, Extra... extra) {
   const auto prepare = [kind, extra...](const Case& one) -> Sampler {
     const bool has_limits = kind == Kind::ours || kind == Kind::mempool;
     if (one.pools.front().limit != 0 && !has_limits) return {};
-    // Each sample has new pools. They are made while the last ones stand, and so lie elsewhere.
+    // Each sample has new pools. They are made before the last ones are destroyed, and so lie at
+    // other addresses.
     return [&one, extra..., trial = std::shared_ptr<Trial<Pool>>(),
             laps = uint64_t{0}](size_t round) mutable {
       trial = std::make_shared<Trial<Pool>>(one, round * one.pools.size(), extra...);

@@ -12,7 +12,7 @@ class Interrupts {
  public:
   // Once, before any is made.
   static void install();
-  // A signal would wake a sleeper whose wake-up was lost.
+  // Block signals while sleeping for items: one would wake the sleeper, and so hide a lost wake-up.
   static void block(bool blocked);
 
   Interrupts(World& world, uint64_t first_stamp);

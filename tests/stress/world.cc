@@ -29,7 +29,7 @@ std::string_view usual_policy;
 
 Subject& subject_of(void* context) { return *static_cast<Subject*>(context); }
 
-// Counts one more in `count`, but for the one call in 500 that it fails.
+// Fails one call in 500, and counts each of the others in `count`.
 bool count_or_fail(Subject& subject, Counter& count) {
   if (subject.hook_calls.add() % 500 == 0) return false;
   count.add();
@@ -100,7 +100,8 @@ World::World(std::string_view policy) : pool_items_(kPoolItems) {
         {.name = "unrecovered", .size = 64, .policy = "uma:size=6,recover=off"});
   start(general.emplace_back(),
         {.name = "slot first", .size = 64, .limit = 3000, .slot_first = true});
-  // Its pages are there from the start and stay, so a failing mmap is no excuse.
+  // This zone's pages are mapped at the start and kept, so it must give its full limit even while
+  // mmap fails.
   start(exact, {.name = "exact",
                 .size = 64,
                 .limit = kExactLimit,

@@ -18,7 +18,8 @@ inline constexpr size_t kExactLimit = 80;
 inline constexpr size_t kHighestLimit = 1500;
 inline constexpr size_t kScarceLimit = 4;
 
-// Relaxed, so that the books give ThreadSanitizer no ordering that the zones do not.
+// A relaxed counter, so that the test's own bookkeeping adds no ordering that could hide a race
+// from ThreadSanitizer.
 class Counter {
  public:
   int64_t add(int64_t n = 1) { return value_.fetch_add(n, std::memory_order_relaxed) + n; }

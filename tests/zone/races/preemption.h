@@ -31,7 +31,7 @@ class Preemption {
   void arm();
   bool happened() const { return happened_; }
 
-  // For those calls.
+  // The wrapped mutex and memory calls report each point through this.
   static void reach(Point point);
 
  private:

@@ -141,8 +141,8 @@ Test(record, numbers_zones_apart_unless_one_takes_the_place_of_its_twin) {
   cr_assert(trace.calls.front().zone == 0 && trace.calls.back().zone == 1);
 }
 
-// With every item in demand, an allocation in front of the free that allowed it would show as more
-// live items than the zone has.
+// Every item is in demand. So if an allocation were written before the free that allowed it, the
+// trace would show more live items than the zone has.
 Test(record, never_reuses_an_item_before_its_free) {
   constexpr int64_t kItems = 2;
   constexpr int kThreads = 4;
