@@ -19,7 +19,8 @@ static_assert(sizeof(CpuFront) == 1 << 7 && offsetof(CpuFront, hits.top) == 0 &&
 
 constexpr int kMarkedBelowZero = 2;
 
-// With no fence to rely on, every loan ends out of line, in was_recalled().
+// Without rseq there is no fence. This gate value, which is not "open", sends the end of every
+// burst out of line, to was_recalled().
 constexpr uint64_t kGateWithoutRseq = 3;
 
 // A new front has a closed slot and no bucket, so every hit misses until someone opens it.
@@ -34,7 +35,7 @@ CpuFronts::Lease leased(CpuFront& cpu, uint64_t top) {
   return CpuFronts::Lease(&cpu);
 }
 
-// Only where no sequence can run on the front.
+// Checks a front out with a compare-and-swap. That is safe only if no sequence can run on it.
 CpuFronts::Lease try_to_mark(CpuFront& cpu, uint64_t& top) {
   const std::atomic_ref shared(cpu.hits.top);
   top = shared.load();
@@ -49,7 +50,7 @@ CpuFronts::CpuFronts()
     : storage_(make_fronts()),
       all_(storage_.get() + kMarkedBelowZero, cpu_number_limit()),
       uses_rseq_(rseq_usable()) {
-  shut_door();  // it may throw now, and not in stop()
+  shut_door();  // allocates on first use: better to throw here than in stop()
   connect(own_door_);
   for (CpuFront& cpu : all_) lower_gate(cpu);
 }

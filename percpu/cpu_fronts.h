@@ -1,11 +1,12 @@
-// One front for each CPU, and the protocol by which a thread gets one to itself.
+// One *front* (a cache's slot and buckets, see front.h) for each CPU, and the protocol by which a
+// thread gets exclusive use of one. hits.h explains marks and the gate, and rseq.h doors.
 //
 // A front has at most one user at a time:
 //   - a sequence running on its CPU, while its top has no mark;
 //   - the thread that checked it out or borrowed it, on whichever CPU that thread now runs.
-// A thread checks out its own CPU's front in a sequence, or any front once the doors are shut and
-// fenced. Without rseq there are no sequences, and every call checks one out with a
-// compare-and-swap.
+// A thread checks out its own CPU's front in a restartable sequence. To check out another CPU's, it
+// must first shut the doors and fence that CPU, so that no sequence is running there. Without rseq
+// there are no sequences, and every call checks a front out with a compare-and-swap.
 #pragma once
 
 #include <uzone/percpu/front.h>
@@ -22,8 +23,10 @@ namespace uzone::internal {
 // Two cache lines, because x86 fetches them in pairs.
 struct alignas(128) CpuFront {
   uzone_internal_hits hits = kNoHits;
-  bool fenced = false;  // since the doors were shut; it belongs to whoever stops and restarts
-  Front front;          // up to date only while it is checked out
+  // This CPU has been fenced since the doors were shut. Only the thread that stops and restarts the
+  // fronts uses this.
+  bool fenced = false;
+  Front front;  // up to date only while it is checked out
 };
 
 class CpuFronts {
@@ -37,29 +40,31 @@ class CpuFronts {
   CpuFronts(const CpuFronts&) = delete;
   CpuFronts& operator=(const CpuFronts&) = delete;
 
-  // What a shut door points to.
+  // What a shut door points to: an array of dummy fronts, on which every call misses.
   static void* shut_door();
-  // From now on `door`, which outlives this, leads here unless the fronts are stopped.
+  // From now on, keeps `door` pointing at these fronts, or shut while they are stopped. It must
+  // outlive this object.
   void connect(void*& door);
-  // Shuts it until it is connected again. Any thread may call either at any time.
+  // Shuts `door` until it is connected again. Any thread may connect or disconnect at any time.
   void disconnect(void*& door);
-  // One that is always connected.
+  // A door that is always connected, for out-of-line code.
   void* const* own_door() const { return &own_door_; }
 
   bool uses_rseq() const { return uses_rseq_; }
 
-  // The current CPU's front, or null if it is taken or stopped. Neither call waits.
+  // Checks out the current CPU's front. Null if it is taken or the fronts are stopped. Neither this
+  // nor lend() waits.
   Lease check_out();
-  // The same for a burst. It leaves `loan` alone if it fails.
+  // The same, but lends the front to a burst. It leaves `loan` alone if it fails.
   bool lend(uzone_internal_loan& loan);
-  // Whether a stop wants the front that a loan has just gone back to.
+  // Whether stop() asked for this front while a burst had it on loan.
   static bool was_recalled(uzone_internal_hits& home);
 
-  // Callers of the calls below take turns, and hold no lease.
+  // Only one thread at a time may use the calls below, and it must not have a front checked out.
 
   // Keeps new users off all the fronts until restart().
   void stop();
-  // The same when no other call can be under way, which needs no fence.
+  // stop() without the fence, for when no other call can be under way.
   void stop_idle();
   // Checks out a front of any CPU, waiting for a miss to end. Null if it is lent, if its CPU could
   // not be fenced, or if the fronts have been restarted.
@@ -85,7 +90,7 @@ class CpuFronts {
   bool uses_rseq_;
   std::atomic<bool> stopped_ = false;
   void* own_door_ = nullptr;
-  std::atomic<size_t> used_ = 0;  // no front from this one on has ever been checked out
+  std::atomic<size_t> used_ = 0;  // fronts from this index on have never been checked out
   std::mutex doors_mutex_;
   std::array<void**, 3> doors_ = {};
 };

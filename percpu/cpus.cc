@@ -11,8 +11,8 @@
 namespace uzone::internal {
 namespace {
 
-// The kernel refuses a mask too short for its highest possible CPU. Asking so needs no /sys, which
-// a container may lack or fake.
+// Finds the limit by trial: the kernel refuses an affinity mask that is too short for its highest
+// possible CPU. This needs no /sys, which a container may lack or fake.
 size_t probe_cpu_number_limit() {
   uint64_t mask[kMostCpus / 64];
   for (size_t cpus = 64; cpus < kMostCpus; cpus += 64) {

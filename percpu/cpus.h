@@ -11,7 +11,8 @@ namespace uzone::internal {
 
 inline constexpr size_t kMostCpus = 8192;  // the largest NR_CPUS that Linux can be built with
 
-// Above every CPU number that the kernel can report, whatever the affinity mask or hotplug do.
+// A number above every CPU number that the kernel can report, whatever the affinity mask or hotplug
+// do.
 size_t cpu_number_limit();
 
 // Where the thread ran a moment ago.
@@ -31,8 +32,8 @@ bool rseq_usable();
 // False if the kernel refuses, as a sandbox may after start-up. Requires rseq_usable().
 bool rseq_fence();
 
-// The same for one CPU at a time, with no membarrier: to run on a CPU is to preempt whoever was
-// there. The thread's affinity is put back at the end.
+// The same fence for one CPU at a time, without membarrier. Moving this thread onto a CPU preempts
+// whatever ran there, which restarts its sequence. The destructor restores the thread's affinity.
 class CpuTour {
  public:
   CpuTour();

@@ -2,7 +2,7 @@
 
 namespace uzone::internal {
 
-// No helper is called here: the attribute would not reach into it.
+// Do not call helpers here: the attribute would not apply to them.
 [[gnu::no_sanitize_thread]] size_t sample_size(const uzone_internal_hits& hits, size_t most) {
   const volatile uzone_internal_hits& seen = hits;
   const size_t stacked = ((seen.top & ~UZONE_TOP_MARKS) - seen.bottom) / sizeof(void*);

@@ -1,5 +1,6 @@
-// The front of a cache, as a miss sees it: the slot and the bucket stacks, which the caller has to
-// itself. Inlined hits work on a copy of four of its words: see hits.h.
+// A cache's *front* is the part that serves calls without the depot: its one-item slot and its
+// stacks of items, each in a bucket. This is the front as a miss sees it, when no other thread can
+// touch it. Inlined hits work on a copy of four of its words: see hits.h.
 #pragma once
 
 #include <uzone/percpu/copy.h>
@@ -114,13 +115,14 @@ struct Front {
   // Without the cross bucket.
   size_t size() const { return (slot.full() ? 1 : 0) + stack.size() + other.size(); }
 
-  // Takes over what hits have done since write_to(). `top` is theirs, without its mark.
+  // Copies in the changes that hits have made since write_to(). `top` is hits.top without its mark.
   void read_from(const uzone_internal_hits& hits, uint64_t top) {
     slot.value_ = hits.slot;
     stack.top = uzone_internal_place(top);
   }
 
-  // `top` goes last, since it clears the mark that keeps others off.
+  // Copies the front out for hits to use. `top` is stored last, since that clears the mark which
+  // keeps other threads off.
   void write_to(uzone_internal_hits& hits) const {
     hits.slot = slot.value_;
     hits.bottom = reinterpret_cast<uintptr_t>(stack.bottom);
@@ -130,7 +132,7 @@ struct Front {
   }
 };
 
-// Of a front with no bucket.
+// The hit state of a front with no bucket: every call misses.
 inline constexpr uzone_internal_hits kNoHits = {.top = 0,
                                                 .slot = UZONE_SLOT_CLOSED,
                                                 .bottom = 0,
@@ -138,8 +140,8 @@ inline constexpr uzone_internal_hits kNoHits = {.top = 0,
                                                 .gate = UZONE_GATE_OPEN,
                                                 .out_of_sight = 0};
 
-// The items in a cache, from a thread that does not own it. The race is tolerated: a read that
-// falls in a change of buckets gives nonsense, which is cut down to `most`.
+// Counts the items in a cache that another thread may be using. The race is tolerated: a read
+// during a change of buckets gives nonsense, which is capped at `most`.
 size_t sample_size(const uzone_internal_hits& hits, size_t most);
 
 }  // namespace uzone::internal

@@ -9,15 +9,16 @@
 #define UZONE_SLOT_EMPTY 0
 #define UZONE_SLOT_CLOSED 1
 
-// A mark in `top` says that someone has taken the cache. It makes `top` negative, which fails an
-// allocation's signed test against `bottom`, and huge, which fails a free's unsigned test against
-// `limit`. So a hit needs no test of its own for it.
+// A *mark* in the high bits of `top` says that someone has taken the cache. It makes `top`
+// negative, which fails an allocation's signed test against `bottom`, and huge, which fails a
+// free's unsigned test against `limit`. So a hit needs no test of its own for it.
 #define UZONE_TOP_CHECKED_OUT 0xa000000000000000U  // for one miss or drain
 #define UZONE_TOP_LENT 0xc000000000000000U         // to a burst, for as long as it likes
 #define UZONE_TOP_MARKS 0xe000000000000000U
 
-// Another thread raises `gate` to ask for the cache's items. An owner's allocations compare against
-// it, and a burst looks at it as it ends.
+// The *gate* is how another thread asks for a cache's items: it *raises* the gate, by setting it to
+// UZONE_GATE_RECALLED. The owner's allocations fold the gate into the comparisons that they make
+// anyway, and so miss from then on. A burst looks at the gate when it ends.
 #define UZONE_GATE_OPEN 1
 #define UZONE_GATE_RECALLED INT64_MAX
 
@@ -29,15 +30,16 @@ struct uzone_internal_hits {
   uint64_t bottom;
   uint64_t limit;
   uint64_t gate;
-  uint64_t out_of_sight;  // items in a second bucket, for statistics
+  uint64_t out_of_sight;  // items in a second bucket or the cross bucket, for statistics
 };
 
-// A program mostly makes runs of allocations and of frees, in which only the first finds the slot.
+// A branch hint for the slot. Programs mostly allocate and free in runs, and only the first call of
+// a run can use the slot.
 #define UZONE_IN_SLOT(condition) __builtin_expect_with_probability(!!(condition), 1, 0.25)
 
 UZONE_INLINED void** uzone_internal_place(uint64_t address) { return (void**)(uintptr_t)address; }
 
-// Spares the caller's test for null.
+// Lets the compiler drop the caller's test for null.
 UZONE_INLINED void* uzone_internal_not_null(void* item) {
   if (!item) __builtin_unreachable();
   return item;

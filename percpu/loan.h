@@ -1,5 +1,6 @@
-// A cache on loan to a burst. The burst works on a copy whose address is never taken, so the
-// compiler keeps it in registers. Nobody waits for a loan: others find the cache marked, and miss.
+// A *loan* is a cache that a burst has borrowed. The burst works on this copy, whose address is
+// never taken, so the compiler keeps it in registers. No other thread waits for a loan to end: it
+// finds the cache marked as lent, and misses.
 #pragma once
 
 #include <uzone/percpu/hits.h>
@@ -11,7 +12,7 @@ struct uzone_internal_loan {
   uint64_t slot;
   uint64_t bottom;
   uint64_t limit;
-  struct uzone_internal_hits* home;  // null if no cache was to be had: then every call misses
+  struct uzone_internal_hits* home;  // the cache; null if none was free, and every call misses
 };
 
 UZONE_INLINED void uzone_internal_hold_nothing(struct uzone_internal_loan* loan) {
@@ -30,8 +31,8 @@ UZONE_INLINED void uzone_internal_hold(struct uzone_internal_loan* loan,
   loan->home = home;
 }
 
-// Hides where a word comes from. Or GCC, seeing neighbouring words stored together, keeps the whole
-// loan in a vector register, and takes it apart again for each hit.
+// Hides from the optimiser where a word comes from. Otherwise GCC sees neighbouring words stored
+// together, keeps the whole loan in a vector register, and takes it apart again for each hit.
 UZONE_INLINED uint64_t uzone_internal_scalar(uint64_t word) {
   __asm__("" : "+r"(word));
   return word;
@@ -68,8 +69,9 @@ UZONE_INLINED bool uzone_internal_borrow_owned(struct uzone_internal_loan* loan,
   return true;
 }
 
-// False if the lender must be told. It raises the gate, fences every CPU and then reads `top`, so
-// either it finds the cache returned, or this finds the gate raised.
+// Returns the cache. False if its gate is raised, and the caller must then tell the lender. A
+// thread that wants the items raises the gate, fences every CPU and then reads `top`. So either
+// that thread finds the cache returned, or this one finds the gate raised.
 UZONE_INLINED bool uzone_internal_repay(const struct uzone_internal_loan* loan) {
   struct uzone_internal_hits* const home = loan->home;
   if (UZONE_UNLIKELY(!home)) return true;

@@ -31,8 +31,8 @@
 #include <uzone/percpu/portable/rseq.h>
 #endif
 
-// A zone's doors. Of the two for single calls, one is always shut, so that a zone that passes its
-// slot by pays nothing for it.
+// A zone's doors. Single calls try `stack_first`, then `slot_first`, and one of the two is always
+// shut. So a zone that does not use its slot on hits pays nothing for the slot's code.
 struct uzone_internal_doors {
   void* stack_first;
   void* slot_first;

@@ -1,7 +1,8 @@
 // Keeps a shared object that inlines a restartable sequence from ever being unloaded.
 //
 // After a hit, the thread's rseq area still points at the sequence's descriptor, and the kernel
-// reads that when it next preempts the thread. Clearing the pointer would cost every hit a store.
+// reads that when it next preempts the thread. Clearing the pointer would cost every hit a store,
+// so the descriptor must stay mapped instead.
 #pragma once
 
 #if defined(__PIC__) && !defined(__PIE__)

@@ -20,7 +20,8 @@ using Numbers = std::vector<int>;
 using std::to_string;
 
 constexpr size_t kMostCpusInGroup = 16;
-// A last level that fewer CPUs share is one core's own, as on machines that hide their shared one.
+// A last-level cache that fewer CPUs share is taken for one core's private cache. Some machines
+// hide their shared one.
 constexpr size_t kFewestCpusOnSharedCache = 3;
 
 // Empty if it cannot be read. The "c" keeps stdio from being a cancellation point.

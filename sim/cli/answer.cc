@@ -32,7 +32,7 @@ std::string render(const Reply& reply, Format format) {
     case Format::csv:
       return render_csv(reply.rows);
     case Format::markdown: {
-      // It gets pasted somewhere, and standard error does not go with it.
+      // Markdown gets pasted elsewhere without standard error, so it carries the warnings itself.
       Document document = reply.document;
       for (const std::string& warning : reply.warnings) {
         document.emplace_back(Paragraph{"Warning: " + warning});
@@ -52,7 +52,7 @@ std::string render_page(const Reply& reply, const Invocation& invocation) {
                                       .footer = std::string("Made by zonesim ") + version()});
 }
 
-// The file finished last would replace the others.
+// Two outputs must not name one file, or the one that finishes last would replace the other.
 void refuse_shared_outputs(const Invocation& invocation) {
   std::map<std::filesystem::path, std::string> flags;
   const auto add = [&](const std::string& flag, const std::string& name) {
@@ -77,7 +77,7 @@ bool has_cold_lines(const Json& result) {
   });
 }
 
-// A command that has a flag for the cache model goes by that.
+// Turns the cache model on. A command that has a flag for it goes by that flag, so set it too.
 void ask_for_lines(const Command& command, Request& request) {
   request.scenario.models_lines = true;
   for (const CommandOption& option : command.options) {
@@ -85,7 +85,8 @@ void ask_for_lines(const Command& command, Request& request) {
   }
 }
 
-// Before the long work. The page checks for itself that it replaces no file that is read.
+// Call this before the long work. It also refuses outputs that would overwrite the baseline, except
+// the HTML page, which makes that check itself.
 Json load_baseline(const Invocation& invocation, const std::string& path) {
   Json baseline = read_baseline(path, invocation.command->name);
   const std::string kept[] = {path};
@@ -132,7 +133,7 @@ Ending answer(const Invocation& invocation) {
     add_change(reply, change);
     failures = gate_failures(change);
   }
-  // A report on the terminal opens with them anyway.
+  // Repeat the doubts on standard error, unless a report on the terminal opens with them anyway.
   if (invocation.format != Format::table || isatty(STDOUT_FILENO) == 0) {
     for (const std::string& doubt : reply.doubts) complain("warning: " + doubt);
   }

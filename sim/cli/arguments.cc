@@ -98,7 +98,8 @@ void add_outputs(CLI::App& sub, Invocation& invocation) {
       ->group("Output");
 }
 
-// They are no part of the request, so a result that is run again does not repeat them.
+// The baseline options are kept out of the request, so that running a saved result again does not
+// repeat them.
 void add_baseline_options(CLI::App& sub, Invocation& invocation) {
   const auto add = [&](const char* flag, const char* placeholder, const CLI::callback_t& set,
                        const char* help) {

@@ -22,7 +22,8 @@ bool has(const Names& names, std::string_view name) {
   return std::find(names.begin(), names.end(), name) != names.end();
 }
 
-// Another input replaces the files that followed the old one, and any format replaces any other.
+// Whether a flag overrides this setting of a scenario file. A new input also overrides the file's
+// rotated captures ("then"), and any output format overrides any other.
 bool is_overridden(const OptionParser& parser, const std::string& name) {
   Names rivals = {"json", "csv", "markdown"};
   if (!has(rivals, name)) rivals = {name};
@@ -109,12 +110,13 @@ void load_scenario(const OptionParser& parser, const Command& command, Request& 
   if (workload == nullptr) return;
   for (const auto& [option, text] : workload->defaults) {
     if (option == "stack" && request.scenario.router.driver != Driver::none) continue;
-    // A sweep's list of the same name leaves the scenario's value, its reference, to be set here.
+    // If a sweep was given a list for this option, the workload's default still sets the reference
+    // value.
     const std::string name(option);
     if (!has(parser.taken, name) || !parser.is_given(name) || request.options.contains(name))
       set_option(request.scenario, name, text);
   }
-  // The workload's stack gives way to that of each driver in a list.
+  // In a sweep, each driver of a list must be free to replace the workload's stack with its own.
   if (command.take_option != nullptr && !parser.is_given("stack"))
     request.scenario.router.given.stack = false;
 }

@@ -25,7 +25,7 @@ constexpr int kRegressed = 3;
 constexpr int kInterrupted = 128 + SIGINT;
 constexpr int kClosedPipe = 128 + SIGPIPE;
 
-// `bazel run` starts a program in its own tree, and says here where the user stood.
+// `bazel run` starts a program in its own tree, and puts the user's directory in this variable.
 void return_to_users_directory() {
   const char* const directory = std::getenv("BUILD_WORKING_DIRECTORY");
   if (directory == nullptr || *directory == '\0' || chdir(directory) == 0) return;
@@ -33,7 +33,7 @@ void return_to_users_directory() {
 }
 
 int run(int argc, const char* const* argv) {
-  // zonesim links uzone, and its input may be the very file that the variable names.
+  // zonesim links uzone, so it would record itself, perhaps over the very file that it is to read.
   unsetenv("UZONE_RECORD");
   spare_address_space();
   return_to_users_directory();

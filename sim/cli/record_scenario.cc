@@ -30,7 +30,9 @@ bool is_commands_own(const Command& command, std::string_view name) {
                      [&](const CommandOption& option) { return option.name == name; });
 }
 
-// In a sweep, these follow the options that vary. Their first cell's values would pin them.
+// Some options follow others: the driver sets the stack, for example. If a sweep varies the leader,
+// saving one cell's value would pin the follower. This returns what to save instead, or nothing if
+// the option's own value will do.
 std::optional<Texts> unpinned(const Request& request, const std::string& name) {
   const auto varies = [&](const std::string& other) {
     const auto varied = request.options.find("vary");
@@ -49,7 +51,7 @@ std::optional<Texts> unpinned(const Request& request, const std::string& name) {
   return std::nullopt;
 }
 
-// What says where results go is left out, so that running one again overwrites nothing.
+// The options that name outputs are left out, so that running a result again overwrites nothing.
 StoredScenario record_of(const Command& command, const Request& request, const Texts& taken) {
   StoredScenario record{{}, version()};
   const auto add = [&](const std::string& name, const Texts& texts) {

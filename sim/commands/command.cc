@@ -21,7 +21,7 @@ std::optional<uint64_t> Request::quantity(const std::string& name, Unit unit, ui
                         format_quantity(high, unit == Unit::bytes ? Unit::count : unit), text));
 }
 
-// 0.05 might mean 5% or a twentieth of one, so only 0 may go without its sign.
+// The percent sign is required, except after 0, because a bare 0.05 might mean 5% or 0.05%.
 std::optional<double> Request::share(const std::string& name, double low, double high) const {
   if (!options.contains(name)) return std::nullopt;
   const std::string& text = options.at(name).back();

@@ -60,14 +60,15 @@ struct Command {
   WithoutInput without_input = WithoutInput::refuses;
   bool simulates = true;  // else it takes the input's options alone
   bool times = false;
-  // One with the name of a scenario's option takes that one's place.
+  // The command's own options. One with the same name as a scenario option replaces that option.
   std::span<const CommandOption> options = {};
-  // If set, the command takes such a name in place of an input, and of a scenario's options only
-  // those listed.
+  // If set, the command takes a name in place of an input, and this is the help for it. Of the
+  // scenario options it then takes only `scenario_options`.
   const char* names = nullptr;
   std::span<const std::string_view> scenario_options = {};
-  // If set, the command reads snapshots, and this describes the second: its option "later". The
-  // router's options and those listed reach it as its own, so that it sees which were given.
+  // If set, the command reads snapshots, and this is the help for the second one, which it gets as
+  // the option "later". The router's options and `scenario_options` reach it as its own options, so
+  // that it can tell which were given.
   const char* later = nullptr;
   // If set, it gets each use of a scenario's option in place of set_option, and may keep lists.
   void (*take_option)(Request&, const ScenarioOption&, const std::string& text) = nullptr;

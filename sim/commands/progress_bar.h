@@ -5,7 +5,7 @@
 
 namespace zonesim {
 
-// It leaves the line blank.
+// The destructor erases the bar.
 class ProgressBar {
  public:
   ProgressBar();

@@ -1,4 +1,5 @@
-// Lays a zone's timeline out on an axis that silence cannot flatten.
+// Lays a zone's timeline out on an axis, shortening long silences so that they do not squeeze the
+// rest.
 #include "sim/report/occupancy.h"
 
 #include <algorithm>

@@ -113,7 +113,8 @@ class DriverTxRings {
       while (length > room(ring) && ring.sent() >= batch_)
         calls_.reclaim(cpu, ring.buffers, batch_);
     }
-    // In a ring little larger than a batch, the remainder could shut chains out for ever.
+    // Free a last partial batch too. In a ring little larger than a batch, it could otherwise keep
+    // a long chain out for ever.
     if (length > room(ring) && ring.leaving_ns.empty() && ring.completions.empty()) {
       calls_.reclaim(cpu, ring.buffers, ring.buffers.size());
       ring.unreported = 0;

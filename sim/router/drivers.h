@@ -10,7 +10,8 @@
 
 namespace zonesim {
 
-// Whose code runs the rings. Several drivers share one.
+// A *habit* is a way of refilling RX rings and freeing TX rings. Several drivers may share one.
+// `prompt` is the model's own, used when no driver is named.
 enum class Habit : uint8_t { prompt, intel, mlx5, virtio, iflib };
 
 struct DriverInfo {
@@ -30,8 +31,8 @@ Habit habit_of(const RouterOptions& options);
 // Sets the stack, the refill's size and the TX batch to the driver's, unless they are `given`.
 void follow_driver(RouterOptions& options);
 
-// The same router with another driver, as --driver gives it. A size that is only the present
-// driver's own does not count as given, so a saved scenario gets what its command line got.
+// The same router with another driver, as --driver gives it. A size that equals the present
+// driver's default does not count as given, so a saved scenario behaves as its command line did.
 RouterOptions with_driver(RouterOptions options, Driver driver);
 
 // Throws a UsageError unless the model has the driver on the stack.

@@ -12,7 +12,7 @@ namespace zonesim::model {
 // would change the rate. The 96 whole bits cannot overflow.
 using FineTime = __uint128_t;
 
-// Later events all happen here. It leaves room to add any --idle.
+// Times are capped at this, which leaves room to add any --idle.
 inline constexpr uint64_t kEndOfTime = uint64_t{1} << 63;
 
 constexpr FineTime to_fine(uint64_t ns) { return FineTime{ns} << 32; }

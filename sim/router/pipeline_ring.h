@@ -13,7 +13,7 @@ class PipelineRing {
  public:
   struct Entry {
     RxFrame frame;
-    void* item;  // netgraph's first, in which the packet crosses; null under dpdk
+    void* item;  // the netgraph item that carries the packet; null under dpdk
   };
 
   uint32_t waiting() const { return entries_.size(); }

@@ -199,7 +199,7 @@ class Router {
   // An idle CPU is spinning on its rings, which are empty, and sees a frame at once.
   bool is_idle(uint32_t cpu) const { return cpus_[cpu].server.free_at_ns() <= state_.now_ns; }
 
-  // Drops the arriving frame if there is none.
+  // Returns whether the ring has room for the arriving frame, and counts a drop if not.
   [[gnu::always_inline]] bool make_room(model::RxRing& ring, uint32_t length) {
     const Room room = ring.make_room(calls_, length);
     if (room == Room::enough) [[likely]] {

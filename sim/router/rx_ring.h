@@ -48,7 +48,8 @@ class RxRing {
     }
     if (!could_hold(length)) return Room::ring_full;
     if (!frames_.empty()) return failed_ ? Room::allocation_failed : Room::ring_full;
-    // With nothing to poll, no refill would ever come. A driver's empty polls try its own.
+    // No frame is waiting, so no poll will come to refill the ring: refill it here. A real driver
+    // would have done so in its empty polls.
     failed_ = false;
     if (habit_ != Habit::prompt) refill_as_driver(calls);
     if (!failed_ && length > empty_buffers() && !add_buffers(calls, 1) && failure_drops_)
@@ -104,7 +105,8 @@ class RxRing {
     return true;
   }
 
-  // A poll loop never rests, so the next poll starts when this one's packets have been dealt with.
+  // Some drivers refill at the start of a poll. A poll loop never rests, so that happens as soon as
+  // this poll's packets have been dealt with.
   template <Allocator A>
   void refill_after_poll(StackCalls<A>& calls) {
     if (refills_as_poll_starts()) refill_as_driver(calls);
@@ -138,8 +140,9 @@ class RxRing {
   [[gnu::noinline]] bool add_buffers(StackCalls<A>& calls, uint32_t least) {
     failed_ = false;
     while (!failed_ && missing() >= least) add(calls, std::min(missing(), batch_));
-    // Where a failure costs a packet, trying again at every poll could drop them all, and then no
-    // TX ring would complete the batch that ends the shortage.
+    // If each failed refill drops a packet, wait for another batch to go missing before trying
+    // again. Trying at every poll could drop every packet, and then no TX ring would complete the
+    // batch whose freeing ends the shortage.
     refill_at_ = batch_ + (failed_ && failure_drops_ ? missing() : 0);
     return !failed_;
   }
@@ -165,7 +168,7 @@ class RxRing {
   uint32_t next_slot_ = 0;  // mlx5's place in its array
   Habit habit_;
   bool failure_drops_;
-  bool failed_ = false;  // the last refill did
+  bool failed_ = false;  // whether the last refill failed
 };
 
 }  // namespace zonesim::model

@@ -58,7 +58,7 @@ class StackCalls {
     return true;
   }
 
-  // Not for iflib, whose zones differ.
+  // Not for iflib, whose mbufs and clusters must be counted apart.
   bool refill_singly(uint32_t cpu, uint32_t pool, Fifo<Buffer>& ring, uint32_t count) {
     for (uint32_t i = 0; i < count; ++i) {
       Buffer buffer{};
@@ -70,7 +70,7 @@ class StackCalls {
     return true;
   }
 
-  // iflib takes the cluster first, and the ring keeps one that has no mbuf among its `spares`.
+  // iflib allocates the cluster first. If the mbuf then fails, the cluster stays in `spares`.
   bool refill_cluster_first(uint32_t cpu, Fifo<Buffer>& ring, Fifo<void*>& spares, uint32_t count) {
     for (uint32_t i = 0; i < count; ++i) {
       if (spares.empty()) {
@@ -181,7 +181,7 @@ class StackCalls {
   A& allocator_;
   RouterState& state_;
   bool netgraph_;
-  bool zones_differ_;  // in what they have in each place, so RouterState::by_zone is kept
+  bool zones_differ_;  // zones hold different numbers in each place, so by_zone is kept
   std::vector<void*> bulk_;
 };
 

@@ -38,8 +38,8 @@ struct RouterStats {
   uint64_t elapsed_ns = 0;  // from the first arrival, or the end of the warm-up, to the last event
   std::vector<CpuStats> cpus;
 
-  // Not 0: "cannot start: rings need N". The first fill failed. The router gives
-  // rings_need(), to which the engine adds what the caches take.
+  // If not 0, the first fill of the RX rings failed, and this is the N of "cannot start: rings need
+  // N". The router sets it to rings_need(), and the engine adds what the caches take.
   uint64_t cannot_start_rings_need = 0;
   // The input ended within the warm-up, so nothing was counted.
   bool warm_up_outlasted_input = false;

@@ -65,7 +65,8 @@ class TxRings {
     uint64_t sent_at_ns = 0;  // when the newest leaves the wire
   };
 
-  // In a ring little larger than a batch, the remainder could shut chains out for ever.
+  // Frees a last partial batch. In a ring little larger than a batch, it could otherwise keep a
+  // long chain out for ever.
   bool make_room(uint32_t cpu, Ring& ring, size_t length) {
     if (length > size_ || ring.buffers.size() != ring.unbatched) return false;
     if (ring.sent_at_ns > state_.now_ns) return false;

@@ -51,9 +51,10 @@ uint32_t pool_count(const RouterOptions& options);
 // The pool from which a receiving CPU takes its buffers for a port.
 uint32_t pool_of(const RouterOptions& options, uint32_t cpu, uint32_t port);
 
-// By its own name, its role's, its platform's or its tunable's, in either case.
+// Whether `name` is the zone's own name, its role's, its platform's or its tunable's. Case is
+// ignored.
 bool is_called(const ZoneSpec& zone, std::string_view name);
-// By a name that tells it from the other pools.
+// Whether `name` picks out this zone from among several pools.
 bool is_singled_out(const ZoneSpec& zone, std::string_view name);
 
 // How many items of a zone fill the RX rings.

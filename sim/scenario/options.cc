@@ -68,7 +68,8 @@ Binding choice(Enum RouterOptions::* field, const Texts& names) {
           [=](const Scenario& s) { return names[static_cast<size_t>(s.router.*field)]; }};
 }
 
-// An option that a driver would set if the user did not, or on which its sizes depend.
+// Wraps an option that a driver would set if the user did not, or on which the driver's sizes
+// depend, so that setting it applies the driver's defaults again.
 Binding before_driver(Binding binding, bool GivenOptions::* given = nullptr) {
   binding.set = [set = binding.set, given](Scenario& s, std::string_view text) {
     set(s, text);

@@ -25,12 +25,14 @@ struct ZoneFacts {
   uint64_t preallocated = 0;
 };
 
-// Its own keys are those of the zones that have no exception. An engine runs for_zone().
+// The inherited keys apply to every zone that has no entry in `exceptions`. An engine runs the
+// policy that for_zone() returns.
 struct PolicySpec : uzone::internal::ChosenPolicy {
   std::string text = {};  // as given
   std::vector<uzone::internal::ZonePolicy> exceptions = {};
 
-  // It has no exceptions. For a search over limits, before_sizing() leaves a size unpicked.
+  // The policy for one zone, with no exceptions. before_sizing() is the same but does not yet pick
+  // a size, for a search over limits.
   PolicySpec for_zone(const ZoneFacts& zone) const;
   PolicySpec before_sizing(const ZoneFacts& zone) const;
 

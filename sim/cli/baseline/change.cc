@@ -53,7 +53,8 @@ bool has_one_policy(const Side& side) {
       side.rows, [&](const ResultRow& row) { return row.policy == side.rows.front().policy; });
 }
 
-// By the policy as it was written, and then by what it means.
+// Pairs rows by the policy's text, and failing that by its resolved keys. If each side has only one
+// policy, those two are paired.
 std::vector<Pair> pair_rows(const Side& before, const Side& now, BaselineChange& change) {
   const bool is_duel = has_one_policy(before) && has_one_policy(now);
   std::map<std::pair<std::string, std::string>, size_t> written, meant;
@@ -96,7 +97,7 @@ std::optional<double> figure(const Json& counts, const BaselineMetric& metric, b
   const bool is_trips = std::string_view(metric.key) == "trips";
   if (is_trips) value = std::max(*value - count_at(counts, "/fill_trips"), 0.0);
   if (!per_object || !metric.accumulates || *value == 0) return value;
-  // Its objects leave out the rings' fill, as the trips do.
+  // Prefer the saved rate, which leaves the rings' first fill out of both trips and objects.
   if (const auto rate = number_at(counts, "/trips_per_1000"); rate && is_trips) return rate;
   const double objects = requests(counts) + count_at(counts, "/frees");
   return objects == 0 ? std::nullopt : std::optional(1000 * *value / objects);
@@ -104,7 +105,8 @@ std::optional<double> figure(const Json& counts, const BaselineMetric& metric, b
 
 constexpr const char* kColdRatio = "/cold_lines_per_packet";
 
-// The cache model may also stop early, and then has seen another part of the input.
+// Whether to compare cold lines per packet and not in total. The cache model may stop early, so two
+// runs can cover different parts of the input.
 bool needs_ratio(const Json& before, const Json& now, const BaselineMetric& metric,
                  bool per_object) {
   return std::string_view(metric.key) == "cold_lines" && number_at(before, kColdRatio) &&

@@ -15,7 +15,7 @@ struct BaselineMetric {
   const char* title;
   const char* path;  // in a zone
   bool gates;
-  bool accumulates;  // so a longer input has more of it
+  bool accumulates;  // a longer input gives a higher figure
 };
 
 inline constexpr BaselineMetric kBaselineMetrics[] = {
@@ -70,7 +70,7 @@ struct BaselineChange {
   std::vector<std::string> missing = {};    // zones that only the baseline has, of a policy in both
   std::vector<std::string> not_run = {};    // policies and cells that only the baseline has
   std::vector<const BaselineMetric*> unchecked = {};  // in some row, only one side has them
-  bool has_evidence = false;  // some row has allocations and a figure that gates
+  bool has_evidence = false;  // some row has allocations, and a figure to check
 };
 
 BaselineChange change_from(const Json& baseline, const Json& result, const std::string& file,

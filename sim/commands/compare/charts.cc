@@ -21,7 +21,8 @@ LineChart::Series series_of(const std::string& name, const Curve& curve, bool da
   return series;
 }
 
-// The bound at the capacities of one policy: the roomiest of those that have the most points.
+// The bound to draw. It is taken at the capacities of one policy: of those with the most points,
+// the one with the largest capacities.
 Curve bound_curve(const CapacityCurves& curves) {
   Curve bound;
   for (size_t i = 0; i < curves.results.front().size(); ++i) {

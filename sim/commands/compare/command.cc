@@ -18,7 +18,7 @@ constexpr CommandOption kOptions[] = {
     kMaxTimeOption,
     {"cost", "KIND=TIME,...", "Costs for the estimate, such as trip=80ns; the rest are measured"}};
 
-// With no --max-time, sampling gets what the counting has left of a wait that people will bear.
+// With no --max-time, sampling gets what the counting has left of about 17 seconds.
 std::chrono::nanoseconds usual_max_time(std::chrono::nanoseconds spent) {
   using namespace std::chrono_literals;
   return std::clamp<std::chrono::nanoseconds>(17s - spent, 4s, 14s);
@@ -47,7 +47,7 @@ Reply run_compare(const Request& request) {
   if (request.wants_charts && comparison.verdict) {
     try {
       comparison.curves = capacity_curves(input, comparison.run);
-    } catch (const InputError& error) {  // such as --max-memory, which the result itself met
+    } catch (const InputError& error) {  // such as --max-memory, which the main run kept to
       comparison.run.warnings.push_back(std::string("no chart of capacities: ") + error.what());
     }
   }

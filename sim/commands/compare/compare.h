@@ -16,7 +16,7 @@ namespace zonesim {
 struct CompareOptions {
   // Asked for only when timing starts, after all the counting. Without it, nothing is timed.
   std::function<TimingOptions()> timing;
-  // With these there is always an estimate; else only for more CPUs than were timed.
+  // With these, a time is always estimated. Without, only when there are more CPUs than were timed.
   std::optional<UnitCosts> costs;
 };
 

@@ -172,7 +172,8 @@ void add_suggestion(Document& document, const Suggestion& suggestion) {
   document.insert(document.end(), {Heading{"Suggested options"}, Words{{line}}});
 }
 
-// A pool that grows only as needed never has cold buffers for a FIFO depot to walk through.
+// Points out --preallocate, because a pool that grows only as needed hides the cost of a FIFO
+// depot: it has no cold buffers to cycle through.
 void add_pool_note(Document& document, const CountedRun& run) {
   const auto is_fifo = [](const PolicyResult& result) {
     return result.policy.depot == uzone::internal::DepotOrder::fifo;

@@ -36,7 +36,7 @@ std::optional<ReleaseComparison> compare_releases(const Input& input, const Scen
   }
   if (releases.size() < 2) return std::nullopt;
 
-  // Every rule can hold as much as the largest size.
+  // Use a capacity that every release's cache can be sized to.
   const uint32_t capacity =
       std::min<size_t>(releases[0].geometry().bucket_items, releases[0].info->traits.max_size);
   Scenario both = for_trips_alone(scenario);

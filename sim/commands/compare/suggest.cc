@@ -151,7 +151,7 @@ std::vector<Candidate> candidates_for(const CountedRun& light) {
   } else {
     candidates = for_packets(light);
   }
-  // Caches so large that they swallow any swing, or the whole run.
+  // The caches may be so large that they absorb every swing, so try smaller ones too.
   for (const uint32_t capacity : {Scenario().capacity, 32u}) {
     if (capacity >= light.scenario.capacity) continue;
     candidates.push_back(candidates.back());
@@ -202,7 +202,7 @@ std::optional<CountedRun> try_out(const Input& input, Scenario scenario,
 }  // namespace
 
 Suggestion suggest_options(const Input& input, const CountedRun& light) {
-  // On the user's own traffic, even a tie is the answer.
+  // Prefer plain repetition, even if the policies then tie: it is still the user's own traffic.
   if (const auto repeated = repetition(light)) {
     if (try_out(input, light.scenario, *repeated)) return suggestion_of(*repeated);
   }

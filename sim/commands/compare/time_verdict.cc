@@ -65,7 +65,7 @@ class Wording {
 
 // The policies, in order of time, by how they stand to the fastest.
 struct Standings {
-  RowNumbers best;     // it, and those that are surely the same
+  RowNumbers best;     // the fastest, and those that are surely the same
   RowNumbers open;     // not yet told from it, by a margin that might matter
   RowNumbers close;    // behind, or perhaps behind, by too little to matter
   RowNumbers distant;  // surely behind, by enough to matter
@@ -88,7 +88,7 @@ Standings standings_of(const CountedRun& run, const Timing& timing, const Wordin
           .push_back(row);
     }
   }
-  // Two that cannot be told apart do not belong on different sides of the line.
+  // Do not call one policy close and the next distant if their intervals overlap.
   auto& [best, open, close, distant] = standings;
   while (!close.empty() && !distant.empty()) {
     const TimeRatio& last = timing.policies[close.back()].to_fastest;

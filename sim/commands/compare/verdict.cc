@@ -75,7 +75,8 @@ std::string on_failures(std::span<const Entry> entries) {
                      entries[tied].name);
 }
 
-// Fewest trips is not fastest. `locking` is the policies that were left out for their global slot.
+// A reminder that the fewest trips need not be the fastest. `locking` lists the policies that were
+// left out for their global slot.
 std::string on_worth(std::span<const Entry> entries, std::span<const Entry> locking) {
   constexpr double kFewPer1000 = 5;
   std::string text;

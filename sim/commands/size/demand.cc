@@ -19,8 +19,8 @@ namespace {
 
 using Peaks = std::vector<uint64_t>;  // by zone
 
-// An allocator that only counts. A short input may leave TX rings part-used, but in service they
-// all come to hold what the driver keeps: so they count as holding that at least.
+// An allocator that only counts. A short input may leave the TX rings partly unused, but in service
+// each comes to hold what its driver keeps. So they are counted as holding at least that.
 class PeakMeter {
  public:
   explicit PeakMeter(const RouterOptions& options) {

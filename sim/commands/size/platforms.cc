@@ -15,7 +15,8 @@ namespace {
 
 using Settings = std::vector<PlatformSetting>;
 
-// Zones' names are the user's text, and the lines are pasted into C.
+// Turns zone names into distinct C identifiers. The names are untrusted, and the user will paste
+// the lines into a program.
 class Identifiers {
  public:
   explicit Identifiers(size_t longest) : longest_(longest) {}
@@ -108,8 +109,8 @@ Settings for_dpdk_router(const Sizing& sizing, const Target& target) {
   return {setting};
 }
 
-// The defaults for buffers follow from the machine's memory, and are usually far above our figure.
-// In loader.conf it would replace them, so these lines raise a limit only if it is lower.
+// FreeBSD's default limits on buffers follow from the machine's memory, and are usually far above
+// our figure. A line in loader.conf would lower them, so these shell lines only ever raise a limit.
 Settings for_freebsd_router(const Sizing& sizing, const Target& target) {
   const std::vector<ZoneSpec> zones = zones_of(sizing.run.scenario.router);
   PlatformSetting buffers{

@@ -95,7 +95,8 @@ void choose_targets(Sizing& sizing, const ZoneTapes& calls) {
       return platform.stack == Stack::dpdk;
     return !run.results.front().router || platform.stack == run.scenario.router.stack;
   };
-  // The user may choose DPDK's cache size. Any other key would make it another platform's policy.
+  // Only DPDK's cache size is taken from the user's policy. With any other key changed, it would no
+  // longer be that platform's policy.
   const auto add = [&](const Platform& platform, size_t result, uint32_t cache_size) {
     const PolicySpec policy = platform.stack == Stack::dpdk ? with_size(platform.policy, cache_size)
                                                             : parse_policy(platform.policy, 0);

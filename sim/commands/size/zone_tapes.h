@@ -1,4 +1,4 @@
-// Puts all of an input's calls on tapes, as they are when nothing fails.
+// Records all of an input's calls, as they are when nothing fails, on one Tape for each zone.
 #pragma once
 
 #include <cstdint>

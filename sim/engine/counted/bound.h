@@ -30,7 +30,8 @@ class Bound {
       stretch();
   }
 
-  // Starts a second count here, from any fill level. That may be less than what trips() gains.
+  // Starts a second count here, from the best fill level. It may come out lower than the rise in
+  // trips() over the same calls.
   void mark() {
     since_mark_ = {.lowest = balance_, .highest = balance_};
     floor_ = ceiling_ = balance_;

@@ -27,7 +27,7 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-// A budget of work needs only the usual buffer size.
+// The work budget is approximate, so it assumes the usual buffer size.
 uint64_t objects_in(const Packet& packet) { return chain_length(kBufferBytes, packet.wire_length); }
 uint64_t objects_in(const TraceCall& call) { return std::max(call.count, 1U); }
 
@@ -57,7 +57,7 @@ void feed(PacketStream& stream, uint64_t max_objects, Receiver receiver) {
   relay.finish();
 }
 
-// With limits, one more player has none. What it finds explains the others' failures.
+// If there are limits, an extra player runs without them. Its peaks explain the others' failures.
 template <class Stream, class MakePlayer, class MakeLinePlayer>
 std::vector<PolicyResult> play(Stream& stream, const Scenario& scenario, uint64_t max_objects,
                                MakePlayer make_player, MakeLinePlayer make_line_player) {

@@ -204,7 +204,7 @@ Counts CountedZone::running_totals() const {
 }
 
 Counts CountedZone::counts() const {
-  // Items never run out, so it was the host that had no memory for the depot.
+  // BlankItems never runs out, so a failed import means that the host had no memory for buckets.
   if (backend_.depot().import_failed()) throw std::bad_alloc();
 
   Counts counts = counts_between(start_, filled_, running_totals());

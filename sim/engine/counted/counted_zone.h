@@ -72,7 +72,7 @@ class CountedZone final : private uzone::internal::Drainable {
     count_free(cpu, items.size());
   }
 
-  // Past the CPU's cache: one trip under any policy, and so in the bound too.
+  // These bypass the CPU's cache. Each is one trip under any policy, and counts in the bound too.
   bool alloc_uncached(uint32_t cpu, std::span<void*> out);
   void free_uncached(uint32_t cpu, std::span<void* const> items);
 
@@ -167,7 +167,8 @@ class CountedZone final : private uzone::internal::Drainable {
   void stop_and_drain() override;
   void restart() override {}  // a cache starts again at its next miss
 
-  // In this order: the caches empty into the backend, and the backend into the source.
+  // Keep this order: on destruction the caches empty into the backend, and the backend into the
+  // source.
   HomeItems source_;
   uzone::internal::Backend backend_;
   std::vector<Cpu> cpus_;
@@ -181,7 +182,7 @@ class CountedZone final : private uzone::internal::Drainable {
   uint64_t adopted_ = 0;
   uint64_t not_adopted_ = 0;
   uint64_t failed_calls_ = 0;
-  uint64_t bulk_riders_ = 0;     // the objects of bulk calls, less one a call
+  uint64_t bulk_riders_ = 0;     // objects in bulk calls, beyond the first of each
   uint64_t uncached_calls_ = 0;  // since counting began
   ItemMarks marks_;
   std::vector<void*> bulk_;

@@ -143,7 +143,7 @@ struct Failure {
   Occupancy items;
   uint64_t within_reach = 0;       // free, in the depot or this CPU's cache, or not yet carved
   std::vector<Stranded> stranded;  // in other CPUs' caches, most first
-  uint64_t in_global_slot = 0;     // which a bulk call passes by
+  uint64_t in_global_slot = 0;     // a bulk call cannot use this item
   uint64_t in_cross_bucket = 0;    // this CPU's own, on their way to other domains
   uint64_t in_other_domains = 0;   // in their depots, if the zone does not borrow
   bool in_warm_up = false;

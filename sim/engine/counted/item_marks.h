@@ -1,6 +1,6 @@
-// Follows each item at no cost in memory. An item is only a number, so the
-// number can be the item's history: while it is live, who allocated it; while it is free, when it
-// was freed, on a clock that ticks at each of the zone's frees.
+// Tracks each item without extra memory. A counted item is only a number, so the number can carry
+// its history: a live item holds the CPU that allocated it, and a free item the time of its free.
+// Time here is a count of the zone's frees.
 #pragma once
 
 #include <algorithm>
@@ -36,7 +36,7 @@ class ItemMarks {
     return item(kAdopted);
   }
 
-  // Every item is as if never seen. Once at most.
+  // Forgets every item's history. It may be called only once.
   void restart() {
     *this = {};
     clock_ = 2 * kLongAgo;

@@ -8,7 +8,8 @@
 
 namespace zonesim {
 
-// Below this many trips, where the caches happened to stand at the start and the end decides.
+// With fewer trips than this, the ranking depends mostly on how full the caches happened to be at
+// the start and the end.
 inline constexpr uint64_t kEnoughTrips = 1000;
 
 // Of the caching policy that made the most after the rings' fill; 0 if none caches.

@@ -98,7 +98,8 @@ class PacketLinePlayer final : public LinePlayer<Packet> {
     }
   }
 
-  // It stops only at a multiple of kStep, so that the batches' lengths sway no count.
+  // It stops only at a multiple of kStep, so that the counts do not depend on how the packets were
+  // batched.
   void play(std::span<const Packet> packets) override {
     constexpr uint64_t kStep = 1000;
     while (!packets.empty() && !stopped_) {

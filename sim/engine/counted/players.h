@@ -20,8 +20,8 @@ class Player {
   virtual PolicyResult finish() = 0;
 };
 
-// The scenario and the stream outlive the player. The stream is asked only for its zones.
-// So does `whole`, the summary of an earlier pass, which only a policy that picks its size needs.
+// The scenario, the stream and `whole` must outlive the player. The stream is asked only for its
+// zones. `whole` is the summary of an earlier pass, which only a policy that picks its size needs.
 std::unique_ptr<Player<Packet>> make_packet_player(const PolicySpec& policy,
                                                    const Scenario& scenario);
 std::unique_ptr<Player<TraceCall>> make_trace_player(const PolicySpec& policy,

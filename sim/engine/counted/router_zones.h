@@ -59,7 +59,8 @@ class RouterZones {
     return zone < kNetgraphZones ? *first_[zone] : *all_[zone];
   }
 
-  std::array<std::optional<CountedZone>, kNetgraphZones> first_;  // in place, to save a load a call
+  // Held inline, to save a load on each call.
+  std::array<std::optional<CountedZone>, kNetgraphZones> first_;
   std::deque<std::optional<CountedZone>> more_;
   std::vector<CountedZone*> all_;
 };

@@ -29,7 +29,8 @@ CostKind kind_called(std::string_view key) {
   throw OptionError("cost", unknown_word("cost", key, keys));
 }
 
-// Other options take whole nanoseconds, and a bare number for seconds. Neither would do here.
+// Costs need their own parser: other options take only whole nanoseconds, and read a bare number as
+// seconds.
 std::optional<double> parse_ns(std::string_view text) {
   constexpr double kMostNs = 1e9;
   double value = 0;

@@ -1,12 +1,12 @@
-// A lower limit can shorten a refill and so strand fewer items: a limit may pass where a higher one
-// fails. So there is no bisecting; the search comes down from above, on four facts.
+// Finds the lowest safe limit without recovery. A lower limit can shorten a refill and so strand
+// fewer items, so a limit may pass where a higher one fails. Bisection would therefore be wrong.
+// The search comes down from above, and relies on four facts:
 //
 //   1. A run that passes with at most P items out of the depot is the same run at every limit from
 //      P up to its own. The unlimited run thus clears all from its P upwards.
 //   2. Every limit below the peak of live items fails.
-//   3. If a run passes and the limit cut a refill short, which still brought N items that were
-//   never
-//      needed, then the N limits below it give the same run but for those items.
+//   3. Suppose that a run passes, and the limit cut short a refill which still brought N items that
+//      were never needed. Then the N limits below it give the same run, except for those items.
 //   4. The answer is one more than the highest limit that fails.
 //
 // Where the cache's size follows from the limit, 1 and 3 hold only among limits that give one size.
@@ -50,7 +50,8 @@ class Search {
       claimed_from_ = enough_with_homes();
       return;
     }
-    // Caches that are sized from the limit hold half of it, and a slot and two items each, at most.
+    // Start where no allocation can fail. Caches that are sized from the limit hold at most half of
+    // it, plus a slot and two items each.
     claimed_from_ = policy.picks_size ? 2 * (tape.peak_live() + 3 * uint64_t{tape.cpus()})
                                       : probe(tape, policy, 0).value_or(Passed{}).peak;
   }
@@ -118,7 +119,7 @@ class Search {
   ZoneFacts zone_;
   bool has_homes_;
   std::mutex mutex_;
-  uint64_t claimed_from_ = 0;  // every limit from here up is settled, or in some thread's hands
+  uint64_t claimed_from_ = 0;  // every limit from here up is settled or being probed
   uint64_t answer_;            // one less is known to fail
   uint64_t last_limit_ = 0;    // that passed
   uint64_t last_history_ = 0;

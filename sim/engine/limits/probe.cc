@@ -131,7 +131,8 @@ class Probe {
     return true;
   }
 
-  // Once a single call has dealt with the slot, those that would hit in the stack equal a bulk.
+  // One single call deals with the slot. After it, the calls that would hit in the stack are made
+  // as one bulk, which has the same effect.
   bool alloc_singly(OwnedCache& cache, size_t count) {
     const Front& front = cache.front();
     while (count != 0) {
@@ -203,7 +204,8 @@ class Probe {
   uzone::internal::LongestHits longest_hits() const { return backend_.geometry().longest_hits; }
   std::span<void*> items(size_t count) { return {items_.data(), count}; }
 
-  // In this order: the caches empty into the backend, and the backend into the source.
+  // Keep this order: on destruction the caches empty into the backend, and the backend into the
+  // source.
   BlankItems source_;
   uzone::internal::Backend backend_;
   uzone::internal::Shape shape_;

@@ -1,4 +1,5 @@
-// Plays a tape at one limit, through the library's own policy code, as far as the first failure.
+// Plays a tape (one zone's recorded calls) at one limit, through the library's own policy code, up
+// to the first failure.
 #pragma once
 
 #include <cstdint>
@@ -13,8 +14,8 @@ namespace zonesim {
 struct Passed {
   uint64_t peak;  // the most items that were out of the depot at once
   uint64_t trips;
-  // Stands for the run up to the miss that first took the zone to its limit. If a run at a higher
-  // limit has the same, the limit cut that miss's refill short.
+  // A hash of the run up to the miss that first took the zone to its limit. If a run at a higher
+  // limit has the same hash, this limit cut that miss's refill short.
   uint64_t history;
   // How many items of that refill were never needed. It is 0 if that CPU missed again.
   uint64_t unneeded;

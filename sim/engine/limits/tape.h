@@ -1,5 +1,5 @@
-// One zone's calls, kept so that they can be played at many limits. Until something fails, neither
-// the policy nor the limit changes what the router or a trace asks for.
+// A *tape* is one zone's calls, kept so that they can be played at many limits. Until something
+// fails, neither the policy nor the limit changes what the router or a trace asks for.
 #pragma once
 
 #include <cstdint>

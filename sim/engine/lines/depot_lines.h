@@ -1,6 +1,6 @@
-// The lines in which a depot keeps its items' pointers. The library's buckets lie wherever the host
-// puts them, so they are modelled as one packed stack or queue, whose emptied lines are used again
-// as its empty buckets are: newest first.
+// Models the processor cache lines in which a depot keeps its item pointers. The library's real
+// buckets lie wherever the host puts them, so the model has one packed stack or queue instead. Like
+// empty buckets, emptied lines are reused newest first.
 #pragma once
 
 #include <cstdint>

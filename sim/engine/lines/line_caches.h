@@ -56,8 +56,8 @@ class LineCaches {
     uint32_t cache = kNowhere;
   };
 
-  // The list is a ring through an entry of the cache's own: the newest line is just older than
-  // that, and the oldest just newer.
+  // A cache's lines form a circular list through a sentinel entry, `ends`. The sentinel's `older`
+  // is the newest line, and its `newer` the oldest.
   struct List {
     uint32_t ends = 0;
     uint64_t room = 0;

@@ -105,7 +105,7 @@ class LineZone final : uzone::internal::Drainable, uzone::internal::ItemSource {
   bool preloads_ = false;
   LineCounts counts_;
 
-  // In this order: the caches empty into the backend.
+  // Keep this order: on destruction the caches empty into the backend.
   uzone::internal::Backend backend_;
   std::vector<Cpu> cpus_;
 };

@@ -9,9 +9,9 @@
 namespace zonesim {
 
 // A queue in order of allocation, from which an object can also be taken by its id. Objects that
-// share an id because one call allocated them leave oldest first. An id that comes again alone
-// means that the tracer lost a free: the next free is the new object's, or every later pair would
-// be off.
+// share an id because one call allocated them leave oldest first. If a single allocation repeats a
+// live id, the tracer lost a free. The next free of that id then takes the new object, or else
+// every later pair would be mismatched.
 class LiveObjects {
  public:
   void add(void* item, std::optional<uint64_t> id, bool is_alone = false);

@@ -25,7 +25,8 @@ concept TraceAllocator = requires(A a, uint32_t cpu, uint32_t zone, std::span<vo
   { a.adopt(cpu, zone) } -> std::same_as<void*>;
 };
 
-// One that can also serve a call past its caches. Any other takes those as ordinary calls.
+// An allocator that can also serve calls which bypass its caches. With any other, those are played
+// as ordinary calls.
 template <class A>
 concept ServesUncached = requires(A a, uint32_t cpu, uint32_t zone, std::span<void*> items) {
   { a.alloc_uncached(cpu, zone, items) } -> std::same_as<bool>;
