@@ -67,7 +67,8 @@ Reply report(const Outcome& outcome, const InputSummary& trace) {
 
   reply.doubts = trace.doubts;
   reply.warnings = outcome.warnings;
-  if (has_failed(outcome.exit)) reply.warnings.push_back(ending);
+  if (has_failed(outcome.exit))
+    reply.warnings.push_back(ending + ", so the trace may not show a normal run");
   reply.warnings.insert(reply.warnings.end(), trace.warnings.begin(), trace.warnings.end());
 
   Json row = {{"file", file},

@@ -75,6 +75,10 @@ Settings for_traced_zones(const Sizing& sizing, const Target& target) {
     const CountedRun& run = sizing.run;
     const Placement placement =
         facts_of(run.scenario, run.input.trace.zones[index], run.input.trace.cpus).placement;
+    if (is_dpdk && run.input.trace.zones[index].origin == ZoneOrigin::dpdk)
+      setting.note =
+          "For a pool of mbufs, give the same number and cache size to rte_pktmbuf_pool_create "
+          "instead.";
     setting.lines.push_back(
         is_dpdk ? fmt::format("rte_mempool_create(\"{}\", {}, {}, {}, 0, NULL, NULL, NULL, NULL, "
                               "{}, 0);",
