@@ -81,6 +81,9 @@ sh_test(
     size = "small",
     srcs = ["hit_path/check.py"],
     args = ["$(rootpaths :hit_path_archive)"],
-    data = [":hit_path_archive"],
+    data = [
+        "hit_path/architectures.py",
+        ":hit_path_archive",
+    ],
     tags = ["no_sanitizer"],
 )

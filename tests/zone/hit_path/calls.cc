@@ -36,6 +36,11 @@ void* spoilt_by_a_lock(Zone& zone, std::atomic<int>& calls) {
   return zone.alloc();
 }
 
+void* spoilt_by_a_fence(Zone& zone) {
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+  return zone.alloc();
+}
+
 void* spoilt_by_length(Zone& zone, volatile int* calls) {
   calls[0] = calls[1] + calls[2] + calls[3];
   return zone.alloc();
