@@ -15,7 +15,7 @@ constexpr std::string_view kFormat = "1";
 constexpr std::string_view kBlanks = " \t";
 
 bool is_control(char letter) {
-  return (letter >= 0 && letter < ' ' && letter != '\t') || letter == '\x7f';
+  return (static_cast<unsigned char>(letter) < ' ' && letter != '\t') || letter == '\x7f';
 }
 
 std::string_view trim(std::string_view text) {
