@@ -54,7 +54,8 @@ class Backend {
   Depot& depot() { return depot_; }
   const Depot& depot() const { return depot_; }
   bool recovers() const { return recover_; }
-  bool is_short() const { return short_.load(std::memory_order_relaxed); }
+  // Whoever sees that a shortage has ended must also see that the zone is tight.
+  bool is_short() const { return short_.load(std::memory_order_acquire); }
   bool is_tight() const { return tight_.load(std::memory_order_relaxed); }
   // Whether an ordinary call is sure to fail, for a caller whose own cache is empty. It takes no
   // lock.
