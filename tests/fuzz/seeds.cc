@@ -123,8 +123,8 @@ Seeds trace_seeds() {
       compact::header() + compact::first_block() + compact::second_block(),
       "op,count,uncached\nfail,2,\nalloc,,1\n# lost size_cap 3\n# cut short\n",
       "<4>Dec 25 16:13:37.5+01:00 host kernel: [ 5.25][ C3] kmem_cache_free: ptr=10\n",
-      "\xef\xbb\xbfTitle\r\nsep=;\r\nOP;time;zone;x\r\nalloc;0,5;caf\u00e9;\r\n# note\r\n"
-      "free;1,5;\uff43afe\u0301;\r\n```\r\n"};
+      ("\xef\xbb\xbfTitle\r\nsep=;\r\nOP;time;zone;x\r\nalloc;0,5;caf\u00e9;\r\n# note\r\n"
+       "free;1,5;\uff43afe\u0301;\r\n```\r\n")};
   for (const KernelSample& sample : kKernelSamples) seeds.emplace_back(sample.text);
   return seeds;
 }

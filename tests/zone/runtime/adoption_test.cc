@@ -53,7 +53,7 @@ Test(adoption, keeps_to_the_limit_and_needs_the_option) {
   cr_assert_throw(Zone({.primary = zone}), std::invalid_argument);
 }
 
-Test(adoption, wakes_a_sleeper, .timeout = 60) {
+Test(adoption, wakes_a_sleeper, .timeout = 50) {
   const Objects objects;
   Zone zone({.size = 64, .adopts = true});
   cr_assert(zone.adopt(objects.part(0, 1)));
@@ -67,7 +67,7 @@ Test(adoption, wakes_a_sleeper, .timeout = 60) {
   zone.free(objects.items[1]);
 }
 
-Test(adoption, may_end_with_live_items, .timeout = 60) {
+Test(adoption, may_end_with_live_items, .timeout = 50) {
   const Objects objects;
   int finished = 0;
   {
