@@ -7,7 +7,7 @@ CORE := $(filter-out %/cpu_caches.cc,$(wildcard zone/cache/*.cc)) \
 DIAGNOSE := $(filter-out %/command.cc %/json.cc,$(wildcard sim/commands/diagnose/*.cc))
 READERS := $(filter-out sim/input/save/%,$(wildcard sim/input/*.cc sim/input/*/*.cc))
 SOURCES := $(CORE) $(READERS) $(wildcard sim/base/*.cc sim/scenario/*.cc) \
-    $(DIAGNOSE) sim/router/drivers.cc sim/router/options.cc sim/router/zones.cc \
+    $(DIAGNOSE) $(foreach file,domains drivers options zones,sim/router/$(file).cc) \
     tests/sim/support/fixtures.cc tests/sim/support/wrappings.cc $(wildcard tests/fuzz/*.cc)
 OBJECTS := $(SOURCES:%.cc=$(OUT)/%.o)
 HEADER := $(OUT)/standard.pch
