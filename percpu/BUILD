@@ -1,20 +1,36 @@
 load("//tools:rules.bzl", "uzone_layer")
 
+LOCKS = [
+    "backoff.h",
+    "fork.cc",
+    "fork.h",
+    "futex.cc",
+    "futex.h",
+    "mutex.cc",
+    "mutex.h",
+]
+
+# How threads wait for each other.
 uzone_layer(
-    name = "backoff",
-    hdrs = ["backoff.h"],
+    name = "locks",
+    srcs = [file for file in LOCKS if file.endswith(".cc")],
+    hdrs = [file for file in LOCKS if file.endswith(".h")],
     visibility = [
         "//sim:__subpackages__",
+        "//slab:__pkg__",
         "//tests:__subpackages__",
     ],
 )
 
 uzone_layer(
     name = "percpu",
-    srcs = glob(["*.cc"]),
+    srcs = glob(
+        ["*.cc"],
+        exclude = LOCKS,
+    ),
     hdrs = glob(
         ["**/*.h"],
-        exclude = ["backoff.h"],
+        exclude = LOCKS,
     ),
     visibility = [
         "//tests:__subpackages__",
@@ -25,5 +41,5 @@ uzone_layer(
         "//zone/record:__pkg__",
         "//zone/runtime:__pkg__",
     ],
-    deps = [":backoff"],
+    deps = [":locks"],
 )

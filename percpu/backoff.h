@@ -2,10 +2,9 @@
 #pragma once
 
 #include <sched.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+#include <uzone/percpu/futex.h>
 
-#include <ctime>
+#include <chrono>
 
 namespace uzone::internal {
 
@@ -18,21 +17,14 @@ inline void cpu_relax() {
 #endif
 }
 
-// Spins, then yields, then sleeps. The sleep lets a preempted thread of lower priority finish.
+// Spins, then yields, then sleeps.
 class Backoff {
  public:
-  void wait() {
-    if (rounds_ < kSpins) {
-      cpu_relax();
-    } else if (rounds_ < kSpins + kYields) {
-      sched_yield();
-    } else {
-      const timespec nap{.tv_sec = 0, .tv_nsec = 50'000};
-      // Not through libc, where a thread can be cancelled.
-      syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &nap, nullptr);
-      return;
-    }
-    ++rounds_;
+  // Name the thread that is in the section, if it is known. It may have lost its CPU to a thread of
+  // higher priority, and then borrows the caller's.
+  void wait(ThreadId holder = 0) {
+    if (rounds_ >= kSpins + kYields) return lend_priority(holder, std::chrono::microseconds(100));
+    rounds_++ < kSpins ? cpu_relax() : void(sched_yield());
   }
 
  private:

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <mutex>
 
 namespace uzone::internal {
 namespace {
@@ -12,16 +13,14 @@ namespace {
 #if UZONE_HAS_RSEQ
 static_assert(sizeof(CpuFront) == 1 << 7 && offsetof(CpuFront, hits.top) == 0 &&
                   offsetof(CpuFront, hits.slot) == 8 && offsetof(CpuFront, hits.bottom) == 16 &&
-                  offsetof(CpuFront, hits.limit) == 24 && offsetof(rseq, cpu_id) == 4 &&
+                  offsetof(CpuFront, hits.limit) == 24 && offsetof(CpuFront, hits.gate) == 32 &&
+                  offsetof(CpuFront, hits.lent_top) == 40 &&
+                  offsetof(CpuFront, hits.lent_slot) == 48 && offsetof(rseq, cpu_id) == 4 &&
                   offsetof(rseq, rseq_cs) == 8 && RSEQ_SIG == UZONE_RSEQ_SIGNATURE,
               "the sequences spell these out");
 #endif
 
 constexpr int kMarkedBelowZero = 2;
-
-// Without rseq there is no fence. This gate value, which is not "open", sends the end of every
-// burst out of line, to was_recalled().
-constexpr uint64_t kGateWithoutRseq = 3;
 
 // A new front has a closed slot and no bucket, so every hit misses until someone opens it.
 std::unique_ptr<CpuFront[]> make_fronts() {
@@ -35,13 +34,22 @@ CpuFronts::Lease leased(CpuFront& cpu, uint64_t top) {
   return CpuFronts::Lease(&cpu);
 }
 
+uint64_t mark_of(CpuFront& cpu) { return std::atomic_ref(cpu.hits.top).load() & UZONE_TOP_MARKS; }
+
+// Of a front that is checked out. It may have been lent since, and then has no holder.
+ThreadId holder_of(CpuFront& cpu) {
+  const uint64_t holder = std::atomic_ref(cpu.hits.holder).load(std::memory_order_relaxed);
+  return holder < kThreadIdLimit ? holder : 0;
+}
+
 // Checks a front out with a compare-and-swap. That is safe only if no sequence can run on it.
-CpuFronts::Lease try_to_mark(CpuFront& cpu, uint64_t& top) {
+bool try_to_mark(CpuFront& cpu, uint64_t& top, ThreadId holder) {
   const std::atomic_ref shared(cpu.hits.top);
   top = shared.load();
-  if ((top & UZONE_TOP_MARKS) != 0) return nullptr;
-  if (!shared.compare_exchange_strong(top, top | UZONE_TOP_CHECKED_OUT)) return nullptr;
-  return leased(cpu, top);
+  if ((top & UZONE_TOP_MARKS) != 0) return false;
+  if (!shared.compare_exchange_strong(top, top | UZONE_TOP_CHECKED_OUT)) return false;
+  std::atomic_ref(cpu.hits.holder).store(holder, std::memory_order_relaxed);
+  return true;
 }
 
 }  // namespace
@@ -49,10 +57,10 @@ CpuFronts::Lease try_to_mark(CpuFront& cpu, uint64_t& top) {
 CpuFronts::CpuFronts()
     : storage_(make_fronts()),
       all_(storage_.get() + kMarkedBelowZero, cpu_number_limit()),
+      fenced_(all_.size()),
       uses_rseq_(rseq_usable()) {
   shut_door();  // allocates on first use: better to throw here than in stop()
   connect(own_door_);
-  for (CpuFront& cpu : all_) lower_gate(cpu);
 }
 
 void* CpuFronts::shut_door() {
@@ -63,6 +71,11 @@ void* CpuFronts::shut_door() {
     return first;
   }();
   return fronts;
+}
+
+// A burst writes to its cache even when it misses, so each CPU has a dummy of its own.
+void CpuFronts::lend_nothing(uzone_internal_loan& loan) {
+  uzone_internal_hold_nothing(&loan, &static_cast<CpuFront*>(shut_door())[current_cpu()].hits);
 }
 
 void CpuFronts::connect(void*& door) {
@@ -77,22 +90,32 @@ void CpuFronts::disconnect(void*& door) {
   std::atomic_ref(door).store(shut_door());
 }
 
-CpuFronts::Lease CpuFronts::check_out() {
+CpuFronts::Lease CpuFronts::check_out(ThreadId holder) {
+  if (stopped_.load(std::memory_order_relaxed) != 0) return nullptr;
   uint64_t top = 0;
-  if (uses_rseq_) {
+  CpuFront* const cpu = uses_rseq_ ? mark_in_sequence(top, holder) : &all_[current_cpu()];
+  if (uses_rseq_ ? cpu == nullptr : !try_to_mark(*cpu, top, holder)) return nullptr;
+  // Either the thread that stops the fronts sees our mark, or we see the flag: both sides write,
+  // then read.
+  if (stopped_.load() != 0) {
+    std::atomic_ref(cpu->hits.top).store(top, std::memory_order_release);
+    return nullptr;
+  }
+  note_use(*cpu);
+  return leased(*cpu, top);
+}
+
+CpuFront* CpuFronts::mark_in_sequence(uint64_t& top, ThreadId holder) {
+  // The sequence may only have been aborted. A debugger would abort it for ever.
+  constexpr int kTries = 4;
+  for (int tries = 0; tries < kTries; ++tries) {
     uzone_internal_hits* hits = nullptr;
-    if (!uzone_internal_rseq_mark(&own_door_, UZONE_TOP_CHECKED_OUT, &hits, &top)) return nullptr;
+    if (!uzone_internal_rseq_check_out(&own_door_, holder, &hits, &top)) continue;
     // The sequence has acquired `top` already, but ThreadSanitizer cannot see that.
     (void)std::atomic_ref(hits->top).load(std::memory_order_acquire);
-    note_use(owner_of(*hits));
-    return leased(owner_of(*hits), top);
+    return reinterpret_cast<CpuFront*>(hits);
   }
-  if (stopped_.load(std::memory_order_relaxed)) return nullptr;
-  Lease lease = try_to_mark(all_[current_cpu()], top);
-  // Either seize() sees our mark or we see the flag: both sides write, then read.
-  if (stopped_.load()) return nullptr;
-  if (lease) note_use(*lease);
-  return lease;
+  return nullptr;
 }
 
 void CpuFronts::note_use(const CpuFront& cpu) {
@@ -104,72 +127,78 @@ void CpuFronts::note_use(const CpuFront& cpu) {
 bool CpuFronts::lend(uzone_internal_loan& loan) {
   CpuFront* const cpu = check_out().release();
   if (cpu == nullptr) return false;
-  const auto top = reinterpret_cast<uintptr_t>(cpu->front.stack.top);
-  uzone_internal_hold(&loan, &cpu->hits, top);
-  std::atomic_ref(cpu->hits.top).store(top | UZONE_TOP_LENT, std::memory_order_release);
+  cpu->front.write_all_but_top(cpu->hits);
+  uzone_internal_hold(&loan, &cpu->hits, reinterpret_cast<uintptr_t>(cpu->front.stack.top));
   return true;
 }
 
-// Without rseq, this and the exchange in stop() take the place of the fence.
-bool CpuFronts::was_recalled(uzone_internal_hits& home) {
-  return std::atomic_ref(home.gate).fetch_add(0) == UZONE_GATE_RECALLED;
-}
-
 void CpuFronts::stop() {
-  set_stopped(true);
-  for (CpuFront& cpu : all_) std::atomic_ref(cpu.hits.gate).exchange(UZONE_GATE_RECALLED);
-  if (!uses_rseq_ || rseq_fence()) {
-    for (CpuFront& cpu : all_) cpu.fenced = true;
-  } else {
-    CpuTour tour;
-    for (CpuFront& cpu : all_) cpu.fenced = tour.visit(number_of(cpu));
-  }
+  stop_idle();
+  if (!uses_rseq_ || rseq_fence()) return;
+  CpuTour tour;
+  for (size_t cpu = 0; cpu < all_.size(); ++cpu) fenced_[cpu] = tour.visit(cpu);
 }
 
 void CpuFronts::stop_idle() {
   set_stopped(true);
-  for (CpuFront& cpu : all_) cpu.fenced = true;
+  fenced_.assign(all_.size(), true);
 }
 
 CpuFronts::Lease CpuFronts::seize(CpuFront& cpu) {
-  if (!cpu.fenced) return nullptr;
-  for (Backoff backoff;; backoff.wait()) {
+  if (!is_fenced(cpu)) return nullptr;
+  for (Backoff backoff;; backoff.wait(holder_of(cpu))) {
     uint64_t top = 0;
-    if (Lease lease = try_to_mark(cpu, top)) return lease;
+    if (try_to_mark(cpu, top, this_thread_id())) return leased(cpu, top);
     if ((top & UZONE_TOP_MARKS) == UZONE_TOP_LENT) return nullptr;
   }
 }
 
 void CpuFronts::restart() {
-  for (CpuFront& cpu : all_) {
-    cpu.fenced = false;
-    lower_gate(cpu);
-  }
+  fenced_.assign(all_.size(), false);
   set_stopped(false);
 }
 
 void CpuFronts::set_stopped(bool stopped) {
   const std::lock_guard lock(doors_mutex_);
-  stopped_.store(stopped);
+  stopped ? stopped_ |= kForDrain : stopped_ &= ~kForDrain;
   for (void** door : doors_) {
     if (door != nullptr) point(*door);
   }
 }
 
 void CpuFronts::point(void*& door) {
-  std::atomic_ref(door).store(uses_rseq_ && !stopped_.load() ? all_.data() : shut_door());
-}
-
-void CpuFronts::lower_gate(CpuFront& cpu) const {
-  std::atomic_ref(cpu.hits.gate)
-      .store(uses_rseq_ ? UZONE_GATE_OPEN : kGateWithoutRseq, std::memory_order_relaxed);
+  const bool is_open = uses_rseq_ && (stopped_.load() & kForDrain) == 0;
+  std::atomic_ref(door).store(is_open ? all_.data() : shut_door());
 }
 
 size_t CpuFronts::sample_size(size_t most_each) const {
   size_t total = 0;
   for (const CpuFront& cpu : all_.first(used_.load(std::memory_order_relaxed)))
-    total += internal::sample_size(cpu.hits, most_each);
+    total += internal::sample_size(cpu.hits, cpu.front, most_each);
   return total;
+}
+
+// A front that is checked out counts as an outer lock. One that is lent needs no care: it is whole
+// at every instruction, and the child can recall it.
+void CpuFronts::at_fork(const Fork& fork) {
+  using enum Fork::Step;
+  const auto is_in_a_miss = [&](CpuFront& cpu) {
+    return mark_of(cpu) == UZONE_TOP_CHECKED_OUT && !fork.is_own(holder_of(cpu));
+  };
+  if (fork.step == pause) stopped_ |= kForFork;
+  if (fork.step == settle) {
+    for (CpuFront& cpu : all_) {
+      for (Backoff backoff; is_in_a_miss(cpu) && fork.has_time();) backoff.wait(holder_of(cpu));
+    }
+  }
+  if (fork.step == child) {
+    for (CpuFront& cpu : all_) {
+      if (is_in_a_miss(cpu)) cpu = {.front = {.shard = cpu.front.shard}};
+      if (mark_of(cpu) == UZONE_TOP_CHECKED_OUT) cpu.hits.holder = this_thread_id();
+    }
+  }
+  fork.leaf(doors_mutex_);
+  if (fork.step == parent || fork.step == child) stopped_ &= ~kForFork;
 }
 
 }  // namespace uzone::internal

@@ -1,5 +1,5 @@
 // One *front* (a cache's slot and buckets, see front.h) for each CPU, and the protocol by which a
-// thread gets exclusive use of one. hits.h explains marks and the gate, and rseq.h doors.
+// thread gets exclusive use of one. hits.h explains marks and recalls, and rseq.h doors.
 //
 // A front has at most one user at a time:
 //   - a sequence running on its CPU, while its top has no mark;
@@ -9,24 +9,23 @@
 // there are no sequences, and every call checks a front out with a compare-and-swap.
 #pragma once
 
+#include <uzone/percpu/fork.h>
 #include <uzone/percpu/front.h>
 #include <uzone/percpu/loan.h>
+#include <uzone/percpu/mutex.h>
 
 #include <array>
 #include <atomic>
 #include <memory>
-#include <mutex>
 #include <span>
+#include <vector>
 
 namespace uzone::internal {
 
 // Two cache lines, because x86 fetches them in pairs.
 struct alignas(128) CpuFront {
   uzone_internal_hits hits = kNoHits;
-  // This CPU has been fenced since the doors were shut. Only the thread that stops and restarts the
-  // fronts uses this.
-  bool fenced = false;
-  Front front;  // up to date only while it is checked out
+  Front front = {};  // its slot and its stack's top are up to date only while it is checked out
 };
 
 class CpuFronts {
@@ -42,6 +41,8 @@ class CpuFronts {
 
   // What a shut door points to: an array of dummy fronts, on which every call misses.
   static void* shut_door();
+  // Makes `loan` one that holds no cache.
+  static void lend_nothing(uzone_internal_loan& loan);
   // From now on, keeps `door` pointing at these fronts, or shut while they are stopped. It must
   // outlive this object.
   void connect(void*& door);
@@ -53,12 +54,10 @@ class CpuFronts {
   bool uses_rseq() const { return uses_rseq_; }
 
   // Checks out the current CPU's front. Null if it is taken or the fronts are stopped. Neither this
-  // nor lend() waits.
-  Lease check_out();
+  // nor lend() waits. A signal handler, which must not look its thread up, passes 0.
+  Lease check_out(ThreadId holder = this_thread_id());
   // The same, but lends the front to a burst. It leaves `loan` alone if it fails.
   bool lend(uzone_internal_loan& loan);
-  // Whether stop() asked for this front while a burst had it on loan.
-  static bool was_recalled(uzone_internal_hits& home);
 
   // Only one thread at a time may use the calls below, and it must not have a front checked out.
 
@@ -66,32 +65,39 @@ class CpuFronts {
   void stop();
   // stop() without the fence, for when no other call can be under way.
   void stop_idle();
-  // Checks out a front of any CPU, waiting for a miss to end. Null if it is lent, if its CPU could
-  // not be fenced, or if the fronts have been restarted.
+  // Whether the fronts are stopped, and no sequence can be running on this one.
+  bool is_fenced(const CpuFront& cpu) const { return fenced_[number_of(cpu)]; }
+  // Checks out a front of any CPU, waiting for a miss to end. Null if it is lent, or not fenced.
   Lease seize(CpuFront& cpu);
   void restart();
 
   std::span<CpuFront> all() const { return all_; }
   size_t number_of(const CpuFront& cpu) const { return &cpu - all_.data(); }
-  static CpuFront& owner_of(uzone_internal_hits& hits) { return reinterpret_cast<CpuFront&>(hits); }
 
   // Items in all the fronts, as sample_size gives them.
   size_t sample_size(size_t most_each) const;
 
+  void at_fork(const Fork& fork);
+
  private:
+  // Why no front may be checked out. Only a drain shuts the doors too.
+  static constexpr uint8_t kForDrain = 1;
+  static constexpr uint8_t kForFork = 2;
+
   void set_stopped(bool stopped);
+  CpuFront* mark_in_sequence(uint64_t& top, ThreadId holder);
   // Requires doors_mutex_.
   void point(void*& door);
   void note_use(const CpuFront& cpu);
-  void lower_gate(CpuFront& cpu) const;
 
   std::unique_ptr<CpuFront[]> storage_;
   std::span<CpuFront> all_;
+  std::vector<bool> fenced_;
   bool uses_rseq_;
-  std::atomic<bool> stopped_ = false;
+  std::atomic<uint8_t> stopped_ = 0;
   void* own_door_ = nullptr;
   std::atomic<size_t> used_ = 0;  // fronts from this index on have never been checked out
-  std::mutex doors_mutex_;
+  Mutex doors_mutex_;
   std::array<void**, 3> doors_ = {};
 };
 

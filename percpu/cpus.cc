@@ -55,6 +55,21 @@ bool rseq_fence() {
   return true;
 }
 
+bool fence_all_cpus() {
+  if (rseq_usable() ? rseq_fence()
+                    : membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED) &&
+                          membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED)) {
+    return true;
+  }
+  // A visit fails if there is no such CPU, or if the process may not run there.
+  CpuTour tour;
+  for (size_t cpu = 0; cpu < cpu_number_limit(); ++cpu) {
+    errno = 0;
+    if (!tour.visit(cpu) && errno != EINVAL) return false;
+  }
+  return true;
+}
+
 CpuTour::CpuTour() : may_move_(syscall(SYS_sched_getaffinity, 0, sizeof before_, &before_) > 0) {}
 
 CpuTour::~CpuTour() {

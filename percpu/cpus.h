@@ -1,4 +1,4 @@
-// What the kernel says about CPUs, and the fence that restarts their sequences.
+// What the kernel says about CPUs, and the fences that reach them all.
 #pragma once
 
 #include <uzone/percpu/rseq.h>
@@ -28,12 +28,16 @@ inline size_t current_cpu() {
 // Whether this process has both rseq and its fence. The answer never changes.
 bool rseq_usable();
 
-// On return, every sequence that began before the call has committed, visibly, or will restart.
+// On return, every sequence that began before the call has committed, visibly, or is aborted.
 // False if the kernel refuses, as a sandbox may after start-up. Requires rseq_usable().
 bool rseq_fence();
 
-// The same fence for one CPU at a time, without membarrier. Moving this thread onto a CPU preempts
-// whatever ran there, which restarts its sequence. The destructor restores the thread's affinity.
+// A memory barrier on every CPU that is running a thread of this process. It needs no rseq. False
+// if the kernel offers no way.
+bool fence_all_cpus();
+
+// Either fence for one CPU at a time, without membarrier. Moving this thread onto a CPU preempts
+// whatever ran there, which aborts its sequence. The destructor restores the thread's affinity.
 class CpuTour {
  public:
   CpuTour();

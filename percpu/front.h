@@ -1,6 +1,6 @@
 // A cache's *front* is the part that serves calls without the depot: its one-item slot and its
 // stacks of items, each in a bucket. This is the front as a miss sees it, when no other thread can
-// touch it. Inlined hits work on a copy of four of its words: see hits.h.
+// touch it. Inlined hits work on a copy of some of its words: see hits.h.
 #pragma once
 
 #include <uzone/percpu/copy.h>
@@ -99,37 +99,51 @@ struct Stack {
   }
 };
 
+inline bool is_recalled(const uzone_internal_hits& hits) { return hits.gate != UZONE_GATE_OPEN; }
+
 // Single calls try the slot, then the stack. Bulk calls hit in the stack alone.
 struct Front {
-  Slot slot;
-  Stack stack;
-  Stack other;  // the second bucket of the policies that have two
+  Slot slot = {};
+  Stack stack = {};
+  Stack other = {};  // the second bucket of the policies that have two
   // The cross bucket: items of other NUMA domains, which no allocation here may have.
   void** cross = nullptr;
   uint32_t cross_size = 0;
-  uint16_t shard = 0;  // of the depot: the one that this cache visits
+  uint16_t shard = 0;   // of the depot: the one that this cache visits
+  uint16_t period = 0;  // in which it last asked for its share of a tight zone: see Backend
 
   [[gnu::always_inline]] bool pop(void*& item) { return slot.pop(item) || stack.pop(item); }
   [[gnu::always_inline]] bool push(void* item) { return slot.push(item) || stack.push(item); }
 
+  // A closed front has no buckets.
+  bool is_open() const { return stack.bottom != nullptr; }
   // Without the cross bucket.
   size_t size() const { return (slot.full() ? 1 : 0) + stack.size() + other.size(); }
 
-  // Copies in the changes that hits have made since write_to(). `top` is hits.top without its mark.
-  void read_from(const uzone_internal_hits& hits, uint64_t top) {
+  // Copies in the changes made since write_to(), by hits and by a recall, which this ends. `top` is
+  // hits.top without its mark.
+  void read_from(uzone_internal_hits& hits, uint64_t top) {
     slot.value_ = hits.slot;
     stack.top = uzone_internal_place(top);
+    if (is_recalled(hits)) [[unlikely]] {
+      end_recall(hits);
+    }
   }
 
   // Copies the front out for hits to use. `top` is stored last, since that clears the mark which
   // keeps other threads off.
   void write_to(uzone_internal_hits& hits) const {
+    write_all_but_top(hits);
+    __atomic_store_n(&hits.top, reinterpret_cast<uintptr_t>(stack.top), __ATOMIC_RELEASE);
+  }
+  void write_all_but_top(uzone_internal_hits& hits) const {
     hits.slot = slot.value_;
     hits.bottom = reinterpret_cast<uintptr_t>(stack.bottom);
     hits.limit = reinterpret_cast<uintptr_t>(stack.limit);
-    hits.out_of_sight = other.size() + cross_size;
-    __atomic_store_n(&hits.top, reinterpret_cast<uintptr_t>(stack.top), __ATOMIC_RELEASE);
   }
+
+ private:
+  void end_recall(uzone_internal_hits& hits);
 };
 
 // The hit state of a front with no bucket: every call misses.
@@ -138,10 +152,22 @@ inline constexpr uzone_internal_hits kNoHits = {.top = 0,
                                                 .bottom = 0,
                                                 .limit = 0,
                                                 .gate = UZONE_GATE_OPEN,
-                                                .out_of_sight = 0};
+                                                .lent_top = 0,
+                                                .lent_slot = 0};
+
+// The two halves of a recall, for a cache whose owner may be making hits: see hits.h. No miss may
+// be under way, and every CPU must be fenced between the two. The second may be repeated.
+void recall(uzone_internal_hits& hits);
+struct Recalled {
+  void* from_slot = nullptr;
+  std::span<void* const> from_stack;  // valid until the cache's next miss
+};
+Recalled take_recalled(uzone_internal_hits& hits);
+// In place of the second half: a copy of the state, as if no burst had the cache.
+uzone_internal_hits copy_recalled(uzone_internal_hits& hits);
 
 // Counts the items in a cache that another thread may be using. The race is tolerated: a read
 // during a change of buckets gives nonsense, which is capped at `most`.
-size_t sample_size(const uzone_internal_hits& hits, size_t most);
+size_t sample_size(const uzone_internal_hits& hits, const Front& front, size_t most);
 
 }  // namespace uzone::internal

@@ -14,9 +14,13 @@
 #define UZONE_SLOT "8"
 #define UZONE_BOTTOM "16"
 #define UZONE_LIMIT "24"
+#define UZONE_GATE "32"
+#define UZONE_LENT_TOP "40"
+#define UZONE_HOLDER "40"
+#define UZONE_LENT_SLOT "48"
 #define UZONE_CPU_SHIFT "7"
 
-// Tells the kernel that a named stretch of code restarts at the abort handler. The "?" keeps
+// Tells the kernel that a named stretch of code is left by the abort handler. The "?" keeps
 // it in the section group of the inline function that holds it.
 #define UZONE_RSEQ_DESCRIPTOR(name)                                                       \
   ".pushsection __rseq_cs, \"aw?\"\n"                                                     \

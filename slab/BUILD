@@ -10,4 +10,5 @@ uzone_layer(
         "//zone/depot:__pkg__",
         "//zone/runtime:__pkg__",
     ],
+    deps = ["//percpu:locks"],
 )

@@ -1,5 +1,6 @@
 #include <uzone/slab/keg.h>
 
+#include <uzone/slab/leak_checker.h>
 #include <uzone/slab/page_map.h>
 
 #include <algorithm>
@@ -28,10 +29,10 @@ Keg::Owner Keg::new_owner() {
 }
 
 size_t Keg::take(std::span<void*> out, Owner owner, size_t domain) {
-  std::unique_lock lock(mutex_);
+  const std::lock_guard lock(mutex_);
   size_t taken = 0;
   while (taken < out.size()) {
-    Slab* const slab = slab_to_take_from(domain, lock);
+    Slab* const slab = slab_to_take_from(domain);
     if (slab == nullptr) break;
     if (owner != 0 && slab->owners == nullptr && !slab->owners_lost) {
       slab->owners = static_cast<Owner*>(std::calloc(slab->items, sizeof(Owner)));
@@ -48,7 +49,7 @@ size_t Keg::take(std::span<void*> out, Owner owner, size_t domain) {
   return taken;
 }
 
-Slab* Keg::slab_to_take_from(size_t domain, std::unique_lock<std::mutex>& lock) {
+Slab* Keg::slab_to_take_from(size_t domain) {
   for (;;) {
     if (Slab* slab = domains_[domain].with_free_items()) return slab;
     if (Slab* slab = grow(domain)) return slab;
@@ -58,10 +59,10 @@ Slab* Keg::slab_to_take_from(size_t domain, std::unique_lock<std::mutex>& lock) 
     if (!is_in_transit_) return nullptr;
     // A trim or a purge is holding a slab back, perhaps the memory that we need. Wait for it to
     // finish, and try again.
-    lock.unlock();
+    mutex_.unlock();
     round_mutex_.lock();
     round_mutex_.unlock();
-    lock.lock();
+    mutex_.lock();
   }
 }
 
@@ -83,17 +84,17 @@ void Keg::put_at(Slab& slab, size_t index) {
   after.push(&slab);
 }
 
-void Keg::put_all_of(Owner owner) {
-  const std::lock_guard round(round_mutex_);
-  for (Slab* slab = start_round({&Domain::partial, &Domain::full}); slab != nullptr;
-       slab = slab->next_in_round) {
-    const std::lock_guard lock(mutex_);
-    if (slab->owners_lost || (owner != 0 && slab->owners == nullptr)) continue;
-    for (size_t i = 0; i < slab->items; ++i) {
-      if (!slab->is_free(i) && (slab->owners == nullptr || slab->owners[i] == owner))
-        put_at(*slab, i);
+size_t Keg::find_all_of(Owner owner, std::span<void*> out) {
+  const std::lock_guard lock(mutex_);
+  size_t found = 0;
+  for_each_slab({&Domain::partial, &Domain::full, &Domain::withheld}, [&](Slab& slab) {
+    if (slab.owners_lost || (owner != 0 && slab.owners == nullptr)) return;
+    for (size_t i = 0; i < slab.items && found < out.size(); ++i) {
+      if (!slab.is_free(i) && (slab.owners == nullptr || slab.owners[i] == owner))
+        out[found++] = item_at(slab, i);
     }
-  }
+  });
+  return found;
 }
 
 Keg::Place Keg::locate(const void* address) const {
@@ -149,7 +150,8 @@ Slab* Keg::grow(size_t domain) {
   const size_t align = std::max(unit, layout_.align);
   // Huge pages would make the padding between sparse items resident.
   const bool sparse = layout_.stride - layout_.size >= 4096;
-  if (options_.huge_pages && options_.user_pages.map == nullptr && !sparse && mapped >= kHugePage) {
+  const bool is_own = options_.user_pages.map == nullptr;
+  if (is_own && !sparse && mapped >= options_.small_pages_until) {
     const size_t bytes = layout_.slab_bytes(largest, kHugePage);
     if (Slab* slab = add_slab(domain, bytes, std::max(align, kHugePage))) {
       advise_huge_pages(slab->base, bytes, true);
@@ -157,6 +159,8 @@ Slab* Keg::grow(size_t domain) {
     }
   } else if (Slab* slab =
                  add_slab(domain, layout_.slab_bytes(std::min(mapped, largest), unit), align)) {
+    // Where huge pages are the system's default, one item would make 2 MiB resident.
+    if (is_own) advise_huge_pages(slab->base, slab->bytes, false);
     return slab;
   }
   // Memory is short, but the smallest slab may still fit, unless that is what just failed.
@@ -165,7 +169,33 @@ Slab* Keg::grow(size_t domain) {
 
 Slab* Keg::add_slab(size_t domain, size_t bytes, size_t align) {
   const UserPages& user = options_.user_pages;
-  void* base = user.map != nullptr ? user.map(bytes, align, user.context) : map_pages(bytes, align);
+  Slab* slab = nullptr;
+  if (user.map == nullptr) {
+    slab = make_slab(domain, map_pages(bytes, align), bytes, align);
+  } else {
+    mutex_.unlock();
+    const std::lock_guard lock(user_mutex_);
+    mutex_.lock();
+    // Another zone on this keg may have added one meanwhile.
+    if (Slab* added = domains_[domain].with_free_items()) return added;
+    mutex_.unlock();
+    slab = make_slab(domain, user.map(bytes, align, user.context), bytes, align);
+    mutex_.lock();
+  }
+  if (slab == nullptr) return nullptr;
+  domains_[domain].empty.push(slab);
+  KegCounts& counts = domains_[domain].counts;
+  const int node = options_.nodes[domain];
+  if (node != kAnyNode && !(options_.binds && prefer_node(slab->base, bytes, node)))
+    counts.is_misplaced = true;
+  counts.carved += slab->items;
+  counts.free += slab->items;
+  counts.slabs += 1;
+  counts.bytes += bytes;
+  return slab;
+}
+
+Slab* Keg::make_slab(size_t domain, void* base, size_t bytes, size_t align) const {
   if (base == nullptr) return nullptr;
   const size_t items = layout_.items_in(bytes);
   Slab* slab = nullptr;
@@ -178,15 +208,7 @@ Slab* Keg::add_slab(size_t domain, size_t bytes, size_t align) {
     unmap(base, bytes);
     return nullptr;
   }
-  domains_[domain].empty.push(slab);
-  KegCounts& counts = domains_[domain].counts;
-  const int node = options_.nodes[domain];
-  if (node != kAnyNode && !(options_.binds && prefer_node(base, bytes, node)))
-    counts.is_misplaced = true;
-  counts.carved += items;
-  counts.free += items;
-  counts.slabs += 1;
-  counts.bytes += bytes;
+  leak_checker::add_root(base, bytes);
   return slab;
 }
 
@@ -201,6 +223,7 @@ void Keg::forget(Slab* slab) {
 }
 
 void Keg::destroy(Slab* slab) const {
+  leak_checker::remove_root(slab->base, slab->bytes);
   if (options_.before_unmap != nullptr) options_.before_unmap(slab->base, slab->bytes);
   unmap(slab->base, slab->bytes);
   Slab::destroy(slab);

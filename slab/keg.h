@@ -4,6 +4,8 @@
 //   carved = taken + free in slabs
 #pragma once
 
+#include <uzone/percpu/fork.h>
+#include <uzone/percpu/mutex.h>
 #include <uzone/slab/layout.h>
 #include <uzone/slab/pages.h>
 #include <uzone/slab/slab.h>
@@ -18,9 +20,9 @@ namespace uzone::internal {
 
 struct KegOptions {
   UserPages user_pages = {};
-  bool huge_pages = true;   // use transparent huge pages once the keg is large
-  bool never_free = false;  // keep every page until the keg is destroyed
-  bool tags = false;        // a byte of metadata for each item
+  size_t small_pages_until = kHugePage;  // bytes; slabs beyond them use transparent huge pages
+  bool never_free = false;               // keep every page until the keg is destroyed
+  bool tags = false;                     // a byte of metadata for each item
   void (*before_unmap)(void* pages, size_t bytes) = nullptr;
   std::vector<int> nodes = {kAnyNode};  // for each domain, where its pages go
   bool binds = true;                    // it may ask the kernel to put them there
@@ -52,16 +54,17 @@ class Keg {
   // Returns how many items it took.
   size_t take(std::span<void*> out, Owner owner = 0, size_t domain = 0);
   void put(std::span<void* const> items);
-  // Puts back every item that `owner` has taken. Slabs that had no memory to record their items'
-  // owners are skipped.
-  void put_all_of(Owner owner);
+  // Fills `out` with items that `owner` has taken, and returns how many. Slabs that had no memory
+  // to record their items' owners are skipped.
+  size_t find_all_of(Owner owner, std::span<void*> out);
 
   // The next three make system calls for each slab. Other threads can take and put meanwhile.
 
   // Frees the empty slabs, if their pages can be given back.
   void trim();
-  // Gives the kernel the free pages of partial slabs too, so that one item does not pin 2 MiB.
-  void purge();
+  // Gives the kernel the free pages of partial slabs too, so that one item does not pin 2 MiB. That
+  // breaks up a huge page, so `gently` it spares the slabs that are more than half in use.
+  void purge(bool gently = false);
   // Makes every slab of the domain resident.
   void fault_in(size_t domain = 0);
 
@@ -85,6 +88,15 @@ class Keg {
   bool binds() const { return options_.binds; }
   KegCounts counts() const;
   KegCounts counts(size_t domain) const;
+
+  void at_fork(const Fork& fork);
+
+  // The keg is locked meanwhile.
+  void for_all_pages(void (*visit)(void* pages, size_t bytes)) const {
+    const std::lock_guard lock(mutex_);
+    for_each_slab({&Domain::partial, &Domain::full, &Domain::withheld},
+                  [&](Slab& slab) { visit(slab.base, slab.bytes); });
+  }
 
   // Calls visit(item, tag) for each taken item. Requires tags; the keg is locked meanwhile.
   template <class Visit>
@@ -117,7 +129,8 @@ class Keg {
       }
     }
   }
-  Slab* slab_to_take_from(size_t domain, std::unique_lock<std::mutex>& lock);
+  // These three may let go of it for a while.
+  Slab* slab_to_take_from(size_t domain);
   Slab* grow(size_t domain);
   Slab* add_slab(size_t domain, size_t bytes, size_t align);
   void put_at(Slab& slab, size_t index);
@@ -129,8 +142,10 @@ class Keg {
   // other threads from freeing a slab, and must be called without mutex_.
   Slab* start_round(Lists lists);
   void trim_slab(Slab* slab);
-  void purge_slab(Slab& slab);
+  void purge_slab(Slab& slab, bool gently);
 
+  // Null if `base` is, or is of no use. The keg has no record of the slab yet.
+  Slab* make_slab(size_t domain, void* base, size_t bytes, size_t align) const;
   void destroy(Slab* slab) const;
   void unmap(void* base, size_t bytes) const;
 
@@ -140,8 +155,10 @@ class Keg {
 
   const Layout layout_;
   const KegOptions options_;
-  std::mutex round_mutex_;  // taken before mutex_
-  mutable std::mutex mutex_;
+  // In their lock order.
+  Mutex round_mutex_;
+  Mutex user_mutex_;  // for the user's map and unmap, which never run at the same time
+  mutable Mutex mutex_;
   std::vector<Domain> domains_;
   bool is_in_transit_ = false;  // a slab is withheld, or forgotten but not yet unmapped
   Owner owners_ = 0;

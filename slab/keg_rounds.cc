@@ -23,11 +23,10 @@ void Keg::trim() {
 }
 
 void Keg::trim_slab(Slab* slab) {
+  const std::lock_guard user_lock(user_mutex_);
   std::unique_lock lock(mutex_);
   if (slab->free_items != slab->items) return;
   forget(slab);
-  // Keep the lock, so that the user's map and unmap functions never run at the same time.
-  if (options_.user_pages.map != nullptr) return destroy(slab);
   is_in_transit_ = true;
   lock.unlock();
   destroy(slab);
@@ -35,11 +34,11 @@ void Keg::trim_slab(Slab* slab) {
   is_in_transit_ = false;
 }
 
-void Keg::purge() {
+void Keg::purge(bool gently) {
   if (options_.never_free || options_.user_pages.map != nullptr) return;
   const std::lock_guard round(round_mutex_);
   for (Slab* slab = start_round({&Domain::partial}); slab != nullptr; slab = slab->next_in_round)
-    purge_slab(*slab);
+    purge_slab(*slab, gently);
 }
 
 void Keg::set_withheld(Slab& slab, bool withheld) {
@@ -49,8 +48,10 @@ void Keg::set_withheld(Slab& slab, bool withheld) {
 }
 
 // A run of free items stays free without the lock, because nobody takes from a withheld slab.
-void Keg::purge_slab(Slab& slab) {
+void Keg::purge_slab(Slab& slab, bool gently) {
   std::unique_lock lock(mutex_);
+  if (gently && (!slab.may_purge || slab.free_items < slab.items / 2)) return;
+  slab.may_purge = false;
   set_withheld(slab, true);
   bool purged = false;
   for (size_t next = 0; next < slab.items;) {
@@ -79,6 +80,18 @@ void Keg::fault_in(size_t domain) {
        slab = slab->next_in_round) {
     if (slab->domain == domain) fault_in_pages(slab->base, slab->bytes);
   }
+}
+
+// The rounds of other threads end where they stand.
+void Keg::at_fork(const Fork& fork) {
+  if (fork.step == Fork::Step::child && fork.outer(round_mutex_)) {
+    for (Domain& domain : domains_) {
+      if (Slab* slab = domain.withheld.front()) set_withheld(*slab, false);
+    }
+    is_in_transit_ = false;
+  }
+  fork.outer(user_mutex_);
+  fork.leaf(mutex_);
 }
 
 }  // namespace uzone::internal

@@ -54,6 +54,7 @@ void Slab::put(size_t index) {
   bitmap()[index / 64] |= uint64_t{1} << index % 64;
   first_word = std::min<uint32_t>(first_word, index / 64);
   ++free_items;
+  may_purge = true;
   if (owners != nullptr) owners[index] = 0;
 }
 

@@ -35,6 +35,7 @@ struct Slab {
   uint32_t free_items;
   uint32_t first_word = 0;  // no bitmap word below this has a free item
   bool withheld = false;    // its free pages are being given back, so nobody takes its items
+  bool may_purge = false;   // an item has come back since the last purge
   // Which zone took each item. It is allocated only when a second zone takes from this slab. An
   // entry of 0 means the first zone, or a free item.
   uint32_t* owners = nullptr;

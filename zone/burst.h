@@ -7,8 +7,8 @@
 //   }
 //
 // While a Burst is open, the thread may still do anything: open another Burst, call the zone,
-// migrate or sleep. No other thread ever waits for a Burst. But the free items in the borrowed
-// cache cannot be reclaimed until the Burst's next miss or its end.
+// migrate or sleep. No other thread ever waits for a Burst, and a zone that runs out takes back the
+// free items in the borrowed cache too.
 #pragma once
 
 #include <uzone/percpu/loan.h>
@@ -35,9 +35,7 @@ class Burst {
   Burst& operator=(const Burst&) = delete;
 
   [[gnu::always_inline]] ~Burst() {
-    if (!uzone_internal_repay(&loan_)) [[unlikely]] {
-      lender_->repaid(*loan_.home);
-    }
+    uzone_internal_repay(&loan_);
 #ifdef UZONE_CHECKED
     lender_->count_bursts(-1);
 #endif
@@ -81,8 +79,7 @@ class Burst {
     return true;
   }
 
-  // These return the cache before the call and borrow it again afterwards, so an allocation that
-  // sleeps holds no items meanwhile.
+  // These return the cache before the call, and borrow it again afterwards.
 
   [[gnu::always_inline]] void* alloc(const AllocOptions& options) noexcept {
     void* item;

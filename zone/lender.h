@@ -18,9 +18,6 @@ class Lender {
 
   // Puts a cache in `loan`. If none can be had, the loan is left empty, and its calls all miss.
   void lend(uzone_internal_loan& loan) noexcept;
-  // Call this when uzone_internal_repay() returns false: another thread may have asked for the
-  // cache's items while it was on loan.
-  void repaid(uzone_internal_hits& home) noexcept;
   // Counts the open bursts, so that the checked build can report one that outlives its lender.
   virtual void count_bursts(int change) noexcept = 0;
 
@@ -33,7 +30,6 @@ class Lender {
 
  private:
   virtual void do_lend(uzone_internal_loan& loan) noexcept = 0;
-  virtual void do_repaid(uzone_internal_hits& home) noexcept = 0;
 };
 
 }  // namespace uzone::internal

@@ -1,11 +1,15 @@
 #include <uzone/zone/memory_resource.h>
 
+#include <uzone/zone/runtime/fork_handlers.h>
+
 #include <algorithm>
 #include <array>
 #include <atomic>
 #include <bit>
+#include <mutex>
 #include <new>
 #include <string>
+#include <unordered_map>
 
 namespace uzone {
 inline namespace UZONE_BUILD {
@@ -35,21 +39,50 @@ constexpr bool goes_upstream(size_t bytes, size_t align) {
 struct MemoryResource::State {
   ~State() {
     for (const std::atomic<Zone*>& zone : zones) delete zone.load();
+    for (const auto& [block, shape] : large) upstream->deallocate(block, shape.bytes, shape.align);
+  }
+
+  [[gnu::noinline]] void* allocate_large(size_t bytes, size_t align) {
+    void* const block = upstream->allocate(bytes, align);
+    try {
+      const std::lock_guard lock(large_mutex);
+      large.emplace(block, Shape{bytes, align});
+    } catch (const std::bad_alloc&) {
+      upstream->deallocate(block, bytes, align);
+      throw;
+    }
+    return block;
+  }
+
+  [[gnu::noinline]] void free_large(void* block, size_t bytes, size_t align) {
+    {
+      const std::lock_guard lock(large_mutex);
+      large.erase(block);
+    }
+    upstream->deallocate(block, bytes, align);
   }
 
   [[gnu::noinline]] Zone* make_zone(SizeClass size_class) {
-    auto made = std::make_unique<Zone>(
-        ZoneOptions{.name = name + "-" + std::to_string(size_class.size),
-                    .size = size_class.size,
-                    .align = size_t{1} << std::countr_zero(size_class.size)});
+    auto made =
+        std::make_unique<Zone>(ZoneOptions{.name = name + "-" + std::to_string(size_class.size),
+                                           .size = size_class.size,
+                                           .align = size_t{1} << std::countr_zero(size_class.size),
+                                           .may_leak = true});
     Zone* first = nullptr;
     return zones[size_class.index].compare_exchange_strong(first, made.get()) ? made.release()
                                                                               : first;
   }
 
+  struct Shape {
+    size_t bytes;
+    size_t align;
+  };
+
   std::string name;
   std::pmr::memory_resource* upstream = nullptr;
   std::array<std::atomic<Zone*>, class_of(kLargest, 1).index + 1> zones = {};
+  alignas(64) internal::ForkSafeMutex large_mutex;
+  std::unordered_map<void*, Shape> large;  // the blocks that came from upstream
 };
 
 MemoryResource::MemoryResource(std::string_view name, std::pmr::memory_resource* upstream)
@@ -61,7 +94,7 @@ MemoryResource::MemoryResource(std::string_view name, std::pmr::memory_resource*
 MemoryResource::~MemoryResource() = default;
 
 void* MemoryResource::do_allocate(size_t bytes, size_t align) {
-  if (goes_upstream(bytes, align)) return state_->upstream->allocate(bytes, align);
+  if (goes_upstream(bytes, align)) return state_->allocate_large(bytes, align);
   const SizeClass size_class = class_of(bytes, align);
   Zone* zone = state_->zones[size_class.index].load(std::memory_order_acquire);
   if (zone == nullptr) zone = state_->make_zone(size_class);
@@ -71,7 +104,7 @@ void* MemoryResource::do_allocate(size_t bytes, size_t align) {
 }
 
 void MemoryResource::do_deallocate(void* block, size_t bytes, size_t align) {
-  if (goes_upstream(bytes, align)) return state_->upstream->deallocate(block, bytes, align);
+  if (goes_upstream(bytes, align)) return state_->free_large(block, bytes, align);
   state_->zones[class_of(bytes, align).index].load(std::memory_order_acquire)->free(block);
 }
 

@@ -11,8 +11,8 @@ namespace uzone {
 inline namespace UZONE_BUILD {
 
 // Safe from any thread. Requests up to 16 KiB go to the zone of their size class, called NAME-SIZE
-// and made on first use; larger ones go upstream. Destroying the resource frees the blocks that are
-// still in its zones.
+// and made on first use; larger ones go upstream. Destroying the resource frees every block that it
+// has handed out.
 class MemoryResource final : public std::pmr::memory_resource {
  public:
   explicit MemoryResource(std::string_view name = "pmr",

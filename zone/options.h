@@ -58,7 +58,7 @@ struct ZoneOptions {
   size_t reserve = 0;   // items kept for AllocOptions::use_reserve; part of the limit
   size_t prealloc = 0;  // items to make, and fault in, when the zone is created
   bool zero = false;    // every allocation is zeroed
-  bool recover = true;  // when out of items, take back what other CPUs have cached
+  bool recover = true;  // when out of items, take back what every cache holds
   // Keep pages mapped, and free items readable, until the zone is destroyed.
   bool never_free = false;
   bool spread = false;  // pad items so that neighbours start in different cache sets
@@ -74,9 +74,10 @@ struct ZoneOptions {
   // alloc.
   bool (*init)(void* item, void* context) = nullptr;
   void (*fini)(void* item, void* context) = nullptr;
-  // Called after each allocation that failed at the limit, with no zone's lock held. If that
-  // allocation was made from another zone's callback, such as its init, on_limit is put off until
-  // the call on that other zone ends.
+  // Called with no zone's lock held when an allocation meets the limit: after it has failed or, if
+  // it waits, before it sleeps and then once a second. The allocation may come from another zone's
+  // callback, such as its init. on_limit is then put off until the call on that zone ends or, if
+  // the allocation waits, runs on a thread of its own.
   void (*on_limit)(void* context) = nullptr;
 
   // If set, this is a secondary zone: it shares the keg of `primary`, and so has the same item size
@@ -103,8 +104,8 @@ struct ZoneOptions {
   size_t rcu_backlog = 0;
 
   // The cache policy, which decides what happens on a miss. It is written as in zonesim:
-  // "name[:key=value,...]". Empty selects "adaptive". A `size` key overrides cache_capacity. For a
-  // policy other than "adaptive", `recover` above works only if the text also has `recover=on`.
+  // "name[:key=value,...]". Empty selects "adaptive". A `size` key overrides cache_capacity, and
+  // `recover=off` turns `recover` off.
   std::string_view policy = {};
 
   // Makes Zone::alloc and Zone::free try the CPU's one-item slot before its bucket, as Cache and
@@ -131,9 +132,9 @@ struct AllocOptions {
 };
 
 enum class Reclaim {
-  trim,        // shrink the depot to what the zone has recently needed
+  trim,        // shrink the depot to what the zone has recently needed, or preallocated
   drain,       // empty the depot
-  drain_cpus,  // empty the CPUs' caches too
+  drain_cpus,  // empty every cache too
 };
 
 }  // namespace uzone

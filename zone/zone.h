@@ -177,8 +177,8 @@ class Zone {
 // A private cache for one thread, like DPDK's per-lcore cache. Its hits need neither a lock nor
 // rseq. It is meant for pinned poll-mode threads, and its calls behave as those of Zone.
 //
-// No other thread can take its free items. It returns them to the zone on flush(), on destruction,
-// and at its next allocation or miss after the zone has run out.
+// It returns its free items on flush() and on destruction. A zone that runs out takes them back,
+// whether the thread is busy or idle.
 class alignas(128) Cache {
  public:
   // Throws std::bad_alloc.

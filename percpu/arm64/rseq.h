@@ -28,9 +28,8 @@
   ".inst 0xd428bc00\n"                                      \
   ".Luzone_abort%=:\n"                                      \
   UZONE_RSEQ_ON_ABORT                                       \
-  "b .Luzone_again%=\n"                                     \
+  "b %l[miss]\n"                                            \
   ".previous\n"                                             \
-  ".Luzone_again%=:\n"                                      \
   "mrs %[area], tpidr_el0\n"                                \
   "add %[area], %[area], %[offset]\n"                       \
   UZONE_RSEQ_ENTER("main")                                  \
@@ -101,8 +100,10 @@ UZONE_INLINED bool uzone_internal_rseq_pop_slot(void* const* door, void** out) {
       UZONE_RSEQ_BEGIN("%[top]")
       UZONE_RSEQ_UNMARKED
       UZONE_RSEQ_LOAD("%[item]", UZONE_SLOT)
+      UZONE_RSEQ_LOAD("%[word]", UZONE_GATE)
+      "orr %[item], %[item], %[word]\n"
       "cmp %[item], #1\n"
-      "b.hi .Luzone_slot%=\n"
+      "b.gt .Luzone_slot%=\n"
       UZONE_RSEQ_BRANCH(UZONE_RSEQ_POP)
       ".Luzone_slot%=:\n"
       UZONE_RSEQ_COMMIT("xzr", UZONE_SLOT)
@@ -167,19 +168,40 @@ UZONE_INLINED bool uzone_internal_rseq_push_bulk(void* const* door, void* const*
   UZONE_RSEQ_END((void)0);
 }
 
-UZONE_INLINED bool uzone_internal_rseq_mark(void* const* door, uint64_t mark,
-                                            struct uzone_internal_hits** taken, uint64_t* was) {
+#define UZONE_RSEQ_MARK "orr %[word], %[top], %[mark]\n" UZONE_RSEQ_COMMIT("%[word]", UZONE_TOP)
+
+UZONE_INLINED bool uzone_internal_rseq_check_out(void* const* door, uint64_t holder,
+                                                 struct uzone_internal_hits** taken,
+                                                 uint64_t* was) {
   void* cpu;
   uint64_t area, word, top;
   __asm__ volatile goto(
       UZONE_RSEQ_BEGIN("%[top]")
       UZONE_RSEQ_UNMARKED
-      "orr %[word], %[top], %[mark]\n"
-      UZONE_RSEQ_COMMIT("%[word]", UZONE_TOP)
+      UZONE_RSEQ_STORE("%[holder]", UZONE_HOLDER)
+      UZONE_RSEQ_MARK
       : UZONE_RSEQ_SCRATCH, [top] "=&r"(top)
-      : UZONE_RSEQ_INPUTS, [mark] "r"(mark)
+      : UZONE_RSEQ_INPUTS, [mark] "r"(UZONE_TOP_CHECKED_OUT), [holder] "r"(holder)
       : "cc", "memory"
       : miss);
   UZONE_RSEQ_END((*taken = (struct uzone_internal_hits*)uzone_internal_not_null(cpu), *was = top));
+}
+
+UZONE_INLINED bool uzone_internal_rseq_borrow(void* const* door, struct uzone_internal_hits** taken,
+                                              uint64_t* was, uint64_t* in_slot) {
+  void* cpu;
+  uint64_t area, word, top, slot;
+  __asm__ volatile goto(
+      UZONE_RSEQ_BEGIN("%[top]")
+      UZONE_RSEQ_UNMARKED
+      UZONE_RSEQ_LOAD("%[slot]", UZONE_SLOT)
+      "stp %[top], %[slot], [%[cpu], #" UZONE_LENT_TOP "]\n"
+      UZONE_RSEQ_MARK
+      : UZONE_RSEQ_SCRATCH, [top] "=&r"(top), [slot] "=&r"(slot)
+      : UZONE_RSEQ_INPUTS, [mark] "r"(UZONE_TOP_LENT)
+      : "cc", "memory"
+      : miss);
+  UZONE_RSEQ_END((*taken = (struct uzone_internal_hits*)uzone_internal_not_null(cpu), *was = top,
+                  *in_slot = slot));
 }
 // clang-format on

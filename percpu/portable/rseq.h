@@ -11,5 +11,6 @@
 #define uzone_internal_rseq_pop_bulk(door, out, count) \
   ((void)(door), (void)(out), (void)(count), false)
 #define uzone_internal_rseq_push_bulk uzone_internal_rseq_pop_bulk
-#define uzone_internal_rseq_mark(door, mark, taken, was) \
-  ((void)(door), (void)(mark), (void)(taken), (void)(was), false)
+#define uzone_internal_rseq_check_out(door, holder, taken, was) \
+  ((void)(door), (void)(holder), (void)(taken), (void)(was), false)
+#define uzone_internal_rseq_borrow uzone_internal_rseq_check_out

@@ -23,9 +23,8 @@
   ".long 0x53053053\n"                                                                    \
   ".Luzone_abort%=:\n"                                                                    \
   UZONE_RSEQ_ON_ABORT                                                                     \
-  "jmp .Luzone_again%=\n"                                                                 \
+  "jmp %l[miss]\n"                                                                        \
   ".popsection\n"                                                                         \
-  ".Luzone_again%=:\n"                                                                    \
   UZONE_RSEQ_ENTER("main", "%[cpu]")                                                      \
   UZONE_ASM("movslq %%fs:4(%[area]), %[cpu]", "movsxd %[cpu], dword ptr fs:[%[area] + 4]") \
   UZONE_OP_NUMBER("shl", UZONE_CPU_SHIFT, "%[cpu]")                                       \
@@ -94,8 +93,9 @@ UZONE_INLINED bool uzone_internal_rseq_pop_slot(void* const* door, void** out) {
       UZONE_RSEQ_BEGIN
       UZONE_RSEQ_UNMARKED
       UZONE_LOAD("mov", UZONE_SLOT, "%[cpu]", "%[item]")
+      UZONE_LOAD("or", UZONE_GATE, "%[cpu]", "%[item]")
       UZONE_OP_NUMBER("cmp", "1", "%[item]")
-      "ja .Luzone_slot%=\n"
+      "jg .Luzone_slot%=\n"
       UZONE_RSEQ_BRANCH("%[item]", UZONE_RSEQ_POP)
       ".Luzone_slot%=:\n"
       UZONE_OP("xor", "%[top]", "%[top]")
@@ -167,19 +167,43 @@ UZONE_INLINED bool uzone_internal_rseq_push_bulk(void* const* door, void* const*
   UZONE_RSEQ_END((void)0);
 }
 
-UZONE_INLINED bool uzone_internal_rseq_mark(void* const* door, uint64_t mark,
-                                            struct uzone_internal_hits** taken, uint64_t* was) {
+#define UZONE_RSEQ_MARK                                        \
+  UZONE_LOAD_INDEXED("lea", "0", "%[top]", "%[mark]", "%[word]") \
+  UZONE_RSEQ_COMMIT("%[word]", UZONE_TOP)
+
+UZONE_INLINED bool uzone_internal_rseq_check_out(void* const* door, uint64_t holder,
+                                                 struct uzone_internal_hits** taken,
+                                                 uint64_t* was) {
   void* cpu;
   uint64_t top, word;
   __asm__ volatile goto(
       UZONE_RSEQ_BEGIN
       UZONE_RSEQ_UNMARKED
-      UZONE_LOAD_INDEXED("lea", "0", "%[top]", "%[mark]", "%[word]")
-      UZONE_RSEQ_COMMIT("%[word]", UZONE_TOP)
+      UZONE_STORE("mov", "%[holder]", UZONE_HOLDER, "%[cpu]")
+      UZONE_RSEQ_MARK
       : UZONE_RSEQ_SCRATCH, [word] "=&r"(word)
-      : UZONE_RSEQ_INPUTS, [mark] "r"(mark)
+      : UZONE_RSEQ_INPUTS, [mark] "r"(UZONE_TOP_CHECKED_OUT), [holder] "r"(holder)
       : "cc", "memory"
       : miss);
   UZONE_RSEQ_END((*taken = (struct uzone_internal_hits*)uzone_internal_not_null(cpu), *was = top));
+}
+
+UZONE_INLINED bool uzone_internal_rseq_borrow(void* const* door, struct uzone_internal_hits** taken,
+                                              uint64_t* was, uint64_t* in_slot) {
+  void* cpu;
+  uint64_t top, word, slot;
+  __asm__ volatile goto(
+      UZONE_RSEQ_BEGIN
+      UZONE_RSEQ_UNMARKED
+      UZONE_LOAD("mov", UZONE_SLOT, "%[cpu]", "%[slot]")
+      UZONE_STORE("mov", "%[top]", UZONE_LENT_TOP, "%[cpu]")
+      UZONE_STORE("mov", "%[slot]", UZONE_LENT_SLOT, "%[cpu]")
+      UZONE_RSEQ_MARK
+      : UZONE_RSEQ_SCRATCH, [word] "=&r"(word), [slot] "=&r"(slot)
+      : UZONE_RSEQ_INPUTS, [mark] "r"(UZONE_TOP_LENT)
+      : "cc", "memory"
+      : miss);
+  UZONE_RSEQ_END((*taken = (struct uzone_internal_hits*)uzone_internal_not_null(cpu), *was = top,
+                  *in_slot = slot));
 }
 // clang-format on

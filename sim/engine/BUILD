@@ -46,7 +46,7 @@ uzone_library(
     hdrs = glob(["timed/*.h"]),
     deps = [
         ":trace",
-        "//percpu:backoff",
+        "//percpu:locks",
         "//sim/scenario",
         "//slab",
         "//zone",

@@ -25,13 +25,28 @@ constexpr size_t kRoom = 48;
 
 void* item(size_t number) { return reinterpret_cast<void*>(number + 2); }
 
-bool rseq_pop(void* const& door, void*& out) { return uzone_internal_rseq_pop_slot(&door, &out); }
-bool rseq_push(void* const& door, void* one) { return uzone_internal_rseq_push_slot(&door, one); }
+template <class Sequence>
+bool until_not_aborted(Sequence sequence) {
+  for (;;) {
+    const uint64_t aborts = uzone_test_aborts;
+    if (sequence()) return true;
+    if (uzone_test_aborts == aborts) return false;
+  }
+}
+
+bool rseq_pop(void* const& door, void*& out) {
+  return until_not_aborted([&] { return uzone_internal_rseq_pop_slot(&door, &out); });
+}
+bool rseq_push(void* const& door, void* one) {
+  return until_not_aborted([&] { return uzone_internal_rseq_push_slot(&door, one); });
+}
 bool rseq_pop_bulk(void* const& door, std::span<void*> out) {
-  return uzone_internal_rseq_pop_bulk(&door, out.data(), out.size());
+  return until_not_aborted(
+      [&] { return uzone_internal_rseq_pop_bulk(&door, out.data(), out.size()); });
 }
 bool rseq_push_bulk(void* const& door, std::span<void* const> items) {
-  return uzone_internal_rseq_push_bulk(&door, items.data(), items.size());
+  return until_not_aborted(
+      [&] { return uzone_internal_rseq_push_bulk(&door, items.data(), items.size()); });
 }
 
 // Fronts with an open slot and an empty bucket each.
@@ -52,6 +67,12 @@ struct Rig {
     for (CpuFront& cpu : fronts.all()) {
       const CpuFronts::Lease lease = fronts.seize(cpu);
       for (void* popped = nullptr; lease && cpu.front.pop(popped);) out.push_back(popped);
+      if (lease) continue;
+      recall(cpu.hits);
+      cr_assert(fence_all_cpus());
+      const Recalled taken = take_recalled(cpu.hits);
+      out.insert(out.end(), taken.from_stack.begin(), taken.from_stack.end());
+      if (taken.from_slot != nullptr) out.push_back(taken.from_slot);
     }
     fronts.restart();
   }
@@ -130,8 +151,10 @@ Test(sequences, agree_with_an_owned_front) {
       hit = take ? rseq_pop_bulk(rig.door, ours) : rseq_push_bulk(rig.door, ours);
       expected = take ? owned.stack.pop_bulk(theirs) : owned.stack.push_bulk(theirs);
     } else if (random() % 2 == 0) {
-      hit = take ? uzone_internal_rseq_pop(&rig.door, ours.data())
-                 : uzone_internal_rseq_push(&rig.door, ours[0]);
+      hit = until_not_aborted([&] {
+        return take ? uzone_internal_rseq_pop(&rig.door, ours.data())
+                    : uzone_internal_rseq_push(&rig.door, ours[0]);
+      });
       expected = take ? owned.stack.pop(theirs[0]) : owned.stack.push(theirs[0]);
     } else {
       hit = take ? rseq_pop(rig.door, ours[0]) : rseq_push(rig.door, ours[0]);
@@ -143,7 +166,7 @@ Test(sequences, agree_with_an_owned_front) {
 }
 
 // The copy faults, so the signal is sure to land inside the sequence.
-Test(sequences, restart_after_a_signal_and_see_what_its_handler_did) {
+Test(sequences, miss_after_a_signal_and_change_nothing) {
   need_rseq();
   static Rig rig;
   static void* page = mmap(nullptr, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -155,8 +178,9 @@ Test(sequences, restart_after_a_signal_and_see_what_its_handler_did) {
   });
   const uint64_t before = uzone_test_aborts;
   const std::span out(static_cast<void**>(page), 2);
-  cr_assert(rseq_pop_bulk(rig.door, out));
+  cr_assert_not(uzone_internal_rseq_pop_bulk(&rig.door, out.data(), out.size()));
   cr_assert_gt(uzone_test_aborts.load(), before);
+  cr_assert(rseq_pop_bulk(rig.door, out));
   cr_assert(stolen == item(2) && out[0] == item(0) && out[1] == item(1));
 }
 
@@ -183,7 +207,7 @@ Test(cpu_fronts, a_stop_waits_for_the_lease) {
   CpuFronts::Lease cpu = rig.fronts.check_out();
   std::vector<void*> drained;
   std::thread drainer([&] { rig.drain(drained); });
-  while (!CpuFronts::was_recalled(cpu->hits)) std::this_thread::yield();
+  while (std::atomic_ref(rig.door) != CpuFronts::shut_door()) std::this_thread::yield();
   std::this_thread::sleep_for(std::chrono::milliseconds(20));
   cpu->front.push(item(7));
   cpu.reset();
@@ -191,19 +215,25 @@ Test(cpu_fronts, a_stop_waits_for_the_lease) {
   cr_assert(drained == std::vector{item(7)});
 }
 
-Test(cpu_fronts, a_stop_passes_a_loan_by_and_the_borrower_hears_of_it) {
+// Its borrower returns it after the restart, with the taken items still in place.
+Test(cpu_fronts, a_recalled_loan_gives_no_item_twice) {
   pin_here();
   Rig rig;
   uzone_internal_loan loan;
-  cr_assert(rig.fronts.lend(loan) && uzone_internal_loan_push(&loan, item(7)));
+  cr_assert(rig.fronts.lend(loan));
+  cr_assert(uzone_internal_loan_push(&loan, item(7)) && uzone_internal_loan_push(&loan, item(8)));
   cr_assert(every_sequence_misses(rig.door) && rig.fronts.check_out() == nullptr);
-  CpuFront& home = CpuFronts::owner_of(*loan.home);
-  rig.fronts.stop();
-  cr_assert(rig.fronts.seize(home) == nullptr);
-  cr_assert(!uzone_internal_repay(&loan) && CpuFronts::was_recalled(home.hits));
-  cr_assert_eq(rig.fronts.seize(home)->front.size(), 1);
-  rig.fronts.restart();
-  cr_assert(rig.fronts.seize(home) == nullptr && !CpuFronts::was_recalled(home.hits));
+  std::vector<void*> drained;
+  rig.drain(drained);
+  cr_assert(drained == (std::vector{item(8), item(7)}));
+
+  void* out = nullptr;
+  cr_assert_not(uzone_internal_loan_pop(&loan, &out) || uzone_internal_loan_push(&loan, item(9)) ||
+                uzone_internal_loan_pop_bulk(&loan, &out, 1));
+  uzone_internal_repay(&loan);
+  cr_assert_not(rseq_pop(rig.door, out) || rseq_pop_bulk(rig.door, {&out, 1}));
+  cr_assert_eq(rig.fronts.check_out()->front.size(), 0);
+  cr_assert_eq(rseq_push(rig.door, item(9)), rseq_expected());
 }
 
 Test(cpu_fronts, no_item_is_lost_or_doubled_in_a_storm) {

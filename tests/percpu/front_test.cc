@@ -54,10 +54,44 @@ Test(front, single_calls_try_the_slot_and_then_the_stack) {
   cr_assert_not(front.push(numbered(3)));
   uzone_internal_hits hits = kNoHits;
   front.write_to(hits);
-  cr_assert(front.size() == 3 && sample_size(hits, 9) == 3 && sample_size(hits, 2) == 2);
+  cr_assert(front.size() == 3 && sample_size(hits, front, 9) == 3 &&
+            sample_size(hits, front, 2) == 2);
   void* out = nullptr;
   for (const size_t expected : {0, 2, 1}) cr_assert(front.pop(out) && out == numbered(expected));
   cr_assert_not(front.pop(out));
+}
+
+// A free that had passed its test before the recall stores its item after the first look.
+Test(front, a_recall_takes_each_item_once_and_leaves_the_rest_to_the_owner) {
+  std::array<void*, 8> bucket{};
+  Front front;
+  front.stack = {bucket.data(), bucket.data(), bucket.data() + bucket.size()};
+  front.slot.open();
+  for (size_t i = 0; i < 3; ++i) cr_assert(front.push(numbered(i)));
+  uzone_internal_hits hits = kNoHits;
+  front.write_to(hits);
+  const auto arrive_late = [&](size_t number) {
+    *uzone_internal_place(hits.top) = numbered(number);
+    hits.top += sizeof(void*);
+  };
+
+  recall(hits);
+  void* out = nullptr;
+  cr_assert_not(uzone_internal_pop(&hits, &out) || uzone_internal_pop_bulk(&hits, &out, 1) ||
+                uzone_internal_push(&hits, &out) || uzone_internal_push_bulk(&hits, &out, 1));
+  Recalled taken = take_recalled(hits);
+  cr_assert(taken.from_slot == numbered(0) &&
+            std::ranges::equal(taken.from_stack, std::array{numbered(1), numbered(2)}));
+  cr_assert_eq(sample_size(hits, front, 9), 0);
+
+  arrive_late(3);
+  taken = take_recalled(hits);
+  cr_assert(taken.from_slot == nullptr &&
+            std::ranges::equal(taken.from_stack, std::array{numbered(3)}));
+
+  arrive_late(4);
+  front.read_from(hits, hits.top);
+  cr_assert(front.size() == 1 && front.pop(out) && out == numbered(4) && !is_recalled(hits));
 }
 
 Test(front, bulk_calls_are_all_or_nothing) {

@@ -201,7 +201,7 @@ Test(keg, asks_for_huge_pages_once_it_is_large) {
   cr_assert_eq(keg.counts().bytes, 4 * kMiB);
   cr_assert(advised_huge(large));
 
-  Keg plain(Layout(2048, 64, 0, Spacing::packed), {.huge_pages = false});
+  Keg plain(Layout(2048, 64, 0, Spacing::packed), {.small_pages_until = SIZE_MAX});
   cr_assert_not(advised_huge(take(plain, 1025).back()));
 }
 

@@ -148,18 +148,29 @@ class Worker {
     const size_t count = 1 + below(kExactLimit);
     const auto booking = static_cast<int64_t>(count);
     if (world_.booked.add(booking) <= static_cast<int64_t>(kExactLimit)) {
-      require(alloc(holding, zone, count), "an allocation failed below the limit");
-      while (!holding.items.empty()) free(holding, zone);
+      if (one_in(4)) {
+        Burst burst(zone);
+        alloc_and_free(holding, burst, count);
+      } else {
+        one_in(2) ? alloc_and_free(holding, zone, count)
+                  : alloc_and_free(holding, exact_cache_, count);
+      }
     }
     world_.booked.add(-booking);
+  }
+
+  template <class Via>
+  void alloc_and_free(Holding& holding, Via& via, size_t count) {
+    require(alloc(holding, via, count), "an allocation failed below the limit");
+    while (!holding.items.empty()) free(holding, via);
   }
 
   void queue_for_scarce() {
     Holding holding{&world_.scarce};
     Zone& zone = *world_.scarce.zone;
     Interrupts::block(true);
-    // Half go through a burst, whose end must then wake the others.
-    if (one_in(2)) return use_scarce(holding, zone);
+    if (one_in(3)) return use_scarce(holding, zone);
+    if (one_in(2)) return use_scarce(holding, scarce_cache_);
     Burst burst(zone);
     use_scarce(holding, burst);
   }
@@ -222,6 +233,8 @@ class Worker {
   int64_t calls_ = 0;
   size_t open_bursts_ = 0;
   std::vector<Holding> general_;
+  Cache exact_cache_{*world_.exact.zone};
+  Cache scarce_cache_{*world_.scarce.zone};
   Item* unnoted_ = nullptr;
   std::array<void*, kLargestBulk> buffer_ = {};
 };

@@ -43,7 +43,7 @@ struct Subject {
 
 class World {
  public:
-  // `policy` has recover=on, since some zones must give exactly their limit.
+  // `policy` must not turn recovery off, since some zones must give exactly their limit.
   explicit World(std::string_view policy);
   // Once the threads are gone: checks that nothing was lost, and destroys the zones.
   void audit();

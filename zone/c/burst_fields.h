@@ -9,8 +9,9 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
-/* Call this when uzone_internal_repay() returns false. Only the static library has it. */
-void uzone_internal_repaid(void* lender, struct uzone_internal_hits* home);
+/* What a burst has once it has ended, so that its calls miss. Only the static library exports it.
+ */
+extern struct uzone_internal_hits uzone_internal_ended;
 #ifdef __cplusplus
 }
 #endif
@@ -19,16 +20,22 @@ UZONE_INLINED void uzone_internal_read_burst(struct uzone_internal_loan* loan,
                                              const uzone_burst* burst) {
   loan->top = burst->internal_top;
   loan->slot = burst->internal_slot;
-  loan->bottom = burst->internal_bottom;
-  loan->limit = burst->internal_limit;
-  loan->home = (struct uzone_internal_hits*)burst->internal_home;
+  loan->cache = (struct uzone_internal_hits*)burst->internal_cache;
 }
 
 UZONE_INLINED void uzone_internal_write_burst(uzone_burst* burst,
                                               const struct uzone_internal_loan* loan) {
   burst->internal_top = loan->top;
   burst->internal_slot = loan->slot;
-  burst->internal_bottom = loan->bottom;
-  burst->internal_limit = loan->limit;
-  burst->internal_home = loan->home;
+  burst->internal_cache = loan->cache;
+}
+
+/* Returns the burst's cache. A second call changes nothing. */
+UZONE_INLINED void uzone_internal_burst_end(uzone_burst* burst) {
+  struct uzone_internal_loan loan;
+  uzone_internal_read_burst(&loan, burst);
+  uzone_internal_repay(&loan);
+  uzone_internal_hold_nothing(&loan, &uzone_internal_ended);
+  uzone_internal_write_burst(burst, &loan);
+  burst->internal_lender = UZONE_NULL;
 }

@@ -64,6 +64,8 @@ template <class Hit>
 
 }  // namespace
 
+uzone_internal_hits uzone_internal_ended = {};
+
 void uzone_burst_begin(uzone_burst* burst, uzone_zone* zone) {
   Lender* const lender = Access::lender_of(zone->zone);
   uzone_internal_loan loan;
@@ -80,15 +82,8 @@ void uzone_burst_begin_cache(uzone_burst* burst, uzone_cache* cache) {
 
 void uzone_burst_end(uzone_burst* burst) {
   if (burst->internal_lender == nullptr) return;
-  Loan loan(burst);
-  if (!uzone_internal_repay(&loan)) lender_of(burst).repaid(*loan.home);
   count_bursts(lender_of(burst), -1);
-  uzone_internal_hold_nothing(&loan);
-  burst->internal_lender = nullptr;
-}
-
-void uzone_internal_repaid(void* lender, uzone_internal_hits* home) {
-  static_cast<Lender*>(lender)->repaid(*home);
+  uzone_internal_burst_end(burst);
 }
 
 void* uzone_burst_alloc(uzone_burst* burst) {

@@ -130,16 +130,6 @@ UZONE_INLINED void uzone_internal_burst_begin_cache(uzone_burst* burst, uzone_ca
   burst->internal_lender = uzone_internal_cache_of(cache)->lender;
 }
 
-UZONE_INLINED void uzone_internal_burst_end(uzone_burst* burst) {
-  struct uzone_internal_loan loan;
-  uzone_internal_read_burst(&loan, burst);
-  if (UZONE_UNLIKELY(!uzone_internal_repay(&loan)))
-    uzone_internal_repaid(burst->internal_lender, loan.home);
-  uzone_internal_hold_nothing(&loan);
-  uzone_internal_write_burst(burst, &loan);
-  burst->internal_lender = UZONE_NULL;
-}
-
 UZONE_INLINED void* uzone_internal_burst_alloc(uzone_burst* burst) {
   void* item;
   struct uzone_internal_loan loan;

@@ -180,8 +180,8 @@ void uzone_cache_flush(uzone_cache* cache);
  * never copy it. Ending it twice is harmless. */
 
 typedef struct uzone_burst {
-  uint64_t internal_top, internal_slot, internal_bottom, internal_limit;
-  void *internal_home, *internal_lender;
+  uint64_t internal_top, internal_slot, internal_reserved[2];
+  void *internal_cache, *internal_lender;
 } uzone_burst;
 
 UZONE_HOT void uzone_burst_begin(uzone_burst* burst, uzone_zone* zone);

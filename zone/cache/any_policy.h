@@ -15,8 +15,6 @@ class alignas(128) AnyPolicy {
 
   virtual bool alloc(Backend& backend, Front& front, std::span<void*> out) = 0;
   virtual void free(Backend& backend, Front& front, std::span<void* const> items) = 0;
-  virtual bool alloc_owned(Backend& backend, Front& front, std::span<void*> out) = 0;
-  virtual void free_owned(Backend& backend, Front& front, std::span<void* const> items) = 0;
 };
 
 template <class Policy>
@@ -27,12 +25,6 @@ class AnyPolicyOf final : public AnyPolicy {
   }
   void free(Backend& backend, Front& front, std::span<void* const> items) override {
     Miss(backend, front).free(policy_, items);
-  }
-  bool alloc_owned(Backend& backend, Front& front, std::span<void*> out) override {
-    return Miss(backend, front).alloc_owned(policy_, out);
-  }
-  void free_owned(Backend& backend, Front& front, std::span<void* const> items) override {
-    Miss(backend, front).free_owned(policy_, items);
   }
 
  private:

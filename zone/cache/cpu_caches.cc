@@ -2,54 +2,83 @@
 
 #include <uzone/zone/cache/miss.h>
 
+#include <new>
+#include <utility>
+
 namespace uzone::internal {
 
 CpuCaches::CpuCaches(Backend* backend, const PolicyInfo& policy, const Topology& topology)
-    : backend_(backend), topology_(topology), policies_(fronts_.all().size()) {
-  for (std::unique_ptr<AnyPolicy>& own : policies_) own = policy.make_policy();
+    : backend_(backend), policy_(policy), topology_(topology), policies_(fronts_.all().size()) {
   for (CpuFront& cpu : fronts_.all()) cpu.front.shard = topology.group_of(fronts_.number_of(cpu));
+}
+
+AnyPolicy* CpuCaches::policy_of(const CpuFronts::Lease& cpu) {
+  if (!cpu) return nullptr;
+  std::unique_ptr<AnyPolicy>& own = policies_[fronts_.number_of(*cpu)];
+  try {
+    if (own == nullptr) own = policy_.make_policy();
+    return own.get();
+  } catch (const std::bad_alloc&) {
+    return nullptr;
+  }
 }
 
 bool CpuCaches::alloc(std::span<void*> out) {
   if (backend_->is_exhausted()) return false;
   CpuFronts::Lease cpu = fronts_.check_out();
-  if (!cpu) return backend_->alloc_uncached(out, false, shard());
-  if (policy_of(*cpu).alloc(*backend_, cpu->front, out)) return true;
+  AnyPolicy* const policy = policy_of(cpu);
+  if (policy != nullptr && policy->alloc(*backend_, cpu->front, out)) return true;
   cpu.reset();
-  return backend_->recover_and_alloc(out, false, shard());
+  return policy != nullptr ? backend_->recover_and_alloc({.out = out, .shard = shard()})
+                           : backend_->alloc_uncached(out, false, shard());
 }
 
 void CpuCaches::free(std::span<void* const> items) {
-  const CpuFronts::Lease cpu = fronts_.check_out();
-  if (!cpu) return backend_->free_uncached(items, shard());
-  policy_of(*cpu).free(*backend_, cpu->front, items);
+  CpuFronts::Lease cpu = fronts_.check_out();
+  if (AnyPolicy* const policy = policy_of(cpu)) return policy->free(*backend_, cpu->front, items);
+  cpu.reset();
+  backend_->free_uncached(items, shard());
 }
 
 void CpuCaches::flush() {
   if (const CpuFronts::Lease cpu = fronts_.check_out()) Miss(*backend_, cpu->front).close();
 }
 
-void CpuCaches::stop_and_drain() {
+bool CpuCaches::stop_and_drain() {
   fronts_.stop();
-  drain_all();
+  is_any_lent_ = false;
+  for (CpuFront& cpu : fronts_.all()) {
+    if (drain(cpu)) continue;
+    recall(cpu.hits);
+    is_any_lent_ = true;
+  }
+  return is_any_lent_;
+}
+
+bool CpuCaches::drain_lent() {
+  if (!std::exchange(is_any_lent_, false)) return false;
+  for (CpuFront& cpu : fronts_.all()) {
+    if (drain(cpu)) continue;
+    Miss(*backend_, cpu.front).drain_recalled(cpu.hits);
+    is_any_lent_ = true;
+  }
+  return is_any_lent_;
 }
 
 void CpuCaches::drain_idle() {
   fronts_.stop_idle();
-  drain_all();
+  for (CpuFront& cpu : fronts_.all()) {
+    if (drain(cpu)) continue;
+    // In a forked child, a burst of a thread that is gone.
+    recall(cpu.hits);
+    Miss(*backend_, cpu.front).drain_recalled(cpu.hits);
+  }
 }
 
-void CpuCaches::drain_all() {
-  for (CpuFront& cpu : fronts_.all()) drain(cpu);
-}
-
-void CpuCaches::drain(CpuFront& cpu) {
-  if (const CpuFronts::Lease lease = fronts_.seize(cpu)) Miss(*backend_, cpu.front).close();
-}
-
-void CpuCaches::repaid(uzone_internal_hits& home) {
-  if (!CpuFronts::was_recalled(home)) return;
-  backend_->between_drains([&] { drain(CpuFronts::owner_of(home)); });
+bool CpuCaches::drain(CpuFront& cpu) {
+  const CpuFronts::Lease lease = fronts_.seize(cpu);
+  if (lease) Miss(*backend_, cpu.front).close();
+  return lease || !fronts_.is_fenced(cpu) || !cpu.front.is_open();
 }
 
 }  // namespace uzone::internal

@@ -43,30 +43,36 @@ class CpuCaches {
   // Empties this CPU's cache, unless another thread is using it.
   void flush();
 
-  CpuFronts::Lease check_out() { return fronts_.check_out(); }
+  CpuFronts::Lease check_out_in_handler() { return fronts_.check_out(0); }
   bool lend(uzone_internal_loan& loan) { return fronts_.lend(loan); }
-  // Call this after a burst has returned the cache `home` and found its gate raised. If a drain had
-  // to skip the cache because it was on loan, this empties it now.
-  void repaid(uzone_internal_hits& home);
 
   size_t sample_size() const { return fronts_.sample_size(backend_->geometry().capacity()); }
 
-  // See Drainable. A cache that a burst has borrowed is emptied when the burst returns it.
-  void stop_and_drain();
+  // See Drainable. It recalls the caches that bursts have borrowed, and returns whether there are
+  // any.
+  bool stop_and_drain();
+  // Takes their items, and returns whether any is still lent. Every CPU must have been fenced since
+  // stop_and_drain().
+  bool drain_lent();
   // Empties every cache, when no other call can be under way: for the zone's destruction.
   void drain_idle();
   void restart() { fronts_.restart(); }
 
+  void at_fork(const Fork& fork) { fronts_.at_fork(fork); }
+
  private:
-  void drain_all();
-  void drain(CpuFront& cpu);
-  AnyPolicy& policy_of(const CpuFront& cpu) { return *policies_[fronts_.number_of(cpu)]; }
+  // False if the cache is lent, and has a bucket.
+  bool drain(CpuFront& cpu);
+  // Null when out of memory.
+  AnyPolicy* policy_of(const CpuFronts::Lease& cpu);
 
   Backend* const backend_;
+  const PolicyInfo& policy_;
   const Topology& topology_;
   CpuFronts fronts_;
-  // By CPU; used only with that front checked out.
+  // By CPU; made at its first miss, and used only with that front checked out.
   std::vector<std::unique_ptr<AnyPolicy>> policies_;
+  bool is_any_lent_ = false;
 };
 
 }  // namespace uzone::internal

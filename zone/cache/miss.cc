@@ -98,7 +98,7 @@ bool Miss::open() {
 
 bool Miss::resize_for_alloc() {
   backend_.retry_source_if_due();
-  return resize(backend_.share(front.size()));
+  return resize(backend_.share(front, front.size()));
 }
 
 // A small front uses only one of its buckets, and keeps its slot.
@@ -115,8 +115,16 @@ bool Miss::resize(size_t share) {
   return small;
 }
 
+void Miss::drain_recalled(uzone_internal_hits& hits) {
+  const Recalled taken = take_recalled(hits);
+  if (!taken.from_stack.empty()) bypass(taken.from_stack);
+  if (taken.from_slot != nullptr) bypass({&taken.from_slot, 1});
+  if (!front.other.empty()) flush(front.other, {}, 0);
+  if (front.cross_size != 0) flush_cross_bucket();
+}
+
 void Miss::close() {
-  if (!is_open()) return;
+  if (!front.is_open()) return;
   backend_.cache_closed();
   void* item = nullptr;
   std::span<void* const> from_slot(&item, front.slot.pop(item) ? 1 : 0);

@@ -52,8 +52,7 @@ class Miss {
   template <class Policy>
   void free(Policy& policy, std::span<void* const> items);
 
-  // The same for a front that one thread owns. No other thread can drain it, so when the zone is
-  // short these calls return all its items to the depot themselves.
+  // The same for a cache of the simulator's, which also deals with a short zone itself.
   template <class Policy>
   bool alloc_owned(Policy& policy, std::span<void*> out);
   template <class Policy>
@@ -61,6 +60,8 @@ class Miss {
 
   // Sends the front's items and buckets to the depot. Calls then miss until it is opened again.
   void close();
+  // In place of close(), for a front whose owner may be making hits. See take_recalled().
+  void drain_recalled(uzone_internal_hits& hits);
 
   const CacheGeometry& geometry() const { return backend_.geometry(); }
   // The number of items in the caller's call, including one that the slot may have served.
@@ -70,7 +71,6 @@ class Miss {
   const size_t size;  // the `size` key, whose meaning depends on the policy
 
  private:
-  bool is_open() const { return front.stack.bottom != nullptr; }
   bool open();
 
   template <class Policy>
@@ -87,7 +87,7 @@ class Miss {
   // Each sets the front's capacity to its share of the zone's free items, and returns whether the
   // front is now small.
   bool resize_for_alloc();
-  bool resize_for_free(size_t count) { return resize(backend_.share(front.size() + count)); }
+  bool resize_for_free(size_t count) { return resize(backend_.share(front, front.size() + count)); }
   bool resize(size_t share);
 
   Backend& backend_;
@@ -100,7 +100,7 @@ class Miss {
 
 template <class Policy>
 bool Miss::alloc(Policy& policy, std::span<void*> out) {
-  if (!is_open() && !open()) return fetch(out);
+  if (!front.is_open() && !open()) return fetch(out);
   call_size_ = out.size();
   const bool small = may_be_small() && resize_for_alloc();
   const bool from_slot = front.slot.pop(out.back());
@@ -118,7 +118,7 @@ bool Miss::alloc(Policy& policy, std::span<void*> out) {
 
 template <class Policy>
 void Miss::free(Policy& policy, std::span<void* const> items) {
-  if (!is_open() && !open()) return bypass(items);
+  if (!front.is_open() && !open()) return bypass(items);
   if (!geometry().shape.sorts) [[likely]] {
     return free_at_home(policy, items);
   }
@@ -152,7 +152,7 @@ bool Miss::alloc_owned(Policy& policy, std::span<void*> out) {
   if (alloc(policy, out)) return true;
   if (!backend_.recovers()) return false;
   close();
-  return backend_.recover_and_alloc(out, false, front.shard);
+  return backend_.recover_and_alloc({.out = out, .shard = front.shard});
 }
 
 template <class Policy>

@@ -1,6 +1,9 @@
 #include <uzone/zone/depot/backend.h>
 
+#include <uzone/zone/depot/fairness.h>
+
 #include <algorithm>
+#include <utility>
 
 namespace uzone::internal {
 namespace {
@@ -10,11 +13,16 @@ namespace {
 constexpr std::chrono::nanoseconds kImportRetry = std::chrono::milliseconds(10);
 // Callers that do not sleep retry it once in this many calls.
 constexpr size_t kCallsPerImportRetry = 128;
+constexpr std::chrono::nanoseconds kFirstLook = std::chrono::milliseconds(1);
+constexpr std::chrono::nanoseconds kLastLook = std::chrono::milliseconds(100);
+constexpr std::chrono::nanoseconds kDuePeriod = std::chrono::seconds(1);
 
 // A drain costs about as much as this many calls at the depot, for each cache and for the fence.
 constexpr size_t kCallsPerDrainedCache = 64;
 // With this many items free, restart the caches at once: the next drain is far off.
 constexpr size_t kPlenty = 1024;
+// For each cache that shares. Forgetting one too soon costs a drain, so a period is worth several.
+constexpr size_t kMissesPerPeriod = 4 * kCallsPerDrainedCache;
 
 }  // namespace
 
@@ -30,15 +38,17 @@ Backend::Backend(const BackendOptions& options, ItemSource& source, Drainable* c
 Backend::~Backend() { close_global_slot(); }
 
 bool Backend::alloc_uncached(std::span<void*> out, bool use_reserve, size_t shard) {
+  const TakeRequest request = {.out = out, .use_reserve = use_reserve, .shard = shard};
   const uint64_t drained = drained_.load();
   retry_source_if_due();
-  if (depot_.take({.out = out, .use_reserve = use_reserve, .shard = shard})) {
+  if (use_reserve) return recover_and_alloc(request);
+  if (depot_.take(request)) {
     resume_if_due();
     return true;
   }
   // If the caches were empty all along, the refusal stands. This is what makes failing cheap.
   if (drained != 0 && drained == drained_.load()) return false;
-  return recover_and_alloc(out, use_reserve, shard);
+  return recover_and_alloc(request);
 }
 
 void Backend::free_uncached(std::span<void* const> items, size_t shard) {
@@ -46,63 +56,130 @@ void Backend::free_uncached(std::span<void* const> items, size_t shard) {
   resume_if_due();
 }
 
-bool Backend::recover_and_alloc(std::span<void*> out, bool use_reserve, size_t shard) {
-  if (!recover_ || !depot_.within_limit(out.size(), use_reserve)) return false;
+bool Backend::recover_and_alloc(const TakeRequest& request) {
+  if (!recover_ && !request.use_reserve) return request.sleeper != nullptr && depot_.take(request);
+  if (!depot_.within_limit(request.out.size(), request.use_reserve)) return false;
   const std::lock_guard lock(recovery_mutex_);
-  if (!is_short()) {
+  be_short();
+  return depot_.take(request);
+}
+
+void Backend::stop_caches() {
+  const std::lock_guard lock(recovery_mutex_);
+  be_short();
+}
+
+void Backend::be_short() {
+  if (drained_.load() != 0) return;
+  const size_t before = depot_.counts().in_depot;
+  if (!is_short() || std::exchange(is_drain_cut_short_, false)) {
     short_.store(true);
     open_at_recovery_.store(open_caches_.load(std::memory_order_relaxed),
                             std::memory_order_relaxed);
     served_while_short_.store(0, std::memory_order_relaxed);
-    const size_t before = depot_.counts().in_depot;
     stop_and_drain();
-    recovered_ += std::max(before, depot_.counts().in_depot) - before;
-    drained_.store(++recoveries_);
+    ++recoveries_;
   }
-  return depot_.take({.out = out, .use_reserve = use_reserve, .shard = shard});
+  const bool is_drained = drain_held();
+  recovered_ += std::max(before, depot_.counts().in_depot) - before;
+  if (is_drained) drained_.store(recoveries_);
 }
 
-bool Backend::alloc_waiting(std::span<void*> out, std::chrono::nanoseconds timeout,
-                            bool use_reserve, void (*before_sleep)(), size_t shard) {
+bool Backend::alloc_waiting(const Wait& wait) {
+  const size_t wanted = wait.out.size();
   const auto start = std::chrono::steady_clock::now();
+  Fairness fairness(wanted, depot_.counts().objects_moved);
+  std::chrono::nanoseconds due = {};
   bool served = false;
-  for (Sleepers::Sleeper sleeper(depot_.sleepers(), out.size(), use_reserve);
-       depot_.within_limit(out.size(), use_reserve); sleeper.rearm()) {
+  for (Sleeper sleeper(depot_.sleepers(), wanted, wait.use_reserve);;) {
+    const bool is_oldest = sleeper.rearm();
+    if (!wait.is_possible()) break;
     // recover_and_alloc() takes recovery_mutex_. So a concurrent restart of the caches either comes
     // first, and is undone here, or sees this sleeper and does not happen.
-    served = recover_ ? recover_and_alloc(out, use_reserve, shard)
-                      : depot_.take({.out = out, .use_reserve = use_reserve, .shard = shard});
+    served = recover_and_alloc({.out = wait.out,
+                                .use_reserve = wait.use_reserve,
+                                .shard = wait.shard,
+                                .sleeper = &sleeper});
     const std::chrono::nanoseconds waited = std::chrono::steady_clock::now() - start;
-    if (served || waited >= timeout) break;
-    const bool polls = depot_.import_failed();
-    sleeper.set_polling(polls);
-    depot_.wake_sleepers();
-    if (before_sleep != nullptr) before_sleep();
-    sleeper.sleep(polls ? std::min(timeout - waited, kImportRetry) : timeout - waited);
+    if (served || waited >= wait.timeout) break;
+    std::chrono::nanoseconds until = wait.timeout;
+    if (is_oldest && wanted > 1) {
+      const DepotCounts counts = depot_.counts();
+      fairness.review(waited, counts.objects_moved, counts.in_depot);
+      sleeper.set_claims(fairness.claims() && depot_.within_limit(wanted, wait.use_reserve));
+      until = std::min(until, fairness.next_review());
+    }
+    const bool polls_source = depot_.import_failed();
+    sleeper.set_polling(polls_source);
+    if (polls_source) until = std::min(until, waited + kImportRetry);
+    // Nothing wakes it either when a last free arrives in a recalled cache. That is ever less
+    // likely, so it looks ever less often.
+    if (is_short() && drained_.load() == 0)
+      until = std::min(until, waited + std::clamp(waited, kFirstLook, kLastLook));
+    depot_.review_sleepers();
+    if (wait.before_sleep) {
+      const bool is_due = waited >= due;
+      if (is_due) due = waited + kDuePeriod;
+      until = std::min(until, due);
+      wait.before_sleep(is_due);
+    }
+    sleeper.sleep(until == std::chrono::nanoseconds::max() ? until : until - waited);
   }
-  depot_.wake_sleepers();
+  depot_.review_sleepers();
   return served;
 }
 
 void Backend::drain_caches() {
   const std::lock_guard lock(recovery_mutex_);
-  if (is_short()) return;
+  if (is_short()) return be_short();
   stop_and_drain();
+  drain_held();
   restart();
 }
 
+// A drain that another thread had begun is begun again by the first call that needs it.
+void Backend::at_fork(const Fork& fork, const std::function<void()>& caches) {
+  if (fork.outer(recovery_mutex_)) {
+    short_.store(true);
+    drained_.store(0);
+    is_drain_cut_short_ = true;
+  }
+  caches();
+  depot_.at_fork(fork);
+}
+
+void Backend::cache_ended() {
+  size_t open = open_at_recovery_.load(std::memory_order_relaxed);
+  while (open != 0 && !open_at_recovery_.compare_exchange_weak(open, open - 1)) {
+  }
+}
+
 // How many caches share the free items. Those that were open at the last recovery count too, since
-// they are likely to open again.
+// they are likely to open again. After a period, only those count that have been asking.
 size_t Backend::sharers() const {
-  return std::max({open_caches_.load(std::memory_order_relaxed),
-                   open_at_recovery_.load(std::memory_order_relaxed), size_t{1}});
+  constexpr auto kRelaxed = std::memory_order_relaxed;
+  const size_t open = std::max(open_caches_.load(kRelaxed), open_at_recovery_.load(kRelaxed));
+  const size_t asking = std::max(askers_.load(kRelaxed), earlier_askers_.load(kRelaxed));
+  return std::max<size_t>(is_short() ? open : std::min(open, asking), 1);
+}
+
+void Backend::count_sharer(Front& front) {
+  const uint16_t period = period_.load(std::memory_order_relaxed);
+  if (std::exchange(front.period, period) != period) ++askers_;
+  size_t misses = ++misses_in_period_;
+  if (misses < kMissesPerPeriod * (sharers() + 1)) return;
+  if (!misses_in_period_.compare_exchange_strong(misses, 0)) return;
+  earlier_askers_.store(askers_.load());
+  askers_.store(0);
+  ++period_;
 }
 
 // A cache that refills takes only its share, and leaves the rest in the depot. So under a steady
 // load no other cache is refused.
-size_t Backend::share(size_t held) {
+size_t Backend::share(Front& front, size_t held) {
   const size_t capacity = geometry_.own_capacity();
   if (!is_tight()) return capacity;
+  count_sharer(front);
   const size_t share = (depot_.guess_available() + held) / sharers();
   if (share < capacity) return share;
   tight_.store(false, std::memory_order_relaxed);
@@ -127,8 +204,13 @@ void Backend::resume_if_due() {
   if (!lock || !is_short() || depot_.sleepers().any()) return;
   // Look again under the mutex. Meanwhile set_limit() may have lowered the limit, and relied on the
   // caches being stopped.
-  if (depot_.available() < enough) return;
+  if (depot_.available() < enough || !depot_.has_its_reserve()) return;
   drained_.store(0);
+  is_drain_cut_short_ = false;
+  earlier_askers_.store(SIZE_MAX);
+  askers_.store(0);
+  misses_in_period_.store(0);
+  ++period_;
   tight_.store(true, std::memory_order_relaxed);
   short_.store(false);
   restart();

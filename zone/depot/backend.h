@@ -8,7 +8,10 @@
 // plenty of items are free.
 //
 // *Tight*: the caches run again, but each holds no more than an equal share of the free items. This
-// ends when a share would fill a whole cache.
+// ends when a share would fill a whole cache. A cache that has stopped asking stops counting.
+//
+// Any zone is also short while some of its reserve is in use, so that frees refill the reserve and
+// not a cache, where an ordinary call would find them.
 #pragma once
 
 #include <uzone/zone/depot/depot.h>
@@ -17,17 +20,21 @@
 
 #include <atomic>
 #include <chrono>
+#include <functional>
 #include <mutex>
 #include <span>
 
 namespace uzone::internal {
 
-// The caches that a backend can empty from outside: the per-CPU ones, or the simulator's.
+// The caches that a backend can empty from outside: a zone's, or the simulator's.
 class Drainable {
  public:
-  // Returns once every cache that can be reached is empty, and will stay so until restart(). It is
-  // never called from within a policy.
+  // Empties every cache that no thread holds, and keeps it so until restart(). It is never called
+  // from within a policy.
   virtual void stop_and_drain() = 0;
+  // Call this next, and as often as you like: it empties the caches that threads do hold. False if
+  // an item may yet turn up in one of them.
+  virtual bool drain_held() { return true; }
   virtual void restart() = 0;
 
  protected:
@@ -41,6 +48,18 @@ struct BackendOptions {
   size_t limit = 0;
   size_t reserve = 0;
   ShardMap shards = {};
+};
+
+// A call that may sleep.
+struct Wait {
+  std::span<void*> out;
+  std::chrono::nanoseconds timeout;
+  bool use_reserve = false;
+  size_t shard = 0;
+  // Whether so many items could ever be had.
+  std::function<bool()> is_possible = {};
+  // Runs with no lock held. `is_due` is set before the first sleep, and then once a second.
+  std::function<void(bool is_due)> before_sleep = {};
 };
 
 class Backend {
@@ -67,9 +86,11 @@ class Backend {
   // A cache says when it gets buckets, and when it gives them up.
   void cache_opened() { open_caches_.fetch_add(1, std::memory_order_relaxed); }
   void cache_closed() { open_caches_.fetch_sub(1, std::memory_order_relaxed); }
-  // How many items a cache that now has `held` may hold. When that reaches its full capacity, the
-  // zone stops being tight.
-  size_t share(size_t held);
+  // A cache that will never open again says so.
+  void cache_ended();
+  // How many items `front`, which now has `held`, may hold. When that reaches its full capacity,
+  // the zone stops being tight.
+  size_t share(Front& front, size_t held);
   // Allocations call this while the zone is short or tight. If the last import failed, every so
   // many calls it tests whether the source has items again.
   void retry_source_if_due();
@@ -82,13 +103,13 @@ class Backend {
   void free_uncached(std::span<void* const> items, size_t shard = 0);
   // For an allocation that the depot has just refused: drains and stops the caches, unless the zone
   // is short already, and tries once more.
-  bool recover_and_alloc(std::span<void*> out, bool use_reserve = false, size_t shard = 0);
-  // Sleeps until the items can be had. False if the time ran out, or if the limit could never allow
-  // so many.
-  bool alloc_waiting(std::span<void*> out, std::chrono::nanoseconds timeout,
-                     bool use_reserve = false, void (*before_sleep)() = nullptr, size_t shard = 0);
+  bool recover_and_alloc(const TakeRequest& request);
+  // Sleeps until the items can be had. False if the time ran out, or if they never can be.
+  bool alloc_waiting(const Wait& wait);
   // Empties the caches into the depot, and lets them go on.
   void drain_caches();
+  // The same, but the zone stays short until items are free.
+  void stop_caches();
   // Runs `work` while nobody is stopping or restarting the caches.
   template <class Work>
   void between_drains(Work work) {
@@ -99,6 +120,9 @@ class Backend {
   // How often the zone became short, and the stranded items that this brought back.
   uint64_t recoveries() const { return recoveries_.load(std::memory_order_relaxed); }
   uint64_t recovered() const { return recovered_.load(std::memory_order_relaxed); }
+
+  // `caches` does the same for the caches, whose locks come between the backend's and the depot's.
+  void at_fork(const Fork& fork, const std::function<void()>& caches);
 
   [[gnu::always_inline]] bool pop_global_slot(void*& item) {
     const std::lock_guard lock(global_.lock);
@@ -113,10 +137,13 @@ class Backend {
 
  private:
   size_t sharers() const;
+  void count_sharer(Front& front);
   void resume_if_due();
   void close_global_slot();
   // These require recovery_mutex_.
+  void be_short();
   void stop_and_drain();
+  bool drain_held() { return caches_ == nullptr || caches_->drain_held(); }
   void restart();
 
   Depot depot_;
@@ -126,16 +153,23 @@ class Backend {
   Drainable* const caches_;
   std::atomic<bool> short_ = false;
   std::atomic<bool> tight_ = false;
-  // While the caches are stopped and empty, the number of the recovery that drained them; else 0.
+  // While the caches are stopped and sure to be empty, the number of the recovery that drained
+  // them; else 0.
   std::atomic<uint64_t> drained_ = 0;
   std::atomic<uint64_t> recoveries_ = 0;
   std::atomic<uint64_t> recovered_ = 0;
   std::atomic<size_t> open_at_recovery_ = 0;
 
-  alignas(64) std::mutex recovery_mutex_;
+  alignas(64) Mutex recovery_mutex_;
+  bool is_drain_cut_short_ = false;  // by a fork
   std::atomic<size_t> open_caches_ = 0;
   std::atomic<size_t> served_while_short_ = 0;
   std::atomic<size_t> calls_with_failed_source_ = 0;
+  // While the zone is tight, time is divided into periods of so many misses.
+  std::atomic<uint16_t> period_ = 0;
+  std::atomic<size_t> misses_in_period_ = 0;
+  std::atomic<size_t> askers_ = 0;                 // the caches that have missed in this period
+  std::atomic<size_t> earlier_askers_ = SIZE_MAX;  // and in the last one
 
   struct alignas(64) {
     SpinLock lock;

@@ -15,7 +15,7 @@ class BucketKeg {
   explicit BucketKeg(size_t bucket_items)
       : room_(bucket_items + kSlack),
         keg_(Layout(sizeof(Bucket) + room_ * sizeof(void*), alignof(Bucket), 0, Spacing::spread),
-             {.huge_pages = false}) {}
+             {.small_pages_until = SIZE_MAX}) {}
 
   // What a bucket really holds: more than a stack's capacity, so that a full stack and the call
   // that overflowed it travel as one bucket.
@@ -43,6 +43,8 @@ class BucketKeg {
     keg_.trim();
     keg_.purge();
   }
+
+  void at_fork(const Fork& fork) { keg_.at_fork(fork); }
 
  private:
   static constexpr size_t kSlack = 1 + 64;  // a slot's item and a driver's largest usual burst

@@ -33,8 +33,24 @@ FreeItems Depot::free_items_locking() const {
   return free_items(shards_.size());
 }
 
-void Depot::wake_sleepers_slow() {
-  sleepers_.wake([this] { return free_items_locking(); });
+void Depot::review_sleepers() {
+  sleepers_.wake([this] {
+    const std::lock_guard lock(shards_);
+    set_claim(sleepers_.claimant());
+    FreeItems free = free_items(shards_.size());
+    free.claimed = 0;
+    return free;
+  });
+}
+
+void Depot::set_claim(const Sleeper* claimant) {
+  const size_t items = claimant != nullptr ? claimant->wanted : 0;
+  claimant_ = claimant;
+  claims_reserve_ = claimant != nullptr && claimant->use_reserve;
+  if (items == claimed_.load(std::memory_order_relaxed)) return;
+  claimed_.store(items, std::memory_order_relaxed);
+  note_more_available();
+  set_floors();
 }
 
 void Depot::count_imported(Shard& shard, ptrdiff_t change) {
@@ -43,17 +59,21 @@ void Depot::count_imported(Shard& shard, ptrdiff_t change) {
   most_imported_ = std::max(most_imported_, imported());
 }
 
-void Depot::set_floors() { shards_.withhold(free_items(0).excess + reserve_); }
+void Depot::set_floors() {
+  const FreeItems free = free_items(0);
+  shards_.withhold(free.excess + free.reserve + free.claimed);
+}
 
-void Depot::shrink(size_t keep) {
+void Depot::shrink(size_t keep, size_t most) {
   std::array<void*, kBatch> batch;
   // Count the items once, or threads that go on freeing could keep this loop running for ever.
-  for (size_t left = counts().in_depot; left != 0;) {
+  for (size_t left = std::min(most, counts().in_depot); left != 0;) {
     const std::lock_guard source_lock(source_mutex_);
     std::unique_lock lock(shards_);
-    const size_t most = std::min({left, kBatch, minus(shards_.size(), keep + reserve_)});
-    if (most == 0) break;
-    const auto [shard, count] = shards_.take_unused({batch.data(), most});
+    const size_t kept = keep + reserve_ + claimed_.load(std::memory_order_relaxed);
+    const size_t room = std::min({left, kBatch, minus(shards_.size(), kept)});
+    if (room == 0) break;
+    const auto [shard, count] = shards_.take_unused({batch.data(), room});
     count_imported(*shard, -static_cast<ptrdiff_t>(count));
     set_floors();
     lock.unlock();
@@ -75,7 +95,8 @@ size_t Depot::age_working_set() {
   working_set_ = std::max(minus(peak, outstanding()), working_set_ / 2);
   earlier_peak_ = std::max(earlier_peak_, peak);
   shards_.restart_peak();
-  return working_set_;
+  const size_t preallocated = preallocated_.load(std::memory_order_relaxed);
+  return std::max(working_set_, minus(preallocated, outstanding() + reserve_));
 }
 
 void Depot::set_limit(size_t limit) {
@@ -93,6 +114,14 @@ void Depot::set_limit(size_t limit) {
 bool Depot::within_limit(size_t count, bool use_reserve) const {
   const size_t limit = limit_.load(std::memory_order_relaxed);
   return limit == 0 || count <= minus(limit, use_reserve ? 0 : reserve_);
+}
+
+void Depot::at_fork(const Fork& fork) {
+  fork.outer(source_mutex_);
+  sleepers_.at_fork(fork);
+  for (Shard& shard : shards_.all()) fork.leaf(shard.lock);
+  bucket_keg_.at_fork(fork);
+  if (fork.step == Fork::Step::child) set_claim(sleepers_.claimant());
 }
 
 uint64_t Depot::trips() const {

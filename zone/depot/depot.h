@@ -81,10 +81,11 @@ class Depot {
 
   // Imports into `shard` until the zone has `count` items, or as many as its limit allows.
   bool preallocate(size_t count, size_t shard = 0);
-  // Releases the coldest items until the depot holds `keep` beyond the reserve.
-  void shrink(size_t keep);
+  // Releases the coldest items until the depot holds `keep` beyond the reserve, or `most` are gone.
+  void shrink(size_t keep, size_t most = SIZE_MAX);
   // The items that a trim should keep: how far the number outstanding has lately been above its
-  // present value. Each call halves the weight of earlier peaks.
+  // present value, and at least what was preallocated. Each call halves the weight of earlier
+  // peaks.
   size_t age_working_set();
 
   void set_limit(size_t limit);
@@ -95,6 +96,7 @@ class Depot {
   size_t guess_available() const {
     return free_items(shards_.size()).count(!import_failed(), false);
   }
+  bool has_its_reserve() const { return shards_.size() >= reserve_; }
   size_t guess_size() const { return shards_.size(); }
   // How many the CPUs of `shard` could have with no import. It takes no lock.
   size_t guess_near(size_t shard) const { return Shards::size_of(shards_[shard].near); }
@@ -109,13 +111,17 @@ class Depot {
   Sleepers& sleepers() { return sleepers_; }
   void wake_sleepers() {
     if (sleepers_.any()) [[unlikely]] {
-      wake_sleepers_slow();
+      review_sleepers();
     }
   }
+  // Brings the claim up to date, and wakes the sleepers that can be served.
+  void review_sleepers();
   DepotCounts counts() const;
   std::vector<DomainCounts> domain_counts() const;
   size_t bucket_bytes() const { return bucket_keg_.bytes(); }
   size_t imported() const { return imported_.load(std::memory_order_relaxed); }
+
+  void at_fork(const Fork& fork);
 
   // These take no lock, so use them only when there is no other thread.
   uint64_t trips() const;
@@ -123,14 +129,13 @@ class Depot {
   size_t outstanding() const { return imported() - shards_.size(); }
 
  private:
-  using Lock = std::unique_lock<BriefLock>;
+  using Lock = std::unique_lock<Mutex>;
   static constexpr size_t kBatch = 256;               // items to or from the source in one call
   static constexpr size_t kUnlimited = SIZE_MAX / 4;  // leaves room for sums
 
   static constexpr size_t minus(size_t a, size_t b) { return a > b ? a - b : 0; }
 
   FreeItems free_items_locking() const;
-  void wake_sleepers_slow();
   // Locks the shard, with spare buckets for `items` if there is the memory.
   [[gnu::always_inline]] Lock lock_with_room_for(Shard& shard, size_t items) {
     Lock lock(shard.lock);
@@ -141,6 +146,9 @@ class Depot {
   }
   // Requires the shard's lock, and lets go of it meanwhile.
   void make_spares(Shard& shard, size_t items);
+  // The same for one spare, where speed matters less than a small zone's memory. False when out of
+  // memory.
+  bool make_one_spare(Shard& shard);
 
   // These are exact under source_mutex_, or under all the shards' locks.
   size_t headroom() const {
@@ -152,7 +160,8 @@ class Depot {
     return {.in_depot = in_depot,
             .importable = headroom(),
             .excess = limit == 0 ? 0 : minus(imported(), limit),
-            .reserve = reserve_};
+            .reserve = reserve_,
+            .claimed = claimed_.load(std::memory_order_relaxed)};
   }
 
   bool borrows_first() const {
@@ -170,6 +179,7 @@ class Depot {
   struct Offer;
   Offer offer_for(const TakeRequest& request) const;
   void hand_over(const TakeRequest& request, size_t spare);
+  void set_claim(const Sleeper* claimant);
   void set_floors();
 
   bool take_from_several(const TakeRequest& request);
@@ -197,12 +207,15 @@ class Depot {
   std::atomic<size_t> limit_;                // written under every lock
   std::atomic<bool> import_failed_ = false;  // written under source_mutex_
   std::atomic<bool> exhausted_ = false;      // set under all the shards' locks
+  std::atomic<size_t> claimed_ = 0;          // written under all the shards' locks
   Sleepers sleepers_;
 
-  alignas(64) std::mutex source_mutex_;
+  alignas(64) Mutex source_mutex_;
   bool out_of_buckets_ = false;  // the last import failed for lack of a bucket
   size_t most_imported_ = 0;     // written with imported_
   // Under all the shards' locks.
+  const Sleeper* claimant_ = nullptr;  // only compared: the sleeper may have left
+  bool claims_reserve_ = false;
   size_t earlier_peak_ = 0;
   size_t working_set_ = 0;
 };

@@ -18,6 +18,15 @@ void Depot::make_spares(Shard& shard, size_t items) {
   }
 }
 
+bool Depot::make_one_spare(Shard& shard) {
+  shard.lock.unlock();
+  Bucket* made = shards_.take_spares_for(shard);
+  if (made == nullptr) made = bucket_keg_.make(1);
+  shard.lock.lock();
+  shard.store.add_spares(made);
+  return made != nullptr;
+}
+
 void Depot::put(Bucket* bucket, size_t shard) {
   if (shards_.are_several()) {
     put(bucket->contents(), shard);
@@ -135,8 +144,10 @@ void Depot::release_overflow(Shard& shard, std::span<void* const> items) {
 // Caches open and close seldom, so these two use the first shard.
 
 Bucket* Depot::new_bucket() {
-  const Lock lock = lock_with_room_for(shards_[0], 0);
-  return shards_[0].store.new_bucket();
+  const Lock lock(shards_[0].lock);
+  Bucket* const spare = shards_[0].store.new_bucket();
+  if (spare == nullptr) make_one_spare(shards_[0]);
+  return spare != nullptr ? spare : shards_[0].store.new_bucket();
 }
 
 void Depot::recycle(Bucket* bucket) {

@@ -16,8 +16,10 @@ struct Depot::Offer {
 
 Depot::Offer Depot::offer_for(const TakeRequest& request) const {
   const size_t in_domain = guess_near(request.shard);
-  const FreeItems free =
+  FreeItems free =
       free_items(shards_.keep_homes() && shards_.borrow() ? shards_.size() : in_domain);
+  // An urgent call goes before an ordinary sleeper.
+  if (request.sleeper == claimant_ || (request.use_reserve && !claims_reserve_)) free.claimed = 0;
   const size_t there = free.count(false, request.use_reserve);
   const size_t left = minus(there + free.importable, request.out.size());
   return {free, there, borrows_first() ? there : std::min(there, in_domain),
@@ -26,14 +28,23 @@ Depot::Offer Depot::offer_for(const TakeRequest& request) const {
 
 void Depot::hand_over(const TakeRequest& request, size_t spare) {
   shards_.take(request, spare);
+  // The claim ends here, and not when the sleeper leaves, or calls would fail beside free items.
+  if (request.sleeper != nullptr) {
+    request.sleeper->set_claims(false);
+    if (request.sleeper == claimant_) set_claim(nullptr);
+  }
   set_floors();
 }
 
 bool Depot::take(const TakeRequest& request) {
+  if (request.sleeper != nullptr) [[unlikely]] {
+    return take_from_all(request);
+  }
   if (shards_.are_several()) return take_from_several(request);
   Shard& only = shards_[0];
   std::unique_lock lock(only.lock);
-  // With the spares there twice over, even a frugal refill takes them all.
+  // A frugal refill takes at most half of what is left. That allows all its spares if twice as many
+  // are in the depot or can be imported.
   const size_t enough = only.floor + request.out.size() + request.spare;
   const size_t size = only.store.size();
   if (size < enough ||
@@ -77,7 +88,6 @@ bool Depot::take_from_all(const TakeRequest& request) {
 bool Depot::take_slow(const TakeRequest& request) {
   const std::lock_guard source_lock(source_mutex_);
   const size_t needed = request.out.size() + request.min_spare;
-  const size_t floor = request.use_reserve ? 0 : reserve_;
   // Other threads may take what this one imports, hence the loop.
   for (bool source_has_more = true;;) {
     std::unique_lock lock(shards_);
@@ -97,6 +107,7 @@ bool Depot::take_slow(const TakeRequest& request) {
       import_failed_.store(false);
       return false;
     }
+    const size_t floor = offer.free.claimed + (request.use_reserve ? 0 : reserve_);
     const size_t missing =
         std::max(minus(floor + wanted, offer.free.in_depot), wanted - offer.near);
     lock.unlock();
@@ -128,7 +139,7 @@ bool Depot::take_past_depot(const TakeRequest& request) {
   count_imported(own, static_cast<ptrdiff_t>(got));
   own.objects_moved += got;
   own.peak = std::max(own.peak, own.outstanding());
-  hand_over({.out = out.subspan(got), .shard = request.shard}, 0);
+  hand_over({.out = out.subspan(got), .shard = request.shard, .sleeper = request.sleeper}, 0);
   return true;
 }
 
@@ -137,9 +148,13 @@ bool Depot::import(Shard& shard, size_t count) {
   while (count != 0) {
     const std::span<void*> room(batch.data(), std::min(count, kBatch));
     const std::span<void*> items = room.first(source_.import_for(shard.domain, room));
-    Lock lock = items.empty() ? Lock(shard.lock) : lock_with_room_for(shard, items.size());
-    const size_t stored = shard.store.copy_in(items);
-    count_imported(shard, static_cast<ptrdiff_t>(stored));
+    Lock lock(shard.lock);
+    size_t stored = 0;
+    do {
+      const size_t more = shard.store.copy_in(items.subspan(stored));
+      count_imported(shard, static_cast<ptrdiff_t>(more));
+      stored += more;
+    } while (stored < items.size() && make_one_spare(shard));
     out_of_buckets_ = stored < items.size();
     const bool failed = items.empty() || out_of_buckets_;
     lock.unlock();

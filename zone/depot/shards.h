@@ -3,14 +3,15 @@
 // A trip locks one shard: the caller's own or, to take items, another that has enough. Whatever
 // depends on the whole depot locks them all, in order. That includes every import and refusal.
 //
-// The depot withholds some items from ordinary calls: the reserve, and any above a lowered limit. A
-// trip that locks one shard cannot count the whole depot, so it must leave at least `floor` items
-// in that shard. If the depot has all the withheld items, the floors add up to their number, and
-// each shard holds its part. Otherwise every shard's floor is the whole number.
+// The depot withholds some items from ordinary calls: the reserve, any above a lowered limit, and
+// those that a sleeper has claimed. A trip that locks one shard cannot count the whole depot, so it
+// must leave at least `floor` items in that shard. If the depot has all the withheld items, the
+// floors add up to their number, and each shard holds its part. Otherwise every shard's floor is
+// the whole number.
 #pragma once
 
+#include <uzone/percpu/mutex.h>
 #include <uzone/zone/depot/bucket_store.h>
-#include <uzone/zone/depot/futex.h>
 
 #include <atomic>
 #include <cstddef>
@@ -22,6 +23,8 @@
 
 namespace uzone::internal {
 
+class Sleeper;
+
 struct ShardMap {
   std::vector<uint16_t> domain_of_shard = {0};  // ascending from 0, without gaps
   bool keeps_homes = false;  // an item goes back to a shard of the domain that its page is on
@@ -30,12 +33,13 @@ struct ShardMap {
 
 // One visit that takes items.
 struct TakeRequest {
-  std::span<void*> out;      // all filled, or the visit is refused
-  Stack* stack = nullptr;    // an empty stack, for the spare items
-  size_t min_spare = 0;      // with fewer spares than this, the visit is refused
-  size_t spare = 0;          // the spares wanted; it may get fewer
-  bool use_reserve = false;  // may take the last `reserve` items
-  size_t shard = 0;          // the caller's own
+  std::span<void*> out;        // all filled, or the visit is refused
+  Stack* stack = nullptr;      // an empty stack, for the spare items
+  size_t min_spare = 0;        // with fewer spares than this, the visit is refused
+  size_t spare = 0;            // the spares wanted; it may get fewer
+  bool use_reserve = false;    // may take the last `reserve` items
+  size_t shard = 0;            // the caller's own
+  Sleeper* sleeper = nullptr;  // the caller, if it is one
 };
 
 // Two cache lines apart, because x86 fetches them in pairs.
@@ -52,7 +56,7 @@ struct alignas(128) Shard {
   }
 
   // What a trip writes lies in one cache line: these, and the head of the store.
-  BriefLock lock;
+  Mutex lock;
   uint64_t trips = 0;
   uint64_t objects_moved = 0;
   BucketStore store;

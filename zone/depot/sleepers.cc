@@ -1,11 +1,13 @@
 #include <uzone/zone/depot/sleepers.h>
 
-#include <uzone/zone/depot/futex.h>
+#include <uzone/percpu/futex.h>
+
+#include <utility>
 
 namespace uzone::internal {
 
-Sleepers::Sleeper::Sleeper(Sleepers& all, size_t wanted, bool use_reserve)
-    : all_(all), wanted_(wanted), use_reserve_(use_reserve) {
+Sleeper::Sleeper(Sleepers& all, size_t wanted, bool use_reserve)
+    : wanted(wanted), use_reserve(use_reserve), all_(all), claims_(wanted == 1) {
   const std::lock_guard lock(all_.mutex_);
   older_ = all_.newest_;
   (older_ != nullptr ? older_->newer_ : all_.oldest_) = this;
@@ -13,26 +15,37 @@ Sleepers::Sleeper::Sleeper(Sleepers& all, size_t wanted, bool use_reserve)
   all_.count_.fetch_add(1);
 }
 
-Sleepers::Sleeper::~Sleeper() {
+Sleeper::~Sleeper() {
   const std::lock_guard lock(all_.mutex_);
-  all_.drop_claim(*this);
-  (older_ != nullptr ? older_->newer_ : all_.oldest_) = newer_;
-  (newer_ != nullptr ? newer_->older_ : all_.newest_) = older_;
-  all_.count_.fetch_sub(1);
+  all_.remove(*this);
+  // A bulk that has become the oldest must decide about its claim.
+  if (older_ == nullptr && newer_ != nullptr && newer_->wanted > 1) all_.wake_one(*newer_);
 }
 
-void Sleepers::Sleeper::rearm() {
+bool Sleeper::rearm() {
   const std::lock_guard lock(all_.mutex_);
-  all_.drop_claim(*this);
+  all_.drop_promise(*this);
+  return older_ == nullptr;
 }
 
-void Sleepers::Sleeper::sleep(std::chrono::nanoseconds timeout) { futex_wait(woken_, 0, timeout); }
+void Sleeper::sleep(std::chrono::nanoseconds timeout) { futex_wait(woken_, 0, timeout); }
+
+Sleeper* Sleepers::claimant() const {
+  return oldest_ != nullptr && oldest_->claims_.load(std::memory_order_relaxed) ? oldest_ : nullptr;
+}
 
 void Sleepers::wake_for(const FreeItems& free) {
+  const auto free_for = [&](const Sleeper& one) {
+    return free.count(!one.polling_.load(std::memory_order_relaxed), one.use_reserve);
+  };
+  Sleeper* const first = claimant();
+  if (first != nullptr && free_for(*first) >= first->wanted) wake_one(*first);
   const size_t most = free.count(true, true);
-  for (Sleeper* one = oldest_; one != nullptr && claimed_ < most; one = one->newer_) {
-    const bool source_works = !one->polling_.load(std::memory_order_relaxed);
-    if (free.count(source_works, one->use_reserve_) >= claimed_ + one->wanted_) wake_one(*one);
+  for (Sleeper* one = oldest_; one != nullptr && promised_ < most; one = one->newer_) {
+    const bool is_held_up =
+        first != nullptr && first->woken_.load() == 0 && (first->use_reserve || !one->use_reserve);
+    if (free_for(*one) >= promised_ + one->wanted + (is_held_up ? first->wanted : 0))
+      wake_one(*one);
   }
 }
 
@@ -43,12 +56,28 @@ void Sleepers::wake_all() {
 
 void Sleepers::wake_one(Sleeper& sleeper) {
   if (sleeper.woken_.exchange(1) != 0) return;
-  claimed_ += sleeper.wanted_;
+  promised_ += sleeper.wanted;
   futex_wake_one(sleeper.woken_);
 }
 
-void Sleepers::drop_claim(Sleeper& sleeper) {
-  if (sleeper.woken_.exchange(0) != 0) claimed_ -= sleeper.wanted_;
+void Sleepers::drop_promise(Sleeper& sleeper) {
+  if (sleeper.woken_.exchange(0) != 0) promised_ -= sleeper.wanted;
+}
+
+void Sleepers::remove(Sleeper& sleeper) {
+  drop_promise(sleeper);
+  (sleeper.older_ != nullptr ? sleeper.older_->newer_ : oldest_) = sleeper.newer_;
+  (sleeper.newer_ != nullptr ? sleeper.newer_->older_ : newest_) = sleeper.older_;
+  count_.fetch_sub(1);
+}
+
+// The thread that forks may be a sleeper itself, in on_limit.
+void Sleepers::at_fork(const Fork& fork) {
+  fork.leaf(mutex_);
+  if (fork.step != Fork::Step::child) return;
+  for (Sleeper* one = oldest_; one != nullptr; one = one->newer_) {
+    if (!fork.is_own(std::exchange(one->thread_, this_thread_id()))) remove(*one);
+  }
 }
 
 }  // namespace uzone::internal

@@ -1,6 +1,6 @@
 #include <uzone/zone/record/writer.h>
 
-#include <uzone/zone/depot/futex.h>
+#include <uzone/percpu/futex.h>
 #include <uzone/zone/record/writer_thread.h>
 
 #include <algorithm>

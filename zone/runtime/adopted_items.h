@@ -2,6 +2,9 @@
 // place of a keg. Every call is safe from any thread.
 #pragma once
 
+#include <uzone/percpu/fork.h>
+#include <uzone/percpu/mutex.h>
+
 #include <algorithm>
 #include <mutex>
 #include <new>
@@ -45,8 +48,10 @@ class AdoptedItems {
     idle_.insert(idle_.end(), items.begin(), items.end());
   }
 
+  void at_fork(const Fork& fork) { fork.leaf(mutex_); }
+
  private:
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   std::vector<void*> idle_;  // has room for them all, so that put() cannot fail
   size_t total_ = 0;
 };

@@ -164,9 +164,14 @@ bool Checks::next_call_fails() {
   return call >= 0 && call % period == 0;
 }
 
+void Checks::at_fork(const Fork& fork) {
+  fork.leaf(mutex_);
+  if (fork.step == Fork::Step::child) inherited_ = live_.load();
+}
+
 void Checks::require_no_leak() {
   const size_t live = live_.load();
-  if (live == 0) return;
+  if (live <= inherited_) return;
   const void* leaked = nullptr;
   const auto visit = [&](void* item, uint8_t tag) {
     if (leaked == nullptr && tag == tag_of(State::live)) leaked = item;

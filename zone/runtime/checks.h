@@ -31,6 +31,8 @@ class Checks {
   // These note an item's change of state. entered() returns false when out of memory.
   bool entered(void* item);
   void left(void* item);
+  // A live item goes back to the keg with its zone.
+  void abandoned(void* item) { retag(item, 0); }
   void allocated(void* item);
   void deferred(void* item);
   // A free has two halves, with the dtor between them.
@@ -46,6 +48,7 @@ class Checks {
   bool next_call_fails();
 
   void require_no_leak();
+  void at_fork(const Fork& fork);
   [[noreturn]] void stop(std::string_view fault, const void* address) const;
 
  private:
@@ -63,11 +66,13 @@ class Checks {
   Keg* const keg_;
   const uint8_t zone_tag_;  // tells apart the zones that share a keg
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::unordered_map<void*, uint8_t> tags_without_keg_;
 
   std::atomic<size_t> live_ = 0;
   std::atomic<size_t> peak_live_ = 0;
+  size_t inherited_ =
+      0;  // live at a fork, perhaps in threads that are gone: no leak of the child's
   std::atomic<uint64_t> requests_ = 0;
   std::atomic<size_t> failure_period_ = 0;
   std::atomic<int64_t> calls_past_skip_ = 0;

@@ -1,12 +1,15 @@
 #include <uzone/zone/runtime/deferred_frees.h>
 
+#include <unistd.h>
 #include <urcu/urcu-memb.h>
+#include <uzone/percpu/backoff.h>
 #include <uzone/percpu/topology.h>
 #include <uzone/zone/cache/no_cancellation.h>
 #include <uzone/zone/runtime/fork_gate.h>
 #include <uzone/zone/runtime/sanitizers.h>
 
 #include <algorithm>
+#include <mutex>
 #include <new>
 #include <utility>
 
@@ -34,7 +37,11 @@ struct DeferredFrees::Anchor {
   void call(rcu_head* head, void (*run)(rcu_head*)) const {
     const NoCancellation guard;
     sanitizers::release(head);
+    // qsbr requires that the caller be online. In the other flavours these two do nothing.
+    const bool is_offline = rcu.read_ongoing() == 0 && rcu.thread_online != nullptr;
+    if (is_offline) rcu.thread_online();
     rcu.update_call_rcu(head, run);
+    if (is_offline) rcu.thread_offline();
   }
 
   // Runs `work` on the zone, if that still exists. Returns false if a fork is under way or another
@@ -66,7 +73,7 @@ struct DeferredFrees::Anchor {
   }
 
   const rcu_flavor_struct& rcu;
-  std::mutex mutex;
+  Mutex mutex;
   DeferredFrees* owner;  // null once the zone is gone
   std::atomic<bool> sweep_asked = false;
   SweepHead sweep{.head = {}, .anchor = this};
@@ -89,13 +96,14 @@ struct DeferredFrees::Callback : rcu_head {
 };
 
 DeferredFrees::DeferredFrees(const ZoneOptions& options, Backend& backend, Hooks& hooks,
-                             const ZoneTap& tap)
+                             const ZoneTap& tap, void*& door)
     : backend_(backend),
       hooks_(hooks),
       tap_(tap),
       rcu_(options.rcu_flavor != nullptr ? *options.rcu_flavor : urcu_memb_flavor),
       backlog_(options.rcu_backlog),
       bucket_items_(std::max(backend.geometry().bucket_items, kSmallestBucket)),
+      door_(door),
       anchor_(std::make_shared<Anchor>(this)) {}
 
 DeferredFrees::~DeferredFrees() {
@@ -117,6 +125,7 @@ DeferredFrees::~DeferredFrees() {
 
 bool DeferredFrees::add(void* item) {
   if (!used_.load(std::memory_order_relaxed)) used_.store(true);
+  if (inherited_.load(std::memory_order_relaxed) != 0) inherited_.store(0);
   const Added added = store(item);
   if (!added.stored) return free_after_waiting(item);
   ask_for_sweep();
@@ -128,8 +137,23 @@ bool DeferredFrees::add(void* item) {
   return true;
 }
 
+CpuFronts* DeferredFrees::make_fronts() {
+  const std::lock_guard lock(mutex_);
+  if (own_fronts_ != nullptr) return own_fronts_.get();
+  try {
+    own_fronts_ = std::make_unique<CpuFronts>();
+  } catch (const std::bad_alloc&) {
+    return nullptr;
+  }
+  if (!hooks_.on_every_call()) own_fronts_->connect(door_);
+  fronts_.store(own_fronts_.get());
+  return own_fronts_.get();
+}
+
 DeferredFrees::Added DeferredFrees::store(void* item) {
-  const CpuFronts::Lease cpu = fronts_.check_out();
+  CpuFronts* fronts = fronts_.load();
+  if (fronts == nullptr) fronts = make_fronts();
+  const CpuFronts::Lease cpu = fronts != nullptr ? fronts->check_out() : nullptr;
   Stack& stack = cpu ? cpu->front.stack : shared_;
   std::unique_lock lock(mutex_, std::defer_lock);
   if (!cpu || stack.full()) lock.lock();
@@ -154,7 +178,7 @@ bool DeferredFrees::free_after_waiting(void* item) {
   if (rcu_.read_ongoing() != 0) return false;
   const NoCancellation guard;
   hooks_.defer(item);
-  rcu_.update_synchronize_rcu();
+  wait_for_readers();
   take_back({&item, 1});
   backend_.free_uncached({&item, 1}, machine_topology().group_here());
   return true;
@@ -189,16 +213,19 @@ void DeferredFrees::ask_for_sweep() { Anchor::ask_for_sweep(anchor_); }
 // Submits every CPU's bucket, however full. That leaves each CPU without one, so its next item
 // misses and asks for another sweep.
 DeferredFrees::Ticket DeferredFrees::sweep() {
-  closing_ ? fronts_.stop_idle() : fronts_.stop();
-  for (CpuFront& cpu : fronts_.all()) {
-    const CpuFronts::Lease lease = fronts_.seize(cpu);
-    if (!lease || cpu.front.stack.bottom == nullptr) continue;
-    const std::lock_guard lock(mutex_);
-    submit(cpu.front.stack);
+  CpuFronts* const fronts = fronts_.load();
+  if (fronts != nullptr) {
+    closing_ ? fronts->stop_idle() : fronts->stop();
+    for (CpuFront& cpu : fronts->all()) {
+      const CpuFronts::Lease lease = fronts->seize(cpu);
+      if (!lease || !cpu.front.is_open()) continue;
+      const std::lock_guard lock(mutex_);
+      submit(cpu.front.stack);
+    }
   }
   const std::lock_guard lock(mutex_);
   submit(shared_);
-  fronts_.restart();
+  if (fronts != nullptr) fronts->restart();
   return submitted_ == released_ ? 0 : submitted_;
 }
 
@@ -206,14 +233,29 @@ void DeferredFrees::barrier() {
   if (!used_.load()) return;
   std::unique_lock lock(anchor_->mutex);
   const Ticket ticket = sweep();
+  if (ticket == 0) return;
+  // Of the readers that could see an inherited item, only the thread that forked is left. It need
+  // not ask liburcu, which a child cannot use unless the program has prepared it for the fork.
+  if (const size_t inherited = inherited_.exchange(0);
+      inherited != 0 && inherited == sample_size() && this_thread_id() == ThreadId(getpid())) {
+    const NoCancellation guard;
+    return release_through(ticket);
+  }
   lock.unlock();
-  if (ticket != 0) wait_and_release(ticket);
+  wait_and_release(ticket);
+}
+
+void DeferredFrees::wait_for_readers() const {
+  for (Backoff backoff;; backoff.wait()) {
+    const ForkGate gate;
+    if (gate.passed()) return rcu_.update_synchronize_rcu();
+  }
 }
 
 // liburcu's thread sleeps 10 ms between batches, so a caller that must wait does the work itself.
 void DeferredFrees::wait_and_release(Ticket ticket) {
   const NoCancellation guard;
-  rcu_.update_synchronize_rcu();
+  wait_for_readers();
   const std::lock_guard lock(anchor_->mutex);
   release_through(ticket);
 }
@@ -241,7 +283,15 @@ void DeferredFrees::release_through(Ticket ticket) {
 
 size_t DeferredFrees::sample_size() const {
   const std::lock_guard lock(mutex_);
-  return pending_items_ + shared_.size() + fronts_.sample_size(bucket_items_);
+  const size_t on_cpus = own_fronts_ != nullptr ? own_fronts_->sample_size(bucket_items_) : 0;
+  return pending_items_ + shared_.size() + on_cpus;
+}
+
+void DeferredFrees::at_fork(const Fork& fork) {
+  fork.outer(anchor_->mutex);
+  fork.leaf(mutex_);
+  if (CpuFronts* const fronts = fronts_.load()) fronts->at_fork(fork);
+  if (fork.step == Fork::Step::tidy) inherited_.store(sample_size());
 }
 
 }  // namespace uzone::internal

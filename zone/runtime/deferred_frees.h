@@ -14,22 +14,23 @@
 #include <uzone/zone/runtime/zone_tap.h>
 
 #include <memory>
-#include <mutex>
 
 namespace uzone::internal {
 
 class DeferredFrees {
  public:
-  // All four outlive this.
-  DeferredFrees(const ZoneOptions& options, Backend& backend, Hooks& hooks, const ZoneTap& tap);
+  // All these outlive this. From its first item on, it keeps `door` pointing at the CPUs' buckets,
+  // unless there is work to do on every call.
+  DeferredFrees(const ZoneOptions& options, Backend& backend, Hooks& hooks, const ZoneTap& tap,
+                void*& door);
   // Waits for a grace period if any item needs one.
   ~DeferredFrees();
-
-  void connect(void*& door) { fronts_.connect(door); }
 
   bool add(void* item);
   void barrier();
   size_t sample_size() const;
+
+  void at_fork(const Fork& fork);
 
  private:
   struct Anchor;
@@ -43,12 +44,15 @@ class DeferredFrees {
     bool over_backlog = false;
   };
 
+  // Null when out of memory.
+  CpuFronts* make_fronts();
   bool open(Stack& stack, Added& added);
   Added store(void* item);
   bool free_after_waiting(void* item);
   void take_back(std::span<void* const> items);
   void call_back(Ticket ticket);
   void ask_for_sweep();
+  void wait_for_readers() const;
   void wait_and_release(Ticket ticket);
 
   // Requires mutex_. Leaves the stack with no bucket.
@@ -63,17 +67,22 @@ class DeferredFrees {
   const rcu_flavor_struct& rcu_;
   const size_t backlog_;
   const size_t bucket_items_;
-  CpuFronts fronts_;
+  void*& door_;
+  // Made with the first item, under mutex_, since most zones never defer one.
+  std::unique_ptr<CpuFronts> own_fronts_;
+  std::atomic<CpuFronts*> fronts_ = nullptr;
   const std::shared_ptr<Anchor> anchor_;
   std::atomic<bool> used_ = false;
   bool closing_ = false;  // the zone is being destroyed; guarded by Anchor::mutex
 
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   Stack shared_;  // for a thread whose CPU's front is taken
   BucketList pending_;
   size_t pending_items_ = 0;
   Ticket submitted_ = 0;
   Ticket released_ = 0;
+  // In a forked child that has had no miss: how many items the parent had deferred.
+  std::atomic<size_t> inherited_ = 0;
 };
 
 }  // namespace uzone::internal

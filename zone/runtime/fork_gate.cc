@@ -26,9 +26,9 @@ ForkGate::~ForkGate() {
   --inside_here;
 }
 
-void ForkGate::close() {
+void ForkGate::close(const Fork& fork) {
   ++forks;
-  for (Backoff backoff; inside.load() != inside_here;) backoff.wait();
+  for (Backoff backoff; inside.load() != inside_here && fork.has_time();) backoff.wait();
 }
 
 void ForkGate::reopen_in_parent() { --forks; }

@@ -52,6 +52,12 @@ void Hooks::leave(void* item) {
   rest(item);
 }
 
+void Hooks::leave_live(void* item, bool runs_fini) {
+  if (checks_) checks_->abandoned(item);
+  if (runs_fini && options_.fini != nullptr) options_.fini(item, options_.context);
+  rest(item);
+}
+
 bool Hooks::hand_out(std::span<void* const> items, const AllocOptions& call) {
   const NoCancellation guard(options_.ctor != nullptr);
   for (size_t i = 0; i < items.size(); ++i) {

@@ -27,6 +27,8 @@ class Hooks {
 
   bool enter(void* item);
   void leave(void* item);
+  // The same for an item that is still live when its zone ends.
+  void leave_live(void* item, bool runs_fini);
 
   // Prepares items for the caller. If a ctor fails, it returns false with every item in its free
   // state again, ready to go back into a cache.

@@ -14,7 +14,7 @@ struct Postponed {
   size_t times = 0;
 };
 
-thread_local size_t depth = 0;
+thread_local size_t stretches = 0;
 // One entry for each zone that hits its limit during one stretch. If the list is full, the hook is
 // called at once.
 thread_local std::array<Postponed, 16> postponed;
@@ -31,15 +31,15 @@ void call_postponed() {
 }  // namespace
 
 LockedHooks::LockedHooks(bool needed) : needed_(needed), guard_(needed) {
-  if (needed_) ++depth;
+  if (needed_) ++stretches;
 }
 
 LockedHooks::~LockedHooks() {
-  if (needed_ && --depth == 0) call_postponed();
+  if (needed_ && --stretches == 0) call_postponed();
 }
 
 void LockedHooks::call_unlocked(const void* zone, void (*hook)(void*), void* context) {
-  if (depth != 0) {
+  if (stretches != 0) {
     for (Postponed& call : postponed) {
       if (call.times != 0 && call.zone != zone) continue;
       call = {.zone = zone, .hook = hook, .context = context, .times = call.times + 1};
@@ -50,9 +50,11 @@ void LockedHooks::call_unlocked(const void* zone, void (*hook)(void*), void* con
   hook(context);
 }
 
+size_t LockedHooks::depth() { return stretches; }
+
 void LockedHooks::pause() {
-  if (--depth == 0) call_postponed();
-  ++depth;
+  if (--stretches == 0) call_postponed();
+  ++stretches;
 }
 
 void LockedHooks::forget(const void* zone) {

@@ -3,6 +3,8 @@
 
 #include <uzone/zone/cache/no_cancellation.h>
 
+#include <cstddef>
+
 namespace uzone::internal {
 
 // Marks a *stretch* of code in which a zone may run callbacks, such as init, with its locks held.
@@ -17,6 +19,8 @@ class LockedHooks {
   // Calls hook(context) at once, or if this thread is inside a stretch, when the outermost one
   // ends.
   static void call_unlocked(const void* zone, void (*hook)(void* context), void* context);
+  // How many stretches this thread is inside.
+  static size_t depth();
   // Runs the postponed hooks now, unless an outer stretch is open too. Call it only where the
   // current stretch holds no lock, such as before a sleep.
   static void pause();

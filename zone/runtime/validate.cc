@@ -109,7 +109,8 @@ ChosenPolicy policy_of(const ZoneOptions& options, size_t homes) {
   }
   if (!options.recover && policy.recover && policy.names_recover)
     throw std::invalid_argument("recover=on contradicts the zone's options, which turn it off");
-  policy.recover = policy.recover && options.recover;
+  // A policy's own default is that of the system it models, and is for zonesim.
+  if (!policy.names_recover) policy.recover = options.recover;
   return policy;
 }
 

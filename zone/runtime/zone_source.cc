@@ -5,6 +5,8 @@
 #include <uzone/zone/runtime/sanitizers.h>
 
 #include <algorithm>
+#include <array>
+#include <new>
 
 namespace uzone::internal {
 namespace {
@@ -21,17 +23,21 @@ Spacing spacing_of(const ZoneOptions& options) {
 std::shared_ptr<Keg> make_keg(const ZoneOptions& options, bool checked) {
   if (!has_keg(options)) return nullptr;
   const size_t size = options.size + (checked ? Checks::kGuardBytes : 0);
-  return std::make_shared<Keg>(
-      Layout(size, options.align, options.align_offset, spacing_of(options)),
-      KegOptions{.user_pages = {.map = options.map_pages,
-                                .unmap = options.unmap_pages,
-                                .context = options.context,
-                                .unit = options.page_size},
-                 .never_free = options.never_free,
-                 .tags = checked,
-                 .before_unmap = sanitizers::unpoison,
-                 .nodes = nodes_of(options),
-                 .binds = may_bind(options)});
+  const Layout layout(size, options.align, options.align_offset, spacing_of(options));
+  // One allocation may import a cacheful, which it does not touch. That alone is no reason for huge
+  // pages.
+  const size_t cacheful = options.prealloc == 0 ? options.cache_capacity * layout.stride : 0;
+  return std::make_shared<Keg>(layout,
+                               KegOptions{.user_pages = {.map = options.map_pages,
+                                                         .unmap = options.unmap_pages,
+                                                         .context = options.context,
+                                                         .unit = options.page_size},
+                                          .small_pages_until = std::max(kHugePage, cacheful),
+                                          .never_free = options.never_free,
+                                          .tags = checked,
+                                          .before_unmap = sanitizers::unpoison,
+                                          .nodes = nodes_of(options),
+                                          .binds = may_bind(options)});
 }
 
 ZoneSource::ZoneSource(const ZoneOptions& options, const std::shared_ptr<Keg>& keg, Hooks& hooks)
@@ -41,7 +47,22 @@ ZoneSource::ZoneSource(const ZoneOptions& options, const std::shared_ptr<Keg>& k
       owner_(keg != nullptr ? keg->new_owner() : Keg::Owner{}) {}
 
 ZoneSource::~ZoneSource() {
-  if (taken_ != 0 && keg_.use_count() > 1) keg_->put_all_of(owner_);
+  if (keg_ == nullptr || (owner_ == 0 && keg_.use_count() == 1)) return;
+  // Each search starts afresh, so make one if there is the memory.
+  std::array<void*, 256> few;
+  const std::unique_ptr<void*[]> all(new (std::nothrow) void*[taken_ + 1]);
+  const std::span<void*> room = all != nullptr ? std::span(all.get(), taken_ + 1) : few;
+  while (const size_t count = keg_->find_all_of(owner_, room)) {
+    for (void* item : room.first(count)) hooks_.leave_live(item, !has_orphans_);
+    keg_->put(room.first(count));
+  }
+  keg_->trim();
+}
+
+void ZoneSource::at_fork(const Fork& fork) {
+  if (keg_ != nullptr) keg_->at_fork(fork);
+  adopted_.at_fork(fork);
+  if (fork.step == Fork::Step::child) has_orphans_ = taken_ != 0;
 }
 
 size_t ZoneSource::take(size_t domain, std::span<void*> out) {
@@ -69,8 +90,9 @@ size_t ZoneSource::take_in_turn(std::span<void*> out) {
 }
 
 size_t ZoneSource::import_for(size_t domain, std::span<void*> out) {
+  taken_ += out.size();  // first, in case of a fork
   const size_t count = take(domain, out);
-  taken_ += count;
+  taken_ -= out.size() - count;
   if (!hooks_.on_entry_or_exit()) return count;
   size_t entered = 0;
   while (entered < count && hooks_.enter(out[entered])) ++entered;
@@ -87,7 +109,6 @@ void ZoneSource::release(std::span<void* const> items) {
 }
 
 void ZoneSource::give_back(std::span<void* const> items) {
-  taken_ -= items.size();
   if (keg_ != nullptr) {
     keg_->put(items);
   } else if (options_.adopts) {
@@ -95,6 +116,7 @@ void ZoneSource::give_back(std::span<void* const> items) {
   } else {
     options_.release(items.data(), items.size(), options_.context);
   }
+  taken_ -= items.size();
 }
 
 }  // namespace uzone::internal

@@ -24,7 +24,8 @@ class ZoneSource final : public ItemSource {
  public:
   // `keg` is null in a cache zone. All three outlive this.
   ZoneSource(const ZoneOptions& options, const std::shared_ptr<Keg>& keg, Hooks& hooks);
-  // If other zones share the keg, returns to it the items that this zone leaked.
+  // If the keg is or was another zone's too, runs fini on the items that are still live, and gives
+  // them and their slabs back.
   ~ZoneSource() override;
 
   size_t import(std::span<void*> out) override { return import_for(0, out); }
@@ -33,6 +34,8 @@ class ZoneSource final : public ItemSource {
   void release(std::span<void* const> items) override;
 
   AdoptedItems& adopted() { return adopted_; }
+
+  void at_fork(const Fork& fork);
 
  private:
   size_t take(size_t domain, std::span<void*> out);
@@ -44,6 +47,8 @@ class ZoneSource final : public ItemSource {
   Hooks& hooks_;
   const Keg::Owner owner_;
   size_t taken_ = 0;
+  // In a forked child: threads that are gone may have left items in any state.
+  bool has_orphans_ = false;
   size_t dealt_ = 0;  // the items taken so far under round robin
   AdoptedItems adopted_;
 };

@@ -1,10 +1,12 @@
 #include <uzone/zone/runtime/zone_state.h>
 
+#include <uzone/percpu/cpus.h>
 #include <uzone/zone/runtime/placement.h>
-#include <uzone/zone/runtime/registry.h>
+#include <uzone/zone/runtime/sanitizers.h>
 #include <uzone/zone/runtime/validate.h>
 
 #include <algorithm>
+#include <mutex>
 #include <new>
 #include <utility>
 
@@ -30,6 +32,7 @@ ZoneState::ZoneState(const ZoneOptions& options, bool checked, uzone_internal_do
       doors_(doors),
       source_(options_, keg_, hooks_),
       cpus_(&backend_, policy(), machine_topology()),
+      private_caches_(&backend_),
       backend_({.geometry = policy_.geometry(),
                 .depot = policy_.depot,
                 .recover = policy_.recover,
@@ -37,14 +40,13 @@ ZoneState::ZoneState(const ZoneOptions& options, bool checked, uzone_internal_do
                 .reserve = options_.reserve,
                 .shards = {machine_topology().domain_of_group, homes_ > 1}},
                source_, this),
-      deferred_(std::in_place, options_, backend_, hooks_, tap_),
+      deferred_(std::in_place, options_, backend_, hooks_, tap_, deferred_door),
       limit_(options_.limit) {
   deferred_door = doors.stack_first = doors.slot_first = doors.any = CpuFronts::shut_door();
   open_doors();
-  if (!hooks_.on_every_call()) deferred_->connect(deferred_door);
   const size_t items = std::max(options_.prealloc, options_.reserve);
   if (items != 0 && !prealloc(items)) throw std::bad_alloc();
-  registry::add(this);
+  place_ = registry::add(this);
   follow_recording(false);
 }
 
@@ -55,7 +57,7 @@ void ZoneState::open_doors() {
 }
 
 void ZoneState::follow_recording(bool is_in_use) noexcept {
-  const std::lock_guard lock(owned_mutex_);
+  std::unique_lock lock(tap_mutex_);
   if (ZoneTap::is_wanted() == tap_.is_on()) return;
   if (tap_.is_on()) {
     tap_.turn_off();
@@ -69,10 +71,12 @@ void ZoneState::follow_recording(bool is_in_use) noexcept {
                name_);
   for (void** door : {&doors_.stack_first, &doors_.slot_first, &doors_.any})
     cpus_.disconnect(*door);
-  recall_owned();
+  lock.unlock();
+  backend_.between_drains([&] { private_caches_.recall(); });
 }
 
 ZoneOptions ZoneState::own_options(const ZoneOptions& options, bool checked) {
+  registry::prepare();
   const ZoneState* primary = options.primary.state_;
   if (primary != nullptr && checked != (primary->hooks_.checks() != nullptr)) {
     refuse(name_, "its primary is of the other build");
@@ -86,11 +90,12 @@ ZoneOptions ZoneState::own_options(const ZoneOptions& options, bool checked) {
 }
 
 ZoneState::~ZoneState() {
-  registry::remove(this);
+  registry::remove(place_);
   deferred_.reset();
   if (Checks* checks = hooks_.checks()) {
-    if (!owned_.empty()) checks->stop("destroyed before one of its Caches", owned_.front());
-    if (bursts_.load() != 0) checks->stop("destroyed before one of its Bursts", this);
+    if (const void* cache = private_caches_.any())
+      checks->stop("destroyed before one of its Caches", cache);
+    if (bursts_.load() > 0) checks->stop("destroyed before one of its Bursts", this);
     if (!options_.may_leak) checks->require_no_leak();
   }
   cpus_.drain_idle();
@@ -98,39 +103,91 @@ ZoneState::~ZoneState() {
 }
 
 void ZoneState::stop_and_drain() {
-  {
-    const std::lock_guard lock(owned_mutex_);
-    recall_owned();
-  }
-  cpus_.stop_and_drain();
+  const bool is_any_lent = cpus_.stop_and_drain();
+  needs_fence_ = private_caches_.recall() || is_any_lent;
 }
 
-void ZoneState::recall_owned() {
-  for (uzone_internal_hits* cache : owned_) std::atomic_ref(cache->gate).store(UZONE_GATE_RECALLED);
+bool ZoneState::drain_held() {
+  if (needs_fence_ && !fence_all_cpus()) return false;
+  needs_fence_ = false;
+  const bool is_any_lent = cpus_.drain_lent();
+  return !private_caches_.drain() && !is_any_lent;
+}
+
+void ZoneState::at_fork(const Fork& fork) {
+  if (fork.step == Fork::Step::child) {
+    runs_on_limit_aside_.store(false);
+    bursts_.store(0);  // most are of threads that are gone
+  }
+  fork.leaf(tap_mutex_);
+  deferred_->at_fork(fork);
+  fork.outer(limit_mutex_);
+  backend_.at_fork(fork, [&] {
+    cpus_.at_fork(fork);
+    private_caches_.at_fork(fork);
+  });
+  source_.at_fork(fork);
+  if (checks() != nullptr) checks()->at_fork(fork);
+}
+
+void ZoneState::unpoison_kept_items() {
+  if (keg_ != nullptr && (options_.init != nullptr || options_.fini != nullptr))
+    keg_->for_all_pages(sanitizers::unpoison);
 }
 
 void ZoneState::do_lend(uzone_internal_loan& loan) noexcept {
-  if (works_on_every_call() || is_recorded() || !cpus_.lend(loan))
-    uzone_internal_hold_nothing(&loan);
+  if (works_on_every_call() || is_recorded() || !cpus_.lend(loan)) CpuFronts::lend_nothing(loan);
 }
 
-bool ZoneState::alloc_from_depot(std::span<void*> out, const AllocOptions& call) {
-  if (call.use_reserve && backend_.alloc_uncached(out, true, cpus_.shard())) return true;
+bool ZoneState::take_harder(std::span<void*> out, const AllocOptions& call, size_t imported) {
+  const bool use_reserve = call.use_reserve && options_.reserve != 0;
+  if (call.use_reserve && backend_.alloc_uncached(out, use_reserve, cpus_.shard())) return true;
+  bool has_run_on_limit = false;
   if (call.wait > std::chrono::nanoseconds::zero()) {
     sleeps_.fetch_add(1, std::memory_order_relaxed);
-    // Run the postponed on_limit hooks before sleeping: one of them may be what frees items.
-    void (*const before_sleep)() = has_locked_hooks_ ? LockedHooks::pause : nullptr;
-    if (backend_.alloc_waiting(out, call.wait, call.use_reserve, before_sleep, cpus_.shard()))
-      return true;
+    Wait wait = {
+        .out = out, .timeout = call.wait, .use_reserve = use_reserve, .shard = cpus_.shard()};
+    // The captures are small enough for std::function to need no memory.
+    wait.is_possible = [this, &wait] {
+      const size_t limit = limit_.load();
+      return limit == 0 || wait.out.size() + (wait.use_reserve ? 0 : options_.reserve) <= limit;
+    };
+    const auto hooks = [&](bool is_due) { has_run_on_limit |= before_sleep(out.size(), is_due); };
+    if (options_.on_limit != nullptr || has_locked_hooks_) wait.before_sleep = std::ref(hooks);
+    if (backend_.alloc_waiting(wait)) return true;
   }
-  fail(out.size());
-  if (options_.on_limit != nullptr && at_limit(out.size()))
-    LockedHooks::call_unlocked(this, options_.on_limit, options_.context);
+  const bool owes_on_limit =
+      options_.on_limit != nullptr && !has_run_on_limit && at_limit(out.size());
+  fail(out.size(), imported);
+  if (owes_on_limit) LockedHooks::call_unlocked(this, options_.on_limit, options_.context);
   return false;
 }
 
-bool ZoneState::fail(size_t items) {
+bool ZoneState::before_sleep(size_t items, bool is_due) {
+  const bool runs = is_due && options_.on_limit != nullptr && at_limit(items);
+  const bool holds_outer_locks = LockedHooks::depth() > (has_locked_hooks_ ? 1 : 0);
+  if (runs && !holds_outer_locks) {
+    LockedHooks::call_unlocked(this, options_.on_limit, options_.context);
+  } else if (runs && !runs_on_limit_aside_.exchange(true)) {
+    // The outer call cannot end before this one, so on_limit cannot be put off until it does.
+    const bool has_started = registry::visit_in_new_thread(place_, [](ZoneState& zone) {
+      zone.options_.on_limit(zone.options_.context);
+      zone.runs_on_limit_aside_.store(false);
+    });
+    if (!has_started) runs_on_limit_aside_.store(false);
+  }
+  if (has_locked_hooks_) LockedHooks::pause();
+  return runs;
+}
+
+// A bulk is all or nothing, so it gives back what the zone has imported since it began.
+bool ZoneState::fail(size_t items, size_t imported) {
   failures_.fetch_add(items, std::memory_order_relaxed);
+  if (items == 1 || imported == SIZE_MAX || !gives_items_back()) return false;
+  Depot& depot = backend_.depot();
+  const size_t now = depot.imported();
+  if (now > imported) depot.shrink(0, now - imported);
+  if (keg_ != nullptr && (now > imported || depot.import_failed())) keg_->trim();
   return false;
 }
 
@@ -142,7 +199,7 @@ bool ZoneState::at_limit(size_t items) const {
 
 void* ZoneState::try_alloc() {
   if (!hooks_.signal_safe()) return nullptr;
-  const CpuFronts::Lease cpu = cpus_.check_out();
+  const CpuFronts::Lease cpu = cpus_.check_out_in_handler();
   void* item = nullptr;
   if (!cpu || !cpu->front.pop(item)) return nullptr;
   if (hooks_.on_every_call()) hooks_.hand_out({&item, 1}, {});
@@ -152,7 +209,7 @@ void* ZoneState::try_alloc() {
 
 bool ZoneState::try_free(void* item) {
   if (!hooks_.signal_safe()) return false;
-  const CpuFronts::Lease cpu = cpus_.check_out();
+  const CpuFronts::Lease cpu = cpus_.check_out_in_handler();
   if (!cpu || !may_keep(cpus_, {&item, 1}) || !cpu->front.push(item)) return false;
   if (hooks_.on_every_call()) hooks_.take_back({&item, 1}, nullptr);
   if (is_recorded()) tap_.record_in_handler(trace::kFree);
@@ -168,7 +225,8 @@ bool ZoneState::adopt(std::span<void* const> items) {
   if (!options_.adopts) return false;
   {
     const std::lock_guard lock(limit_mutex_);
-    if (!source_.adopted().add(items, limit_ != 0 ? limit_ : SIZE_MAX)) return false;
+    const size_t limit = limit_.load();
+    if (!source_.adopted().add(items, limit != 0 ? limit : SIZE_MAX)) return false;
     apply_limit();
   }
   // What does not get into the depot now is imported when it is needed.
@@ -180,7 +238,8 @@ bool ZoneState::adopt(std::span<void* const> items) {
 // out, the depot then refuses at once, without asking the source.
 void ZoneState::apply_limit() {
   const size_t adopted = source_.adopted().total();
-  backend_.depot().set_limit(adopted != 0 && (limit_ == 0 || adopted < limit_) ? adopted : limit_);
+  const size_t limit = limit_.load();
+  backend_.depot().set_limit(adopted != 0 && (limit == 0 || adopted < limit) ? adopted : limit);
 }
 
 void ZoneState::set_limit(size_t limit) {
@@ -194,28 +253,22 @@ void ZoneState::set_limit(size_t limit) {
   };
   if (over()) backend_.drain_caches();
   // Stop the caches, so that an item freed into one cannot be reused above the new limit.
-  if (over()) backend_.recover_and_alloc({}, true);
+  if (over() && backend_.recovers()) backend_.stop_caches();
 }
 
 void ZoneState::reclaim(Reclaim how) {
   const LockedHooks stretch(has_locked_hooks_);
   if (how == Reclaim::drain_cpus) backend_.drain_caches();
-  // These zones never give items back: free items must keep their contents.
-  if (options_.never_free || options_.adopts) return;
+  if (!gives_items_back()) return;
   Depot& depot = backend_.depot();
   depot.shrink(how == Reclaim::trim ? depot.age_working_set() : 0);
   if (keg_ == nullptr) return;
   keg_->trim();
-  if (how != Reclaim::trim) keg_->purge();
+  keg_->purge(how == Reclaim::trim);
 }
 
 size_t ZoneState::sample_stranded(size_t outstanding) const {
-  size_t stranded = cpus_.sample_size();
-  if (has_had_owned_.load(std::memory_order_relaxed)) {
-    const std::lock_guard lock(owned_mutex_);
-    for (const uzone_internal_hits* cache : owned_)
-      stranded += sample_size(*cache, backend_.geometry().capacity());
-  }
+  const size_t stranded = cpus_.sample_size() + private_caches_.sample_size();
   // The caches were read at different moments, so the sum can be too high.
   return std::min(stranded, outstanding);
 }
@@ -252,23 +305,6 @@ ZoneStats ZoneState::stats() const {
           .slab_free = keg.free,
           .cross_frees = cross_frees,
           .domains = std::move(domains)};
-}
-
-void ZoneState::attach(uzone_internal_hits& cache) {
-  const std::lock_guard lock(owned_mutex_);
-  owned_.push_back(&cache);
-  has_had_owned_.store(true, std::memory_order_relaxed);
-}
-
-void ZoneState::move(uzone_internal_hits& from, uzone_internal_hits& to) {
-  const std::lock_guard lock(owned_mutex_);
-  to = std::exchange(from, kNoHits);
-  std::ranges::replace(owned_, &from, &to);
-}
-
-void ZoneState::detach(uzone_internal_hits& cache) {
-  const std::lock_guard lock(owned_mutex_);
-  std::erase(owned_, &cache);
 }
 
 }  // namespace uzone::internal

@@ -1,26 +1,26 @@
-// The out-of-line half of a Zone: it owns the keg, the depot and the CPUs' caches, and handles
+// The out-of-line half of a Zone: it owns the keg, the depot and the caches, and handles
 // every call that the inlined hits do not.
 #pragma once
 
 #include <uzone/zone/cache/chosen_policy.h>
 #include <uzone/zone/cache/cpu_caches.h>
+#include <uzone/zone/cache/private_caches.h>
 #include <uzone/zone/depot/backend.h>
 #include <uzone/zone/lender.h>
 #include <uzone/zone/options.h>
 #include <uzone/zone/runtime/deferred_frees.h>
 #include <uzone/zone/runtime/hooks.h>
 #include <uzone/zone/runtime/locked_hooks.h>
+#include <uzone/zone/runtime/registry.h>
 #include <uzone/zone/runtime/zone_source.h>
 #include <uzone/zone/runtime/zone_tap.h>
 #include <uzone/zone/stats.h>
 
 #include <atomic>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
-#include <vector>
 
 namespace uzone::internal {
 
@@ -38,7 +38,6 @@ class ZoneState final : public Lender, private Drainable {
   void free(std::span<void* const> items, void* arg) override { free_via(cpus_, items, arg); }
 
   void do_lend(uzone_internal_loan& loan) noexcept override;
-  void do_repaid(uzone_internal_hits& home) noexcept override { cpus_.repaid(home); }
   void count_bursts(int change) noexcept override { bursts_.fetch_add(change); }
 
   // Allocate and free through a given cache: the CPUs' or a Cache's. It must have alloc, free,
@@ -66,14 +65,11 @@ class ZoneState final : public Lender, private Drainable {
   void follow_recording(bool is_in_use) noexcept;
   bool is_recorded() const { return tap_.is_on(); }
 
-  // Each Cache registers here, so that the zone can count its items and ask for them back.
-  void attach(uzone_internal_hits& cache);
-  void detach(uzone_internal_hits& cache);
-  // Moves an attached cache's state to another place, and leaves `from` closed. No burst may have
-  // it on loan.
-  void move(uzone_internal_hits& from, uzone_internal_hits& to);
+  void at_fork(const Fork& fork);
+  // Under AddressSanitizer, at exit: a free item may hold what init gave it, which is no leak.
+  void unpoison_kept_items();
 
-  Backend& backend() { return backend_; }
+  PrivateCaches& private_caches() { return private_caches_; }
   const PolicyInfo& policy() const { return *policy_.info; }
   // Whether every call must come out of line: to run hooks, or to sort freed items by NUMA domain.
   bool works_on_every_call() const { return hooks_.on_every_call() || policy_.sorts; }
@@ -81,13 +77,12 @@ class ZoneState final : public Lender, private Drainable {
 
  private:
   void stop_and_drain() override;
+  bool drain_held() override;
   void restart() override { cpus_.restart(); }
 
   // Validates the options and returns the zone's own copy. Also sets homes_ and policy_.
   ZoneOptions own_options(const ZoneOptions& options, bool checked);
   void open_doors();
-  // Requires owned_mutex_.
-  void recall_owned();
   size_t sample_stranded(size_t outstanding) const;
   // Requires limit_mutex_.
   void apply_limit();
@@ -101,15 +96,21 @@ class ZoneState final : public Lender, private Drainable {
                                           const AllocOptions& call);
   template <class Cache>
   [[gnu::noinline]] void free_with_hooks(Cache& cache, std::span<void* const> items, void* arg);
-  // After the cache and the depot have refused: tries the reserve and sleep, or counts a failure.
+  // An allocation without its hooks. `imported` is what the depot had imported when the call began.
   template <class Cache>
-  [[gnu::noinline]] bool alloc_harder(Cache& cache, std::span<void*> out, const AllocOptions& call);
-  bool alloc_from_depot(std::span<void*> out, const AllocOptions& call);
+  bool take(Cache& cache, std::span<void*> out, const AllocOptions& call, size_t imported);
+  // After the cache and the depot have refused: tries the reserve and sleep, or counts a failure.
+  [[gnu::noinline]] bool take_harder(std::span<void*> out, const AllocOptions& call,
+                                     size_t imported);
+  // Runs the hooks that may free items, and returns whether it ran on_limit.
+  bool before_sleep(size_t items, bool is_due);
   template <class Cache>
   bool may_keep(Cache& cache, std::span<void* const> items) const {
     return !policy_.sorts || backend_.depot().are_at_home(items, cache.shard());
   }
-  bool fail(size_t items);
+  bool fail(size_t items, size_t imported);
+  // Not if free items must keep their contents, or are not the zone's to give.
+  bool gives_items_back() const { return !options_.never_free && !options_.adopts; }
   bool at_limit(size_t items) const;
 
   const std::string name_;
@@ -125,16 +126,19 @@ class ZoneState final : public Lender, private Drainable {
   ZoneTap tap_;
   ZoneSource source_;
   CpuCaches cpus_;
+  PrivateCaches private_caches_;
+  bool needs_fence_ = false;  // a cache was recalled; under the recovery mutex
   Backend backend_;
   std::optional<DeferredFrees> deferred_;  // destroyed before the other members
 
   std::atomic<uint64_t> failures_ = 0;
   std::atomic<uint64_t> sleeps_ = 0;
-  mutable std::mutex owned_mutex_;  // for owned_, and for turning tap_ on and off
-  std::vector<uzone_internal_hits*> owned_;
-  std::atomic<bool> has_had_owned_ = false;
-  std::mutex limit_mutex_;
-  size_t limit_;  // the user's; a zone that adopts has a lower one until it has that many items
+  registry::Place place_;
+  Mutex tap_mutex_;  // for turning tap_ on and off
+  Mutex limit_mutex_;
+  // The user's. A zone that adopts has a lower one until it has that many items.
+  std::atomic<size_t> limit_;
+  std::atomic<bool> runs_on_limit_aside_ = false;
   std::atomic<int> bursts_ = 0;  // that are open on the CPUs, in the checked build
 };
 
@@ -146,7 +150,7 @@ bool ZoneState::alloc_via(Cache& cache, std::span<void*> out, const AllocOptions
     if (policy_.sorts && may_hit_ && !call.zero && cache.hit_alloc(out)) return true;
     return alloc_with_hooks(cache, out, call);
   }
-  return cache.alloc(out) || alloc_harder(cache, out, call);
+  return take(cache, out, call, backend_.depot().imported());
 }
 
 template <class Cache>
@@ -162,23 +166,28 @@ bool ZoneState::alloc_recorded(Cache& cache, std::span<void*> out, const AllocOp
 
 template <class Cache>
 bool ZoneState::alloc_with_hooks(Cache& cache, std::span<void*> out, const AllocOptions& call) {
-  if (checks() != nullptr && checks()->next_call_fails()) return fail(out.size());
+  const size_t imported = backend_.depot().imported();
+  if (checks() != nullptr && checks()->next_call_fails()) return fail(out.size(), SIZE_MAX);
   {
     const LockedHooks stretch(has_locked_hooks_);
-    if (!cache.alloc(out) && !alloc_harder(cache, out, call)) return false;
+    if (!take(cache, out, call, imported)) return false;
   }
   if ((!hooks_.on_every_call() && !call.zero) || hooks_.hand_out(out, call)) return true;
   const LockedHooks stretch(has_locked_hooks_);
   cache.free(out);
-  return fail(out.size());
+  return fail(out.size(), imported);
 }
 
-// With recovery off, nothing drains the caller's own cache, so flush it before using the reserve or
-// sleeping. Under a two-bucket policy, the cache also holds what the failed bulk had gathered.
 template <class Cache>
-bool ZoneState::alloc_harder(Cache& cache, std::span<void*> out, const AllocOptions& call) {
+bool ZoneState::take(Cache& cache, std::span<void*> out, const AllocOptions& call,
+                     size_t imported) {
+  // A miss writes to `out` before it knows that it can fill it. Callers that ask for more than the
+  // limit, as a test of DPDK's does, may not have the room.
+  if (backend_.depot().within_limit(out.size(), false) && cache.alloc(out)) return true;
+  // With recovery off, nothing drains the caller's own cache. Under a two-bucket policy, that also
+  // holds what the failed bulk had gathered.
   if (!backend_.recovers() && (call.use_reserve || call.wait.count() > 0)) cache.flush();
-  return alloc_from_depot(out, call);
+  return take_harder(out, call, imported);
 }
 
 template <class Cache>

@@ -167,9 +167,11 @@ Test(calls, try_calls_are_hits_alone) {
 
 Test(calls, reclaim_goes_as_far_as_asked) {
   uzone_zone* zone = MAKE_ZONE(.size = 64, .prealloc = 5000);
-  uzone_free(zone, uzone_alloc(zone));
-  uzone_reclaim(zone, UZONE_TRIM);
-  cr_assert_lt(stats_of(zone).free, 5000);
+  static void* spike[20000];
+  cr_assert(uzone_alloc_bulk(zone, spike, 20000));
+  uzone_free_bulk(zone, spike, 20000);
+  for (int i = 0; i < 20; ++i) uzone_reclaim(zone, UZONE_TRIM);
+  cr_assert_eq(stats_of(zone).free, 5000);
   uzone_reclaim(zone, UZONE_DRAIN);
   cr_assert_gt(stats_of(zone).stranded, 0);
   cr_assert_eq(stats_of(zone).free, stats_of(zone).stranded);

@@ -23,7 +23,7 @@ SPOILT = {
 ORDERED = re.compile(r"^(?:ldar|ldapr|ldapur|stlr|stlur)\w*", re.MULTILINE)
 SLOW_PATH = re.compile(
     r"uzone::fast::(Zone|Cache)::(\w+_slow|free|alloc)\(|uzone::internal::Lender::"
-    r"|uzone_(cache_|burst_)?(alloc|free|begin)|uzone_internal_repaid"
+    r"|uzone_(cache_|burst_)?(alloc|free|begin)"
 )
 
 

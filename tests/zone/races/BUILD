@@ -13,9 +13,9 @@ uzone_test(
         "madvise",
         "mmap",
         "munmap",
-        "pthread_mutex_lock",
-        "pthread_mutex_trylock",
-        "pthread_mutex_unlock",
+        "_ZN5uzone8internal5Mutex4lockEv",
+        "_ZN5uzone8internal5Mutex6unlockEv",
+        "_ZN5uzone8internal5Mutex8try_lockEv",
     ]],
     deps = [
         "//tests/zone/runtime:child",

@@ -51,7 +51,8 @@ void require_sleeper_wakes(const std::function<void(Backend&)>& other_call) {
 
     void* item = nullptr;
     const auto start = std::chrono::steady_clock::now();
-    cr_assert(backend.alloc_waiting({&item, 1}, kTimeout));
+    cr_assert(backend.alloc_waiting(
+        {.out = {&item, 1}, .timeout = kTimeout, .is_possible = [] { return true; }}));
     cr_assert(before_sleep.happened());
     cr_assert(std::chrono::steady_clock::now() - start < kTimeout, "nothing woke the sleeper");
   }
@@ -81,8 +82,10 @@ Test(limit, caches_stay_stopped_when_the_limit_falls_during_a_restart) {
   cr_assert_eq(zone.stats().recoveries, 1);
   zone.set_limit(10'000);
 
+  // The first lock is the depot's, for the free itself.
   Preemption before_restart(Point::before_lock, [&] { zone.set_limit(2); });
-  before_restart.arm();
+  Preemption after_free(Point::after_last_unlock, [&] { before_restart.arm(); });
+  after_free.arm();
   cache.free(live[0]);
   cr_assert(before_restart.happened());
 

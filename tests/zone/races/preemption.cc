@@ -1,18 +1,13 @@
 #include "tests/zone/races/preemption.h"
 
-#include <pthread.h>
 #include <sys/types.h>
+#include <uzone/percpu/mutex.h>
 
 namespace uzone::test {
 namespace {
 
 thread_local Preemption* armed = nullptr;
 thread_local int mutexes_held = 0;
-
-int count_if_locked(int error) {
-  if (error == 0) ++mutexes_held;
-  return error;
-}
 
 }  // namespace
 
@@ -30,28 +25,33 @@ void Preemption::reach(Point point) {
 }
 
 // The linker's --wrap chooses the symbols.
-int real_lock(pthread_mutex_t* mutex) asm("__real_pthread_mutex_lock");
-int real_trylock(pthread_mutex_t* mutex) asm("__real_pthread_mutex_trylock");
-int real_unlock(pthread_mutex_t* mutex) asm("__real_pthread_mutex_unlock");
-int wrapped_lock(pthread_mutex_t* mutex) asm("__wrap_pthread_mutex_lock");
-int wrapped_trylock(pthread_mutex_t* mutex) asm("__wrap_pthread_mutex_trylock");
-int wrapped_unlock(pthread_mutex_t* mutex) asm("__wrap_pthread_mutex_unlock");
+using internal::Mutex;
+void real_lock(Mutex* mutex) asm("__real__ZN5uzone8internal5Mutex4lockEv");
+bool real_try_lock(Mutex* mutex) asm("__real__ZN5uzone8internal5Mutex8try_lockEv");
+void real_unlock(Mutex* mutex) asm("__real__ZN5uzone8internal5Mutex6unlockEv");
+void wrapped_lock(Mutex* mutex) asm("__wrap__ZN5uzone8internal5Mutex4lockEv");
+bool wrapped_try_lock(Mutex* mutex) asm("__wrap__ZN5uzone8internal5Mutex8try_lockEv");
+void wrapped_unlock(Mutex* mutex) asm("__wrap__ZN5uzone8internal5Mutex6unlockEv");
 
-int wrapped_trylock(pthread_mutex_t* mutex) {
+bool wrapped_try_lock(Mutex* mutex) {
   Preemption::reach(Preemption::Point::before_lock);
-  return count_if_locked(real_trylock(mutex));
+  const bool is_taken = real_try_lock(mutex);
+  if (is_taken) ++mutexes_held;
+  return is_taken;
 }
 
-int wrapped_lock(pthread_mutex_t* mutex) {
-  if (wrapped_trylock(mutex) == 0) return 0;
+void wrapped_lock(Mutex* mutex) {
+  if (wrapped_try_lock(mutex)) return;
   Preemption::reach(Preemption::Point::before_blocking);
-  return count_if_locked(real_lock(mutex));
+  real_lock(mutex);
+  ++mutexes_held;
 }
 
-int wrapped_unlock(pthread_mutex_t* mutex) {
-  const int error = real_unlock(mutex);
-  if (--mutexes_held == 0) Preemption::reach(Preemption::Point::after_last_unlock);
-  return error;
+void wrapped_unlock(Mutex* mutex) {
+  real_unlock(mutex);
+  // A fork takes its locks in a way that is not counted.
+  if (mutexes_held != 0 && --mutexes_held == 0)
+    Preemption::reach(Preemption::Point::after_last_unlock);
 }
 
 void* real_mmap(void*, size_t, int, int, int, off_t) asm("__real_mmap");

@@ -1,13 +1,10 @@
-// One thread is in the kernel or has lost its CPU. The others go on, or else sleep.
+// One thread is in the kernel. The others go on.
 #include <criterion/criterion.h>
-#include <sys/resource.h>
 #include <uzone/slab/keg.h>
 #include <uzone/zone/depot/depot.h>
-#include <uzone/zone/depot/futex.h>
 #include <uzone/zone/depot/keg_source.h>
 
 #include <cstring>
-#include <latch>
 #include <thread>
 #include <vector>
 
@@ -57,25 +54,6 @@ Test(stall, a_keg_gives_items_while_it_is_trimmed_or_purged) {
     for (void* item : during) cr_assert_null(std::memchr(item, 0, kSize));
     cr_assert_eq(keg.counts().carved - keg.counts().free, during.size() + (purges ? 1 : 0));
   }
-}
-
-// Yielding or napping in a loop would give the CPU up again and again.
-Test(stall, a_waiter_for_the_depot_sleeps_until_it_is_woken) {
-  BriefLock lock;
-  lock.lock();
-  std::latch started(1);
-  rusage before{}, after{};
-  std::thread thread([&] {
-    started.count_down();
-    getrusage(RUSAGE_THREAD, &before);
-    const std::lock_guard held(lock);
-    getrusage(RUSAGE_THREAD, &after);
-  });
-  started.wait();
-  std::this_thread::sleep_for(std::chrono::milliseconds(100));
-  lock.unlock();
-  thread.join();
-  cr_assert_leq(after.ru_nvcsw - before.ru_nvcsw, 5);
 }
 
 }  // namespace

@@ -17,6 +17,7 @@ SUITE = [
     "process_test.cc",
     "sources_test.cc",
     "support.h",
+    "waiting_test.cc",
 ]
 
 uzone_library(

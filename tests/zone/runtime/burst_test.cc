@@ -3,7 +3,6 @@
 
 #include <chrono>
 #include <cstring>
-#include <latch>
 #include <optional>
 
 #include "tests/zone/runtime/support.h"
@@ -116,35 +115,23 @@ Test(burst, its_own_thread_may_run_the_zone_out_and_reclaim) {
     available(source, 10);
     Burst burst(source);
     Items rest = take(zone);
-    cr_assert_geq(rest.size(), kLimit - kLimited.cache_capacity);
+    cr_assert_eq(rest.size(), kLimit);
     zone.reclaim(Reclaim::drain_cpus);
-    Items own = take(burst);
-    cr_assert_eq(rest.size() + own.size(), kLimit);
+    cr_assert_null(burst.alloc());
     give(burst, rest);
-    give(zone, own);
   });
 }
 
-Test(burst, one_that_sleeps_holds_up_no_recovery_and_its_end_wakes_a_sleeper) {
+Test(burst, one_that_is_idle_loses_its_items_to_another_thread) {
   on_both(kLimited, [](Zone& zone, auto& source) {
     available(source, 10);
-    std::latch ran_out(1);
-    Items all, rest;
-    std::thread other;
-    {
-      const Burst burst(source);
-      other = std::thread([&] {
-        all = take(zone);
-        rest.resize(kLimit - all.size());
-        ran_out.count_down();
-        cr_expect(zone.alloc_bulk(rest, {.wait = kForever}));
-      });
-      ran_out.wait();
-      cr_assert_leq(rest.size(), kLimited.cache_capacity);
-      while (!rest.empty() && zone.stats().sleeps == 0) std::this_thread::yield();
-    }
-    other.join();
-    give(zone, all);
+    Burst burst(source);
+    Items own = take(burst, 3), rest;
+    cr_assert_eq(zone.stats().used, 3);
+    std::thread([&] { rest = take(zone); }).join();
+    cr_assert(rest.size() == kLimit - 3 && zone.stats().used == kLimit);
+    cr_assert_null(burst.alloc());
+    give(burst, own);
     give(zone, rest);
   });
 }
@@ -159,32 +146,28 @@ Test(burst, a_wait_through_it_does_not_wait_for_its_own_items) {
   });
 }
 
-Test(burst, a_lower_limit_reaches_it_at_its_end) {
+Test(burst, a_lower_limit_reaches_it_at_once) {
   on_both(kLimited, [](Zone& zone, auto& source) {
     Items live = take(source, 20);
     give(source, live, 10);
     {
-      const Burst burst(source);
+      Burst burst(source);
       zone.set_limit(10);
-    }
-    {
-      Burst next(source);
-      cr_assert_null(next.alloc());
+      cr_assert_null(burst.alloc());
     }
     give(source, live);
     zone.set_limit(kLimit);
   });
 }
 
-Test(burst, a_flush_of_its_cache_takes_effect_at_its_end) {
+Test(burst, a_flush_of_its_cache_takes_effect_at_once) {
   Zone zone(kLimited);
   Cache cache(zone);
   available(cache, 10);
-  {
-    const Burst burst(cache);
-    cache.flush();
-  }
+  Burst burst(cache);
+  cache.flush();
   cr_assert_eq(zone.stats().stranded, 0);
+  cr_assert_eq(available(burst), kLimit);
 }
 
 Test(burst, runs_hooks_and_takes_options) {

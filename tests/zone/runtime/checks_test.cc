@@ -133,11 +133,14 @@ Test(checks, a_write_after_free) {
 }
 
 Test(checks, a_leak_at_destruction) {
-  std::optional<Zone> zone(std::in_place, kVictim);
-  Items items = take(*zone, 30);
-  give(*zone, items, 29);
-  require_stop("leak at destruction: 1 ", items[0], [&] { zone.reset(); });
-  give(*zone, items);
+  // The child takes the item, since it does not answer for those that were live at the fork.
+  std::optional<Zone> zone(std::in_place, ZoneOptions{.name = "victim", .size = 100, .limit = 1});
+  void* const only = zone->alloc();
+  zone->free(only);
+  require_stop("leak at destruction: 1 ", only, [&] {
+    zone->alloc();
+    zone.reset();
+  });
 }
 
 Test(checks, failures_can_be_injected) {

@@ -102,6 +102,8 @@ Test(hooks, a_failed_init_loses_nothing) {
       Items items(20);
       cr_assert_not(zone.alloc_bulk(items));
       cr_assert(calls.ctors == 0 && zone.stats().used == 0);
+      cr_assert(calls.inits == good && calls.finis == good, "a refused bulk keeps no items");
+      calls.most_inits += good;
       cr_assert_eq(available(zone), good);
       calls.most_inits = SIZE_MAX;
       cr_assert_eq(available(zone, 20), 20);

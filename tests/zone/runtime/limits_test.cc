@@ -1,6 +1,9 @@
-// Limits, recovery, waiting and the reserve.
+// Limits, recovery and the reserve.
+#include <uzone/zone/burst.h>
+
 #include <atomic>
-#include <chrono>
+#include <deque>
+#include <optional>
 #include <utility>
 
 #include "tests/slab/memory.h"
@@ -10,7 +13,6 @@ namespace {
 
 using namespace uzone;
 using namespace uzone::test;
-using namespace std::chrono_literals;
 
 TestSuite(limits, .init = on_first_cpu, .timeout = 50);
 
@@ -52,8 +54,8 @@ Test(limits, items_come_back_from_a_cpu_that_never_calls_again) {
   }
 }
 
-Test(limits, a_cache_gives_back_on_flush_and_destruction) {
-  Zone zone({.size = 64, .limit = 100, .cache_capacity = 16});
+Test(limits, without_recovery_a_cache_gives_back_on_flush_and_destruction) {
+  Zone zone({.size = 64, .limit = 100, .cache_capacity = 16, .recover = false});
   {
     Cache cache(zone);
     available(cache, 5);
@@ -66,16 +68,49 @@ Test(limits, a_cache_gives_back_on_flush_and_destruction) {
   cr_assert_eq(available(zone), 100);
 }
 
-Test(limits, a_cache_gives_back_at_its_next_miss_unless_recover_is_off) {
-  for (const bool recover : {true, false}) {
-    Zone zone({.size = 64, .limit = 100, .cache_capacity = 16, .recover = recover});
-    Cache cache(zone);
-    available(cache, 5);
-    const size_t held = zone.stats().stranded;
-    Items items = take(zone), too_many(17);
-    cr_assert_not(cache.alloc_bulk(too_many));
-    cr_assert_eq(available(zone), recover ? held : 0);
-    give(zone, items);
+Test(limits, items_come_back_from_idle_caches) {
+  for (const char* policy : {"", "adaptive:slot=none", "uma", "magazine:slot=cpu", "dpdk-26.07"}) {
+    for (const size_t used : {1, 2, 15, 16, 17, 40}) {
+      Zone zone({.size = 64, .limit = 100, .cache_capacity = 16, .policy = policy});
+      std::deque<Cache> caches;
+      while (caches.size() < 3) available(caches.emplace_back(zone), used);
+      require_exactly(zone, 100, 7);
+      for (Cache& cache : caches) require_exactly(cache, 100, 1);
+      cr_assert_eq(zone.stats().used, 0, "%s, %zu", policy, used);
+    }
+  }
+}
+
+// The two threads never hold more than the limit between them, so no call may fail.
+Test(limits, items_come_back_from_a_cache_or_burst_that_is_making_hits) {
+  constexpr size_t kLimit = 64, kOwners = 8;
+  for (const bool bursts : {false, true}) {
+    Zone zone({.size = 8, .limit = kLimit});
+    std::atomic<size_t> faults = 0;
+    const auto round = [&](auto& caller, size_t count, uintptr_t stamp) {
+      Items items = take(caller, count);
+      for (void* item : items) *static_cast<volatile uintptr_t*>(item) = stamp;
+      for (void* item : items) faults += *static_cast<volatile uintptr_t*>(item) != stamp ? 1 : 0;
+      faults += count - items.size();
+      give(caller, items);
+    };
+    std::jthread owner([&](const std::stop_token& stop) {
+      on_last_cpu();
+      Cache cache(zone);
+      for (size_t turn = 0; !stop.stop_requested(); ++turn) {
+        std::optional<Burst> burst;
+        if (bursts) turn % 2 == 0 ? burst.emplace(zone) : burst.emplace(cache);
+        for (size_t i = 0; i < 100; ++i)
+          bursts ? round(*burst, 1 + i % kOwners, 1) : round(cache, 1 + i % kOwners, 1);
+      }
+    });
+    for (int turn = 0; turn < 2000; ++turn) {
+      turn % 2 == 0 ? round(zone, kLimit - kOwners, 2) : zone.reclaim(Reclaim::drain_cpus);
+      for (int i = 0; i < 100; ++i) round(zone, 1, 2);
+    }
+    owner = {};
+    cr_assert_eq(faults.load(), 0);
+    require_exactly(zone, kLimit, 1);
   }
 }
 
@@ -117,58 +152,6 @@ Test(limits, lowering_takes_effect_at_once_in_a_cache) {
   give(cache, items);
 }
 
-Test(limits, a_sleeper_gives_up_when_the_limit_falls_below_its_bulk) {
-  Zone zone({.size = 64, .limit = 4});
-  Items items = take(zone), three(3);
-  bool served = true;
-  std::thread sleeper([&] { served = zone.alloc_bulk(three, {.wait = kForever}); });
-  while (zone.stats().sleeps == 0) std::this_thread::yield();
-  zone.set_limit(2);
-  sleeper.join();
-  cr_assert_not(served);
-  give(zone, items);
-}
-
-// Each look for items is a trip. If every free woke every sleeper, there would be 1,275 or so.
-Test(limits, a_free_wakes_only_as_many_sleepers_as_it_can_serve) {
-  constexpr size_t kSleepers = 50;
-  Zone zone({.size = 64, .limit = kSleepers});
-  Items items = take(zone), got(kSleepers);
-  std::atomic<size_t> served = 0;
-  std::vector<std::thread> threads;
-  threads.reserve(kSleepers);
-  for (void*& item : got) {
-    threads.emplace_back([&] {
-      item = zone.alloc({.wait = kForever});
-      ++served;
-    });
-  }
-  while (zone.stats().sleeps < kSleepers) std::this_thread::yield();
-  const uint64_t before = zone.stats().trips;
-  for (size_t freed = 1; freed <= kSleepers; ++freed) {
-    give(zone, items, 1);
-    while (served < freed) std::this_thread::sleep_for(100us);
-  }
-  for (std::thread& thread : threads) thread.join();
-  cr_assert_leq(zone.stats().trips - before, 3 * kSleepers);  // a free, and at most two looks
-  cr_assert(distinct(got));
-  give(zone, got);
-}
-
-Test(limits, a_sleeper_that_wants_many_does_not_hold_up_one_that_wants_few) {
-  Zone zone({.size = 64, .limit = 4});
-  Items items = take(zone), four(4);
-  std::thread many([&] { cr_expect(zone.alloc_bulk(four, {.wait = kForever})); });
-  while (zone.stats().sleeps < 1) std::this_thread::yield();
-  std::thread few([&] { zone.free(zone.alloc({.wait = kForever})); });
-  while (zone.stats().sleeps < 2) std::this_thread::yield();
-  give(zone, items, 1);
-  few.join();
-  give(zone, items);
-  many.join();
-  give(zone, four);
-}
-
 Test(limits, lowering_keeps_the_reserve) {
   for (size_t limit = 11; limit < 60; ++limit) {
     Zone zone({.size = 64, .limit = 1000, .cache_capacity = 32, .reserve = 10});
@@ -193,71 +176,14 @@ Test(limits, on_limit_follows_each_failure_and_may_call_the_zone) {
   give(zone, items);
 }
 
-Test(limits, a_wait_times_out) {
-  Zone zone({.size = 64, .limit = 2});
-  Items items = take(zone), three(3);
-  const auto start = std::chrono::steady_clock::now();
-  cr_assert_null(zone.alloc({.wait = 30ms}));
-  cr_assert(std::chrono::steady_clock::now() - start >= 30ms);
-  cr_assert_not(zone.alloc_bulk(three, {.wait = kForever}), "three can never be had");
-  give(zone, items);
-}
-
-Test(limits, a_sleeper_hears_of_a_free_a_flush_and_a_higher_limit) {
-  for (int way = 0; way < 3; ++way) {
-    Zone zone({.size = 64, .limit = 100, .cache_capacity = 4});
-    Cache cache(zone);
-    available(cache, 1);
-    Items items = take(zone);
-    void* got = nullptr;
-    std::thread sleeper([&] { got = zone.alloc({.wait = kForever}); });
-    while (zone.stats().sleeps == 0) std::this_thread::yield();
-    std::this_thread::sleep_for(5ms);
-    if (way == 0) give(zone, items, 1);
-    if (way == 1) cache.flush();
-    if (way == 2) zone.set_limit(101);
-    sleeper.join();
-    cr_assert_not_null(got);
-    items.push_back(got);
-    give(zone, items);
-  }
-}
-
-// A lost wake-up leaves a thread asleep for good, and the test times out.
-Test(limits, no_wake_up_is_lost) {
-  for (const size_t limit : {1, 3}) {
-    Zone zone({.size = 64, .limit = limit, .cache_capacity = 2});
-    std::atomic<size_t> live = 0, faults = 0;
-    Items all = take(zone);
-    std::vector<std::thread> threads;
-    threads.reserve(6);
-    for (size_t i = 0; i < 6; ++i) {
-      threads.emplace_back([&, i] {
-        move_to(cpus()[i % cpus().size()]);
-        for (int round = 0; round < 300; ++round) {
-          void* item = zone.alloc({.wait = kForever});
-          if (++live > limit || item == nullptr) ++faults;
-          if (round % 8 == 0) std::this_thread::sleep_for(20us);
-          --live;
-          zone.free(item);
-        }
-      });
-    }
-    while (zone.stats().sleeps < threads.size()) std::this_thread::yield();
-    give(zone, all);
-    for (std::thread& thread : threads) thread.join();
-    cr_assert_eq(faults.load(), 0);
-  }
-}
-
 void require_reserve(Zone& zone, size_t reserve) {
   Items items(reserve);
-  for (int round = 0; round < 2; ++round) {
+  for (int round = 0; round < 3; ++round) {
     cr_assert_null(zone.alloc());
     for (void*& item : items) cr_assert_not_null(item = zone.alloc({.use_reserve = true}));
     cr_assert_null(zone.alloc({.use_reserve = true}));
     zone.free_bulk(items);
-    zone.reclaim(Reclaim::drain_cpus);
+    if (round == 1) zone.reclaim(Reclaim::drain_cpus);
   }
 }
 
@@ -267,6 +193,24 @@ Test(limits, the_reserve_is_part_of_the_limit) {
   cr_assert_eq(items.size(), 90);
   require_reserve(zone, 10);
   give(zone, items);
+}
+
+Test(limits, a_reserve_that_is_freed_into_a_cache_is_still_the_reserve) {
+  for (const bool recover : {true, false}) {
+    for (const size_t urgent : {11, 25, 40}) {
+      Zone zone({.size = 64, .limit = 40, .reserve = 30, .recover = recover});
+      Cache cache(zone);
+      Items items(urgent);
+      cr_assert(zone.alloc_bulk(items, {.use_reserve = true}));
+      give(cache, items, urgent / 2);
+      give(zone, items);
+      cache.flush();
+      items = take(zone);
+      cr_assert_eq(items.size(), 10);
+      require_reserve(zone, 30);
+      give(zone, items);
+    }
+  }
 }
 
 Test(limits, the_reserve_outlasts_the_pages) {

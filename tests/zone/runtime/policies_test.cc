@@ -65,6 +65,19 @@ Test(policies, recovery_gives_exactly_the_limit) {
   }
 }
 
+Test(policies, a_zone_recovers_unless_it_is_told_not_to) {
+  if (cpus().size() < 2) cr_skip_test("needs two CPUs");
+  on_first_cpu();
+  for (const std::string name : {"uma", "freebsd-14", "dpdk-22.11", "dpdk-26.07", "levels"}) {
+    for (const bool recovers : {true, false}) {
+      const std::string policy = recovers ? name : name + ":recover=off";
+      Zone zone({.size = 64, .limit = 300, .cache_capacity = 32, .policy = policy});
+      strand(zone, 100);
+      cr_assert_eq(available(zone) == 300, recovers, "%s", policy.c_str());
+    }
+  }
+}
+
 Test(policies, without_recovery_a_bulk_reaches_the_reserve_past_its_own_cache) {
   on_first_cpu();
   for (const std::string& policy : policies("off")) {
@@ -77,7 +90,7 @@ Test(policies, without_recovery_a_bulk_reaches_the_reserve_past_its_own_cache) {
     available(zone, 5);
     cr_assert(zone.alloc_bulk(all, {.use_reserve = true}), "%s", policy.c_str());
     zone.free_bulk(all);
-    cr_assert_eq(zone.stats().recoveries, 0);
+    cr_assert_eq(available(zone), 20, "%s", policy.c_str());
   }
 }
 

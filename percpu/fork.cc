@@ -1,0 +1,21 @@
+#include <uzone/percpu/fork.h>
+
+namespace uzone::internal {
+
+// The thread may hold the lock already: it forks from a hook, or two zones share the lock. Once a
+// lock has been passed in the child, it is free or bears the thread's new number.
+bool Fork::pass(Mutex& mutex, Step taken_at, Mutex::Clock::time_point deadline) const {
+  const uint32_t word = mutex.word_.load(std::memory_order_relaxed);
+  const ThreadId holder = word & Mutex::kHolder;
+  if (step == taken_at) {
+    if (!is_own(holder)) mutex.wait_and_take(thread_ | Mutex::kForFork, deadline);
+  } else if (has_taken(mutex) && (step == Step::parent || step == Step::child)) {
+    mutex.unlock();
+  } else if (step == Step::child && word != 0 && holder != this_thread_id()) {
+    mutex.word_.store(is_own(holder) ? this_thread_id() : 0);
+    return !is_own(holder);
+  }
+  return false;
+}
+
+}  // namespace uzone::internal
