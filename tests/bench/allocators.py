@@ -94,6 +94,7 @@ FROM_C = [
     Comparison("inlined burst", "C burst", ["Burst"]),
     Comparison("shared library", "C shared", ["Zone"]),
 ]
+WITH_LIMIT = [Comparison("Cache", "Cache, limited", ["Cache"])]
 WITH_SLOT = [
     Comparison("Zone", "Zone, slot first", ["Zone"]),
     Comparison("Cache", "Cache", ["Cache, no slot"]),
@@ -144,6 +145,8 @@ def timing_tables(results: Results, ratios: Ratios) -> str:
             speed_table(results, ratios, FROM_C, [*FIVE, *ROUTERS]),
             "The speed with the slot first over that without.\n",
             speed_table(results, ratios, WITH_SLOT, [*FIVE, *ROUTERS]),
+            "The speed in a zone with a limit over that in one without.\n",
+            speed_table(results, ratios, WITH_LIMIT, FIVE),
             "Nanoseconds to allocate and free one item (refusal, p99.99: for one call). Medians, with"
             " the wider side of their 95% interval.\n",
             times_table(results),

@@ -23,10 +23,10 @@ struct BurstPort {
   uzone::Zone* zone;
 };
 
-// `options` has a size of 0, and the defaults but for the slot.
+// `options` has a size of 0, and the defaults but for the slot or the limit.
 uzone::ZoneOptions sized(uzone::ZoneOptions options, const PoolSpec& spec) {
   options.size = spec.item_size;
-  options.limit = spec.limit;
+  if (spec.limit != 0) options.limit = spec.limit;
   return options;
 }
 
@@ -61,11 +61,13 @@ std::vector<Subject> uzone_subjects() {
   using Bursts = ZonePool<BurstPort>;
   const uzone::ZoneOptions slot_first{.slot_first = true};
   const uzone::ZoneOptions no_slot{.policy = "adaptive:slot=none"};
+  const uzone::ZoneOptions limited{.limit = size_t{1} << 20};
   return {subject_of<Zones>("Zone", Kind::ours),
           subject_of<CachePool>("Cache", Kind::ours),
           subject_of<Bursts>("Burst", Kind::ours),
           subject_of<Zones>("Zone, slot first", Kind::ours, slot_first),
           subject_of<CachePool>("Cache, no slot", Kind::ours, no_slot),
+          subject_of<CachePool>("Cache, limited", Kind::ours, limited),
           subject_of<Bursts>("Burst, no slot", Kind::ours, no_slot)};
 }
 
