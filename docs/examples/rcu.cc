@@ -1,4 +1,5 @@
 // Replacing an item that readers may still be looking at.
+#include <pthread.h>
 #include <urcu/urcu-memb.h>
 #include <uzone/zone/zone.h>
 
@@ -7,6 +8,9 @@
 #include <new>
 
 int main() {
+  pthread_atfork(urcu_memb_call_rcu_before_fork, urcu_memb_call_rcu_after_fork_parent,
+                 urcu_memb_call_rcu_after_fork_child);
+
   struct Route {
     int port;
   };
