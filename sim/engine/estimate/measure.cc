@@ -77,6 +77,25 @@ double call_ns(int core, const char* policy_text, size_t bulk) {
   });
 }
 
+// Where a program may push a line out of every cache itself.
+#if defined(__x86_64__)
+constexpr bool kCanFlush = true;
+void flush_line(const volatile void* line) {
+  __builtin_ia32_clflush(const_cast<const void*>(line));
+}
+void wait_for_flushes() { __builtin_ia32_mfence(); }
+#elif defined(__aarch64__)
+constexpr bool kCanFlush = true;
+void flush_line(const volatile void* line) {
+  asm volatile("dc civac, %0" : : "r"(line) : "memory");
+}
+void wait_for_flushes() { asm volatile("dsb sy" : : : "memory"); }
+#else
+constexpr bool kCanFlush = false;
+void flush_line(const volatile void* /*line*/) {}
+void wait_for_flushes() {}
+#endif
+
 // On huge pages where the kernel gives them, as a pool is.
 class LineBuffer {
  public:
@@ -94,6 +113,11 @@ class LineBuffer {
 
   void write_all() {
     for (size_t line = 0; line < lines(); ++line) word(line) = line;
+  }
+
+  void flush(std::span<const uint32_t> lines) {
+    for (const uint32_t line : lines) flush_line(&word(line));
+    wait_for_flushes();
   }
 
   // No address depends on a load, so the misses overlap, as those of a burst's buffers do.
@@ -132,15 +156,18 @@ double resident_line_ns(int core, size_t bytes) {
   return median_on(core, [&] { return buffer.touch_ns(order); });
 }
 
-// Lines from the first eighth of a buffer, after the rest has pushed them out of every cache.
+// Lines that have just been flushed. Failing that, lines from the first eighth of a buffer, after
+// the rest has pushed them out of every cache.
 double cold_line_ns(int core, size_t llc_bytes) {
   constexpr size_t kPerSample = 2048;
-  LineBuffer buffer(std::clamp(4 * llc_bytes, 64 * kMiB, 512 * kMiB));
-  const Order order = shuffled(buffer.lines() / 8);
+  LineBuffer buffer(kCanFlush ? 16 * kMiB : std::clamp(4 * llc_bytes, 64 * kMiB, 512 * kMiB));
+  const Order order = shuffled(buffer.lines() / (kCanFlush ? 1 : 8));
   size_t done = 0;
   return median_on(core, [&] {
     if (done == 0) buffer.write_all();
-    return buffer.touch_ns(std::span(order).subspan(kPerSample * done++, kPerSample));
+    const auto lines = std::span(order).subspan(kPerSample * done++, kPerSample);
+    buffer.flush(lines);
+    return buffer.touch_ns(lines);
   });
 }
 
