@@ -23,7 +23,10 @@ uzone_library(
     srcs = glob(["lines/*.cc"]),
     hdrs = glob(["lines/*.h"]),
     copts = ["-fno-tree-slp-vectorize"],
-    deps = ["//sim/scenario"],
+    deps = [
+        ":limits",
+        "//sim/scenario",
+    ],
 )
 
 # A vector load of two counters stalls on the scalar store that last changed one of them.

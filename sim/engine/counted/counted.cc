@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "sim/base/error.h"
 #include "sim/base/host.h"
@@ -44,56 +45,99 @@ void read_into(Stream& stream, uint64_t max_objects, Receiver receiver) {
   }
 }
 
-// A trace's players ask the stream for its zones, so they stay on the thread that reads it.
-template <class Receiver>
-void feed(TraceStream& stream, uint64_t max_objects, Receiver receiver) {
-  read_into(stream, max_objects, receiver);
+// A player that has been made. It holds its zones until this is destroyed.
+template <class Event>
+struct Turn {
+  std::function<void(std::span<const Event>)> play;
+  std::function<void()> finish;
+};
+
+// Each makes one player. They finish in this order.
+template <class Event>
+using Turns = std::vector<std::function<Turn<Event>()>>;
+
+template <class Event>
+std::vector<Turn<Event>> start_all(const Turns<Event>& turns) {
+  std::vector<Turn<Event>> players;
+  for (const auto& start : turns) players.push_back(start());
+  return players;
 }
 
-template <class Receiver>
-void feed(PacketStream& stream, uint64_t max_objects, Receiver receiver) {
-  PacketRelay relay(receiver);
+// Only the cache model is slow enough to be worth more threads, and only on a long batch. Its
+// players are last in the list, and start first.
+template <class Event>
+void play_all(const std::vector<Turn<Event>>& players, const Scenario& scenario,
+              std::span<const Event> events) {
+  const bool is_slow = scenario.runs_cache_model() && scenario.policies.size() > 1 &&
+                       events.size() >= PacketRelay::kChunkPackets;
+  run_jobs(players.size(), is_slow ? core_count() : 1,
+           [&](size_t job) { players[players.size() - 1 - job].play(events); });
+  require_sound_plugins();
+}
+
+void play_packets(PacketStream& stream, const Scenario& scenario, uint64_t max_objects,
+                  const Turns<Packet>& turns) {
+  const std::vector<Turn<Packet>> players = start_all(turns);
+  PacketRelay relay([&](std::span<const Packet> packets) { play_all(players, scenario, packets); });
   read_into(stream, max_objects, [&](std::span<const Packet> packets) { relay.send(packets); });
   relay.finish();
+  for (const Turn<Packet>& player : players) player.finish();
+}
+
+// A trace's players ask the stream for its zones, so they stay on the thread that reads it.
+void play_calls(TraceStream& stream, HeldCalls& held, const Scenario& scenario,
+                uint64_t max_objects, const Turns<TraceCall>& turns) {
+  std::vector<Turn<TraceCall>> players;
+  const auto play = [&](std::span<const TraceCall> calls) { play_all(players, scenario, calls); };
+  read_into(stream, max_objects, [&](std::span<const TraceCall> calls) {
+    if (!players.empty()) return play(calls);
+    if (held.hold(calls, turns.size())) return;
+    players = start_all(turns);
+    held.replay(play);
+    held.clear();
+  });
+  for (const Turn<TraceCall>& player : players) player.finish();
+  if (!players.empty()) return;
+  for (const auto& start : turns) {
+    players.clear();
+    players.push_back(start());
+    held.replay(play);
+    players.front().finish();
+  }
 }
 
 // If there are limits, an extra player runs without them. Its peaks explain the others' failures.
-template <class Stream, class MakePlayer, class MakeLinePlayer>
-std::vector<PolicyResult> play(Stream& stream, const Scenario& scenario, uint64_t max_objects,
-                               MakePlayer make_player, MakeLinePlayer make_line_player) {
-  std::vector<std::invoke_result_t<MakePlayer, PolicySpec, Scenario>> players;
-  players.reserve(scenario.policies.size() + 1);
-  for (const std::string& text : scenario.policies)
-    players.push_back(make_player(parse_policy(text, scenario), scenario));
-  std::vector<std::invoke_result_t<MakeLinePlayer, PolicySpec, Scenario>> line_players;
-  for (const std::string& text : scenario.policies) {
-    if (scenario.runs_cache_model())
-      line_players.push_back(make_line_player(parse_policy(text, scenario), scenario));
+template <class Event, class MakePlayer, class MakeLinePlayer, class PlayTurns>
+std::vector<PolicyResult> results_of(const Scenario& scenario, MakePlayer make_player,
+                                     MakeLinePlayer make_line_player, PlayTurns play_turns) {
+  Turns<Event> turns;
+  const auto add = [&](auto make, auto finish) {
+    turns.emplace_back([=] {
+      const std::shared_ptr player = make();
+      return Turn<Event>{[=](std::span<const Event> events) { player->play(events); },
+                         [=] { finish(*player); }};
+    });
+  };
+  std::vector<PolicyResult> results(scenario.policies.size());
+  const auto policy = [&](size_t i) { return parse_policy(scenario.policies[i], scenario); };
+  for (size_t i = 0; i < results.size(); ++i) {
+    add([&, i] { return make_player(policy(i), scenario); },
+        [&, i](Player<Event>& player) { results[i] = player.finish(); });
   }
   Scenario unlimited = scenario;
   unlimited.limits.clear();
   unlimited.preallocations.clear();
   unlimited.router.warm_up_ns = 0;
-  unlimited.keeps_timeline = std::is_same_v<Stream, TraceStream>;  // the router model cannot leak
-  const bool has_limits = !scenario.limits.empty();
-  if (has_limits)
-    players.push_back(make_player(parse_policy(kDefaultPolicy, Scenario().capacity), unlimited));
-
-  // Only the cache model is slow enough to be worth more threads, and only on a long batch.
-  const size_t threads = line_players.size() > 1 ? core_count() : 1;
-  feed(stream, max_objects, [&](auto events) {
-    run_jobs(line_players.size() + players.size(),
-             events.size() >= PacketRelay::kChunkPackets ? threads : 1, [&](size_t job) {
-               if (job < line_players.size()) return line_players[job]->play(events);
-               players[job - line_players.size()]->play(events);
-             });
-    require_sound_plugins();
-  });
-
-  std::vector<PolicyResult> results(scenario.policies.size());
-  for (size_t i = 0; i < results.size(); ++i) results[i] = players[i]->finish();
-  for (size_t i = 0; i < line_players.size(); ++i) line_players[i]->finish(results[i]);
-  if (has_limits) explain_failures(scenario, players.back()->finish(), results);
+  unlimited.keeps_timeline = std::is_same_v<Event, TraceCall>;  // the router model cannot leak
+  if (!scenario.limits.empty()) {
+    add([&] { return make_player(parse_policy(kDefaultPolicy, Scenario().capacity), unlimited); },
+        [&](Player<Event>& player) { explain_failures(scenario, player.finish(), results); });
+  }
+  for (size_t i = 0; i < results.size() && scenario.runs_cache_model(); ++i) {
+    add([&, i] { return make_line_player(policy(i), scenario); },
+        [&, i](LinePlayer<Event>& player) { player.finish(results[i]); });
+  }
+  play_turns(turns);
   return results;
 }
 
@@ -168,19 +212,24 @@ CountedRun run_counted(const Input& input, const Scenario& scenario, uint64_t ma
   if (PacketStream* const packets = pass->packets()) {
     check_domains_fit_cpus(scenario.router);
     check_zone_names(scenario, zones_of(scenario.router));
-    run.results =
-        play(*packets, scenario, max_objects, make_packet_player, make_packet_line_player);
+    run.results = results_of<Packet>(
+        scenario, make_packet_player, make_packet_line_player,
+        [&](const Turns<Packet>& turns) { play_packets(*packets, scenario, max_objects, turns); });
   } else {
     TraceStream& calls = *pass->calls();
     const TraceSummary whole =
         looks_ahead(scenario) ? look_ahead(input, run.scenario) : TraceSummary();
-    run.results = play(
-        calls, run.scenario, max_objects,
+    HeldCalls held(calls);
+    run.results = results_of<TraceCall>(
+        run.scenario,
         [&](const PolicySpec& policy, const Scenario& own) {
-          return make_trace_player(policy, own, calls, whole);
+          return make_trace_player(policy, own, held, whole);
         },
         [&](const PolicySpec& policy, const Scenario& own) {
-          return make_trace_line_player(policy, own, calls, whole);
+          return make_trace_line_player(policy, own, held, whole);
+        },
+        [&](const Turns<TraceCall>& turns) {
+          play_calls(calls, held, run.scenario, max_objects, turns);
         });
     // Only the whole trace tells which zones there are.
     if (max_objects == kWholeInput) check_zone_names(scenario, calls.zones());

@@ -30,8 +30,7 @@ void CountedZone::preallocate(uint64_t items) {
 uint32_t CountedZone::add_cpu(uint32_t name) {
   constexpr uint64_t kStepsPerCache = 64;
   context_.memory.advance(kStepsPerCache + backend_.geometry().capacity());
-  cpus_.push_back(
-      {policy_.info->make_cache(backend_), Bound(backend_.geometry().capacity()), name});
+  cpus_.push_back({VirtualCache(policy_, backend_), Bound(backend_.geometry().capacity()), name});
   cpus_.back().cache->set_shard(placement_.depot_of(name));
   domain_of_cpu_.push_back(placement_.domain_of(name));
   if (placement_.is_pool && !placement_.socket) placement_.socket = domain_of_cpu_.back();
@@ -145,8 +144,8 @@ void CountedZone::note_failure(uint32_t cpu, uint64_t count) {
   failure.wanted = count;
   failure.items = occupancy();
   for (const Cpu& other : cpus_) {
-    if (&other != &cpus_[cpu] && other.cache->cached() != 0)
-      failure.stranded.push_back({other.name, other.cache->cached()});
+    if (&other != &cpus_[cpu] && other.cache.cached() != 0)
+      failure.stranded.push_back({other.name, other.cache.cached()});
   }
   std::sort(failure.stranded.begin(), failure.stranded.end(), [](const auto& a, const auto& b) {
     return std::pair(b.items, a.cpu) < std::pair(a.items, b.cpu);
@@ -162,7 +161,7 @@ void CountedZone::note_failure(uint32_t cpu, uint64_t count) {
 }
 
 void CountedZone::stop_and_drain() {
-  for (Cpu& cpu : cpus_) cpu.cache->flush();
+  for (Cpu& cpu : cpus_) cpu.cache.flush();
 }
 
 void CountedZone::rings_filled() {

@@ -1,11 +1,9 @@
 // One zone of the counted engine: the library's own backend and caches, with counters around them.
 #pragma once
 
-#include <uzone/zone/cache/owned_cache.h>
 #include <uzone/zone/depot/backend.h>
 
 #include <algorithm>
-#include <memory>
 #include <span>
 #include <vector>
 
@@ -14,6 +12,7 @@
 #include "sim/engine/counted/item_marks.h"
 #include "sim/engine/counted/memory_watch.h"
 #include "sim/engine/limits/homes.h"
+#include "sim/engine/limits/virtual_cache.h"
 #include "sim/router/allocator.h"
 #include "sim/scenario/policy_spec.h"
 
@@ -40,6 +39,7 @@ class CountedZone final : private uzone::internal::Drainable {
   // Returns the number by which the calls below know the new CPU: 0, then 1, and so on.
   // Reports call it `name`.
   uint32_t add_cpu(uint32_t name);
+  VirtualCache& cache_of(uint32_t cpu) { return cpus_[cpu].cache; }
 
   [[gnu::always_inline]] void* alloc(uint32_t cpu) {
     Observer observer{*this};
@@ -100,7 +100,7 @@ class CountedZone final : private uzone::internal::Drainable {
   };
 
   struct Cpu {
-    std::unique_ptr<uzone::internal::OwnedCache> cache;
+    VirtualCache cache;
     Bound bound;
     uint32_t name;
   };

@@ -126,7 +126,7 @@ class PacketLinePlayer final : public LinePlayer<Packet> {
 
 class TraceLinePlayer final : public LinePlayer<TraceCall> {
  public:
-  TraceLinePlayer(PolicySpec policy, const Scenario& scenario, const TraceStream& stream,
+  TraceLinePlayer(PolicySpec policy, const Scenario& scenario, const HeldCalls& stream,
                   const TraceSummary& whole)
       : policy_(std::move(policy)),
         scenario_(scenario),
@@ -141,6 +141,7 @@ class TraceLinePlayer final : public LinePlayer<TraceCall> {
       while (zones_.size() <= call.zone) add_zone();
       if (!zones_.is_warm() && call.time_ns >= scenario_.router.warm_up_ns) zones_.warmed_up();
       driver_.play(call);
+      if (in_use_ != nullptr) std::exchange(in_use_, nullptr)->pack();
       if (zones_.is_warm() && call.count != 0) ++counted_calls_;
     }
   }
@@ -182,16 +183,19 @@ class TraceLinePlayer final : public LinePlayer<TraceCall> {
       if (!l2_of_.contains(cpu)) l2_of_[cpu] = zones_.add_cpu();
       entry->second = zones_[zone].add_cpu(l2_of_[cpu]);
     }
+    in_use_ = &zones_[zone].cache_of(entry->second);
+    in_use_->unpack();
     return entry->second;
   }
 
   PolicySpec policy_;
   const Scenario& scenario_;
-  const TraceStream& stream_;
+  const HeldCalls& stream_;
   const TraceSummary& whole_;
   LineZones zones_;
   std::unordered_map<uint32_t, LineCaches::Cpu> l2_of_;
   std::unordered_map<uint64_t, uint32_t> in_zone_;
+  VirtualCache* in_use_ = nullptr;  // by the call in hand
   TraceDriver<TraceLinePlayer> driver_{*this};
   uint64_t counted_calls_ = 0;
   bool stopped_ = false;
@@ -206,7 +210,7 @@ std::unique_ptr<LinePlayer<Packet>> make_packet_line_player(const PolicySpec& po
 
 std::unique_ptr<LinePlayer<TraceCall>> make_trace_line_player(const PolicySpec& policy,
                                                               const Scenario& scenario,
-                                                              const TraceStream& stream,
+                                                              const HeldCalls& stream,
                                                               const TraceSummary& whole) {
   return std::make_unique<TraceLinePlayer>(policy, scenario, stream, whole);
 }

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "sim/engine/counted/counts.h"
+#include "sim/engine/counted/held_calls.h"
 #include "sim/input/stream/packet.h"
 #include "sim/input/stream/trace.h"
 
@@ -29,7 +30,7 @@ std::unique_ptr<LinePlayer<Packet>> make_packet_line_player(const PolicySpec& po
                                                             const Scenario& scenario);
 std::unique_ptr<LinePlayer<TraceCall>> make_trace_line_player(const PolicySpec& policy,
                                                               const Scenario& scenario,
-                                                              const TraceStream& stream,
+                                                              const HeldCalls& stream,
                                                               const TraceSummary& whole);
 
 }  // namespace zonesim

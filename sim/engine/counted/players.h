@@ -5,6 +5,7 @@
 #include <span>
 
 #include "sim/engine/counted/counts.h"
+#include "sim/engine/counted/held_calls.h"
 #include "sim/input/stream/packet.h"
 #include "sim/input/stream/trace.h"
 #include "sim/scenario/policy_spec.h"
@@ -26,7 +27,7 @@ std::unique_ptr<Player<Packet>> make_packet_player(const PolicySpec& policy,
                                                    const Scenario& scenario);
 std::unique_ptr<Player<TraceCall>> make_trace_player(const PolicySpec& policy,
                                                      const Scenario& scenario,
-                                                     const TraceStream& stream,
+                                                     const HeldCalls& stream,
                                                      const TraceSummary& whole);
 
 }  // namespace zonesim

@@ -14,7 +14,7 @@ namespace {
 
 class TracePlayer final : public Player<TraceCall> {
  public:
-  TracePlayer(PolicySpec policy, const Scenario& scenario, const TraceStream& stream,
+  TracePlayer(PolicySpec policy, const Scenario& scenario, const HeldCalls& stream,
               const TraceSummary& whole)
       : policy_(std::move(policy)), scenario_(scenario), stream_(stream), whole_(whole) {}
 
@@ -26,6 +26,7 @@ class TracePlayer final : public Player<TraceCall> {
       ++state_.packets;
       if (warm_up_ns != 0 && call.time_ns >= warm_up_ns) end_warm_up();
       driver_.play(call);
+      if (in_use_ != nullptr) std::exchange(in_use_, nullptr)->pack();
       context_.memory.advance(call.count);
       if (scenario_.keeps_timeline) zones_[call.zone].log_occupancy();
     }
@@ -78,6 +79,8 @@ class TracePlayer final : public Player<TraceCall> {
   uint32_t cpu_in(uint32_t zone, uint32_t cpu) {
     const auto [entry, is_new] = cpus_.try_emplace(uint64_t{zone} << 32 | cpu);
     if (is_new) entry->second = zones_[zone].add_cpu(cpu);
+    in_use_ = &zones_[zone].cache_of(entry->second);
+    in_use_->unpack();
     return entry->second;
   }
 
@@ -88,12 +91,13 @@ class TracePlayer final : public Player<TraceCall> {
 
   PolicySpec policy_;
   const Scenario& scenario_;
-  const TraceStream& stream_;
+  const HeldCalls& stream_;
   const TraceSummary& whole_;
   RouterState state_;  // only its clock runs, and it counts calls as packets
   PlayerContext context_{MemoryWatch(scenario_.max_memory), &state_};
   std::deque<CountedZone> zones_;
   std::unordered_map<uint64_t, uint32_t> cpus_;
+  VirtualCache* in_use_ = nullptr;  // by the call in hand
   TraceDriver<TracePlayer> driver_{*this};
   bool is_warm_ = false;
 };
@@ -102,7 +106,7 @@ class TracePlayer final : public Player<TraceCall> {
 
 std::unique_ptr<Player<TraceCall>> make_trace_player(const PolicySpec& policy,
                                                      const Scenario& scenario,
-                                                     const TraceStream& stream,
+                                                     const HeldCalls& stream,
                                                      const TraceSummary& whole) {
   return std::make_unique<TracePlayer>(policy, scenario, stream, whole);
 }

@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <new>
 
+#include "sim/engine/limits/blank_items.h"
+
 namespace zonesim {
 namespace {
 
-// A cache takes any value but 0 and 1 for an item.
-constexpr uintptr_t kFirstItem = 2;
+// An item is blank until its first use, and then gets its lines. Most that a cache fetches for a
+// light trace are never used.
+constexpr uintptr_t kFirstItem = 3;
 
 void* item_at(LineCaches::Line line) { return reinterpret_cast<void*>(kFirstItem + line); }
 LineCaches::Line first_line(void* item) { return reinterpret_cast<uintptr_t>(item) - kFirstItem; }
@@ -53,26 +56,31 @@ void LineZone::preallocate(uint64_t items) {
 
 uint32_t LineZone::add_cpu(LineCaches::Cpu l2) {
   machine_.grew(backend_.geometry().capacity());
-  cpus_.push_back({policy_.info->make_cache(backend_), l2});
+  cpus_.push_back({VirtualCache(policy_, backend_), l2});
   return cpus_.size() - 1;
 }
 
+void* LineZone::item_with_lines() {
+  machine_.grew(item_lines_);
+  const Line first = machine_.caches.add_lines(item_lines_);
+  for (uint32_t i = 0; preloads_ && i < item_lines_; ++i) machine_.caches.preload(first + i);
+  return item_at(first);
+}
+
 size_t LineZone::import(std::span<void*> out) {
-  for (void*& item : out) {
-    machine_.grew(item_lines_ + 1);
-    const Line first = machine_.caches.add_lines(item_lines_);
-    for (uint32_t i = 0; preloads_ && i < item_lines_; ++i) machine_.caches.preload(first + i);
-    item = item_at(first);
-  }
+  machine_.grew(out.size());
+  for (void*& item : out) item = preloads_ ? item_with_lines() : blank_item();
   imported_ += out.size();
   return out.size();
 }
 
 void LineZone::stop_and_drain() {
-  for (Cpu& cpu : cpus_) cpu.cache->flush();
+  for (Cpu& cpu : cpus_) cpu.cache.flush();
 }
 
-inline void LineZone::touch_allocated(LineCaches::Cpu l2, void* item) {
+inline void LineZone::touch_allocated(LineCaches::Cpu l2, void*& item) {
+  if (item == blank_item()) [[unlikely]]
+    item = item_with_lines();
   const Line first = first_line(item);
   for (Line line = first; line < first + item_lines_; ++line)
     count(machine_.caches.write(l2, line));
@@ -114,7 +122,7 @@ void* LineZone::alloc(uint32_t cpu) {
   const auto& [cache, l2] = cpus_[cpu];
   MissSeen miss;
   touch_global_slot(l2);
-  void* const item = cache->alloc(miss);
+  void* item = cache->alloc(miss);
   if (miss.yes) touch_depot(l2);
   if (item != nullptr) touch_allocated(l2, item);
   return item;
@@ -135,7 +143,7 @@ bool LineZone::alloc_bulk(uint32_t cpu, std::span<void*> out) {
   const bool served = cache->alloc_bulk(out, miss);
   if (miss.yes) touch_depot(l2);
   if (!served) return false;
-  for (void* item : out) touch_allocated(l2, item);
+  for (void*& item : out) touch_allocated(l2, item);
   return true;
 }
 
@@ -152,7 +160,7 @@ bool LineZone::alloc_uncached(uint32_t cpu, std::span<void*> out) {
   const bool served = backend_.alloc_uncached(out);
   touch_depot(l2);
   if (!served) return false;
-  for (void* const item : out) touch_allocated(l2, item);
+  for (void*& item : out) touch_allocated(l2, item);
   return true;
 }
 
@@ -169,7 +177,8 @@ void* LineZone::adopt() {
   const Traffic traffic = depot_traffic();
   pointers_.put(traffic.put, machine_.caches, [](Line /*line*/) {});
   pointers_.take(traffic.taken, is_fifo_, [](Line /*line*/) {});
-  return served ? item : nullptr;
+  if (!served) return nullptr;
+  return item == blank_item() ? item_with_lines() : item;
 }
 
 }  // namespace zonesim

@@ -2,17 +2,16 @@
 // their cache lines.
 #pragma once
 
-#include <uzone/zone/cache/owned_cache.h>
 #include <uzone/zone/depot/backend.h>
 #include <uzone/zone/depot/item_source.h>
 
 #include <array>
 #include <cstdint>
 #include <functional>
-#include <memory>
 #include <span>
 #include <vector>
 
+#include "sim/engine/limits/virtual_cache.h"
 #include "sim/engine/lines/depot_lines.h"
 #include "sim/engine/lines/line_caches.h"
 #include "sim/scenario/policy_spec.h"
@@ -45,6 +44,7 @@ class LineZone final : uzone::internal::Drainable, uzone::internal::ItemSource {
 
   // Returns the number by which the calls below know the CPU: 0, then 1, and so on.
   uint32_t add_cpu(LineCaches::Cpu l2);
+  VirtualCache& cache_of(uint32_t cpu) { return cpus_[cpu].cache; }
 
   void* alloc(uint32_t cpu);
   void free(uint32_t cpu, void* item);
@@ -63,7 +63,7 @@ class LineZone final : uzone::internal::Drainable, uzone::internal::ItemSource {
   using Line = LineCaches::Line;
 
   struct Cpu {
-    std::unique_ptr<uzone::internal::OwnedCache> cache;
+    VirtualCache cache;
     LineCaches::Cpu l2;
   };
 
@@ -79,7 +79,8 @@ class LineZone final : uzone::internal::Drainable, uzone::internal::ItemSource {
   };
 
   void count(LineFound found) { ++counts_.found[static_cast<size_t>(found)]; }
-  void touch_allocated(LineCaches::Cpu l2, void* item);
+  void* item_with_lines();
+  void touch_allocated(LineCaches::Cpu l2, void*& item);
   void touch_freed(LineCaches::Cpu l2, void* item);
   void touch_global_slot(LineCaches::Cpu l2);
   void touch_depot(LineCaches::Cpu l2);

@@ -1,0 +1,70 @@
+// The cache of one virtual CPU in one zone: the library's own, which can be packed away between
+// calls.
+//
+// A cache's first call takes kilobytes of buckets, and fills them with hundreds of items. A trace
+// may make only a call or two to each of very many caches, and most of those items are then never
+// used, and all alike. A packed cache keeps them as runs, and gives its buckets back. No policy and
+// no count can tell.
+#pragma once
+
+#include <uzone/zone/cache/owned_cache.h>
+#include <uzone/zone/depot/backend.h>
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "sim/scenario/policy_spec.h"
+
+namespace zonesim {
+
+class VirtualCache {
+ public:
+  VirtualCache(const PolicySpec& policy, uzone::internal::Backend& backend)
+      : cache_(policy.info->make_cache(backend)), depot_(&backend.depot()) {}
+  VirtualCache(VirtualCache&&) = default;
+  ~VirtualCache();
+
+  // Not while it is packed.
+  uzone::internal::OwnedCache* operator->() const { return cache_.get(); }
+
+  // A busy cache soon stops being packed: its calls have then paid for its memory.
+  void pack() {
+    if (work_left_ != 0) pack_buckets();
+  }
+  // Throws std::bad_alloc.
+  void unpack() {
+    if (is_packed()) unpack_buckets();
+  }
+
+  // These work whether it is packed or not.
+  size_t cached() const { return cache_->cached() + stacks_[0].size + stacks_[1].size; }
+  void flush();
+
+ private:
+  struct Run {
+    void* item;
+    uint32_t count;
+  };
+
+  struct PackedStack {
+    uint32_t size = 0;
+    uint32_t capacity = 0;
+    bool has_bucket = false;
+  };
+
+  static constexpr uint32_t kMostWork = 1 << 16;  // items to copy, over all its packings
+
+  bool is_packed() const { return stacks_[0].has_bucket; }
+  void pack_buckets();
+  void unpack_buckets();
+
+  std::unique_ptr<uzone::internal::OwnedCache> cache_;
+  uzone::internal::Depot* depot_;
+  std::vector<Run> runs_;                   // of each stack in turn, oldest first
+  std::array<PackedStack, 3> stacks_ = {};  // the front's two, and its cross bucket
+  uint32_t work_left_ = kMostWork;
+};
+
+}  // namespace zonesim
