@@ -10,7 +10,6 @@
 #include <cstdlib>
 #include <cstring>
 #include <utility>
-#include <vector>
 
 #include "sim/base/error.h"
 
@@ -75,15 +74,6 @@ void File::append(std::span<const std::byte> bytes) {
       fail(name_, "write a temporary copy (set TMPDIR)", errno);
     }
   }
-}
-
-std::unique_ptr<File> File::spool() const {
-  std::unique_ptr<File> copy = temporary(name_);
-  std::vector<uint8_t> buffer(size_t{1} << 18);
-  while (const size_t got = read(0, buffer)) {
-    copy->append(std::as_bytes(std::span(buffer).first(got)));
-  }
-  return copy;
 }
 
 }  // namespace zonesim

@@ -28,8 +28,6 @@ class File {
   // A pipe ignores `offset`.
   size_t read(uint64_t offset, std::span<uint8_t> into) const;
   void append(std::span<const std::byte> bytes);
-  // Copies the rest of a pipe to a temporary file.
-  std::unique_ptr<File> spool() const;
 
  private:
   int descriptor_;

@@ -2,6 +2,7 @@
 #include "sim/input/input.h"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 
 #include <cstring>
 #include <string_view>
@@ -14,6 +15,7 @@
 #include "sim/input/capture/foreign_formats.h"
 #include "sim/input/capture/rotation.h"
 #include "sim/input/io/decompress.h"
+#include "sim/input/io/pipe_copy.h"
 #include "sim/input/scale/scaling.h"
 #include "sim/input/trace/compact_trace.h"
 #include "sim/input/trace/csv_trace.h"
@@ -109,7 +111,10 @@ Input::Input(std::string name, Passes passes) : name_(std::move(name)) {
     if (name_ == "-" || name_.find_first_of("./") != std::string::npos) throw;
     throw InputError(fmt::format("{} (built-in workloads: {})", error.what(), workload_names()));
   }
-  file_ = file->is_pipe() && passes == Passes::several ? file->spool() : std::move(file);
+  const auto check = [](ByteWindow window) {
+    if (read_frames_if_capture(window) == nullptr) read_file(std::move(window), {}, nullptr);
+  };
+  file_ = file->is_pipe() && passes == Passes::several ? copy_pipe(*file, check) : std::move(file);
   later_ = std::make_shared<LaterFiles>(passes == Passes::several);
 }
 
@@ -130,6 +135,16 @@ std::unique_ptr<Pass> Input::open(const InputOptions& options) const {
   uncopied.subscribers = 0;
   return scale(run_workload(*find_workload(name_), options.subscribers, options.seed), name_,
                uncopied);
+}
+
+std::string as_file_name(const std::string& path) {
+  return find_workload(path) != nullptr ? "./" + path : path;
+}
+
+bool hides_a_file(const std::string& name) {
+  struct stat status = {};
+  return find_workload(name) != nullptr && stat(name.c_str(), &status) == 0 &&
+         !S_ISDIR(status.st_mode);
 }
 
 void validate(const InputOptions& options) {

@@ -44,6 +44,11 @@ class Input {
   std::shared_ptr<LaterFiles> later_;
 };
 
+// The path in a form that Input cannot take for a workload.
+std::string as_file_name(const std::string& path);
+// Whether the name is both a workload's and a file's.
+bool hides_a_file(const std::string& name);
+
 // Throws UsageError if an option is out of range.
 void validate(const InputOptions& options);
 

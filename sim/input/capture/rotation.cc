@@ -11,9 +11,18 @@
 #include "sim/base/error.h"
 #include "sim/input/capture/foreign_formats.h"
 #include "sim/input/io/decompress.h"
+#include "sim/input/io/pipe_copy.h"
 
 namespace zonesim {
 namespace {
+
+// Null for an empty file, as tcpdump leaves one that it has only just started.
+std::unique_ptr<FrameReader> read_later_file(ByteWindow window) {
+  if (!window.fill(1)) return nullptr;
+  if (std::unique_ptr<FrameReader> reader = read_frames_if_capture(window)) return reader;
+  refuse_foreign_capture(window);
+  refuse_joining(window.name());
+}
 
 class Rotation final : public FrameSource {
  public:
@@ -51,16 +60,9 @@ class Rotation final : public FrameSource {
 
  private:
   void open(const std::string& path) {
-    ByteWindow window = content_of(files_->open(path));
-    if (!window.fill(1)) {  // as tcpdump leaves a file that it has only just started
-      finished_.warnings.push_back(window.name() + " is empty");
-      return;
-    }
-    reader_ = read_frames_if_capture(window);
-    if (reader_ == nullptr) {
-      refuse_foreign_capture(window);
-      refuse_joining(window.name());
-    }
+    const std::shared_ptr<const File> file = files_->open(path);
+    reader_ = read_later_file(content_of(file));
+    if (reader_ == nullptr) finished_.warnings.push_back(file->name() + " is empty");
     at_start_ = true;
   }
 
@@ -100,7 +102,7 @@ std::shared_ptr<const File> LaterFiles::open(const std::string& path) {
   if (const auto found = spooled_.find(path); found != spooled_.end()) return found->second;
   std::unique_ptr<File> file = File::open(path);
   if (!file->is_pipe() || !spool_pipes_) return file;
-  return spooled_[path] = file->spool();
+  return spooled_[path] = copy_pipe(*file, read_later_file);
 }
 
 void refuse_joining(const std::string& name) {

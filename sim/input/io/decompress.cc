@@ -108,7 +108,11 @@ class Decompressor final : public ByteSource {
 
 ByteWindow content_of(std::shared_ptr<const File> file) {
   const std::string name = file->name();
-  ByteWindow window(std::make_unique<FileSource>(std::move(file)), name);
+  return content_of(std::make_unique<FileSource>(std::move(file)), name);
+}
+
+ByteWindow content_of(std::unique_ptr<ByteSource> source, const std::string& name) {
+  ByteWindow window(std::move(source), name);
   const std::string_view start = start_of(window);
   if (compression_of(start) == nullptr && !is_skippable_frame(start)) return window;
   return {std::make_unique<Decompressor>(std::move(window)), name};

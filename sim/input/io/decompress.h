@@ -16,5 +16,6 @@ struct CutShort : InputError {
 // A window on the file's content, which is unpacked if its first bytes say that it is compressed.
 // Filling the window throws CutShort, or InputError if the compressed data is corrupt.
 ByteWindow content_of(std::shared_ptr<const File> file);
+ByteWindow content_of(std::unique_ptr<ByteSource> source, const std::string& name);
 
 }  // namespace zonesim
