@@ -2,14 +2,11 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <filesystem>
-#include <map>
-#include <optional>
 
 #include <unistd.h>
 
 #include "sim/base/error.h"
-#include "sim/base/output_file.h"
+#include "sim/base/outputs.h"
 #include "sim/base/text.h"
 #include "sim/cli/baseline/report.h"
 #include "sim/cli/baseline/saved.h"
@@ -28,7 +25,7 @@ std::string render(const Reply& reply, Format format) {
     case Format::table:
       return render_text(reply.document);
     case Format::json:
-      return reply.json.is_null() ? "" : render_json(reply.json);
+      return render_json(reply.json);
     case Format::csv:
       return render_csv(reply.rows);
     case Format::markdown: {
@@ -52,25 +49,6 @@ std::string render_page(const Reply& reply, const Invocation& invocation) {
                                       .footer = std::string("Made by zonesim ") + version()});
 }
 
-// Two outputs must not name one file, or the one that finishes last would replace the other.
-void refuse_shared_outputs(const Invocation& invocation) {
-  std::map<std::filesystem::path, std::string> flags;
-  const auto add = [&](const std::string& flag, const std::string& name) {
-    std::error_code ignored;  // opening the file reports it
-    const auto path = weakly_canonical(std::filesystem::absolute(name, ignored), ignored);
-    const auto [first, is_new] = flags.emplace(path, flag);
-    if (!is_new && !path.empty()) {
-      throw OptionError(flag, "expected another file than that of --" + first->second);
-    }
-  };
-  const auto& options = invocation.request.options;
-  for (const char* flag : {"output", "chart", "save-trace"}) {
-    if (options.contains(flag)) add(flag, options.at(flag).back());
-  }
-  if (invocation.page) add("html", *invocation.page);
-  if (invocation.scenario.save_to) add("save-scenario", *invocation.scenario.save_to);
-}
-
 bool has_cold_lines(const Json& result) {
   return std::ranges::any_of(result_rows(result), [](const ResultRow& row) {
     return number_at(*row.total, "/cold_lines").has_value();
@@ -85,18 +63,48 @@ void ask_for_lines(const Command& command, Request& request) {
   }
 }
 
-// Call this before the long work. It also refuses outputs that would overwrite the baseline, except
-// the HTML page, which makes that check itself.
-Json load_baseline(const Invocation& invocation, const std::string& path) {
-  Json baseline = read_baseline(path, invocation.command->name);
-  const std::string kept[] = {path};
-  const OutputFile printed("-", kept);
-  if (invocation.scenario.save_to) {
-    std::error_code ignored;  // it need not exist
-    if (std::filesystem::equivalent(*invocation.scenario.save_to, path, ignored))
-      throw OptionError("save-scenario", "expected another file than that of --baseline");
+void warn(const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings) complain("warning: " + warning);
+}
+
+// The files that a baseline was made from are kept too: it could not be made again without them.
+std::vector<std::string> files_to_keep(const Invocation& invocation, const Json& baseline) {
+  std::vector<std::string> files = invocation.inputs;
+  for (const auto& input : value_at(baseline, "/scenario/input_bytes").items())
+    files.push_back(input.key());
+  return files;
+}
+
+Reply run_command(const Invocation& invocation, const Json& baseline, Outputs& outputs) try {
+  Request request = invocation.request;
+  request.outputs = &outputs;
+  request.prints_data = invocation.format != Format::table || outputs.takes_standard_output();
+  if (invocation.baseline && has_cold_lines(baseline)) ask_for_lines(*invocation.command, request);
+  return run_recorded(*invocation.command, request, invocation.scenario);
+} catch (const std::runtime_error&) {
+  // What was passed over may be the cause.
+  warn(invocation.scenario.doubts);
+  warn(invocation.scenario.warnings);
+  throw;
+}
+
+// No output is lost because another fails. A part of a result replaces no file.
+void deliver(Reply& reply, Format format, Outputs& outputs) {
+  // Repeat the doubts on standard error, unless a report on the terminal opens with them anyway.
+  if (format != Format::table || outputs.takes_standard_output() || isatty(STDOUT_FILENO) == 0)
+    warn(reply.doubts);
+  warn(reply.warnings);
+  if (reply.interrupted) {
+    for (const std::string& path : outputs.abandon())
+      complain("warning: " + path + " was not written, since the run was interrupted");
+  } else {
+    for (const std::string& failure : outputs.commit()) reply.failures.push_back(failure);
   }
-  return baseline;
+  try {
+    if (!outputs.takes_standard_output()) print_output(render(reply, format));
+  } catch (const InputError& error) {
+    reply.failures.emplace_back(error.what());
+  }
 }
 
 }  // namespace
@@ -112,49 +120,29 @@ void print_output(const std::string& text) {
 }
 
 Ending answer(const Invocation& invocation) {
-  refuse_shared_outputs(invocation);
-  std::optional<OutputFile> page;
-  if (invocation.page) page.emplace(*invocation.page, invocation.request.files_read);
-  const bool prints_page = page && page->is_standard_output();
-  if (prints_page && invocation.format != Format::table) {
-    throw OptionError("html", "expected a file, since standard output is taken by another format");
-  }
-
   const Json baseline =
-      invocation.baseline ? load_baseline(invocation, *invocation.baseline) : Json();
-  Request request = invocation.request;
-  request.prints_data = prints_page || invocation.format != Format::table;
-  if (invocation.baseline && has_cold_lines(baseline)) ask_for_lines(*invocation.command, request);
-  Reply reply = run_recorded(*invocation.command, request, invocation.scenario);
-  std::vector<std::string> failures;
+      invocation.baseline ? read_baseline(*invocation.baseline, invocation.command->name) : Json();
+  Outputs outputs(files_to_keep(invocation, baseline), invocation.format != Format::table);
+  // A recorded program's words are only guessed to be inputs, and it shares standard output.
+  if (!invocation.command->runs_program) outputs.check_standard_output();
+  OutputFile* page = nullptr;
+  if (invocation.page) page = &outputs.open_or_print("html", *invocation.page, kind_of_page());
+
+  Reply reply = run_command(invocation, baseline, outputs);
+  std::vector<std::string> regressions;
   if (invocation.baseline) {
     const BaselineChange change =
         change_from(baseline, reply.json, *invocation.baseline, invocation.max_regression);
     add_change(reply, change);
-    failures = gate_failures(change);
+    regressions = gate_failures(change);
   }
-  // Repeat the doubts on standard error, unless a report on the terminal opens with them anyway.
-  if (invocation.format != Format::table || isatty(STDOUT_FILENO) == 0) {
-    for (const std::string& doubt : reply.doubts) complain("warning: " + doubt);
-  }
-  for (const std::string& warning : reply.warnings) complain("warning: " + warning);
-  const auto print = [&] {
-    if (!prints_page) print_output(render(reply, invocation.format));
-  };
-  // Neither output is lost because the other fails.
-  try {
-    if (page) {
-      page->write(render_page(reply, invocation));
-      page->commit();
-    }
-  } catch (const InputError&) {
-    print();
-    throw;
-  }
-  print();
+  if (page != nullptr) page->write(render_page(reply, invocation));
+  deliver(reply, invocation.format, outputs);
+  for (const std::string& failure : reply.failures) complain(failure);
   if (reply.interrupted) return Ending::interrupted;
-  for (const std::string& failure : failures) complain(failure);
-  return failures.empty() ? Ending::answered : Ending::regressed;
+  for (const std::string& regression : regressions) complain(regression);
+  if (!reply.failures.empty()) return Ending::failed;
+  return regressions.empty() ? Ending::answered : Ending::regressed;
 }
 
 }  // namespace zonesim

@@ -13,7 +13,7 @@ void complain(const std::string& message);
 
 void print_output(const std::string& text);
 
-enum class Ending : uint8_t { answered, regressed, interrupted };
+enum class Ending : uint8_t { answered, failed, regressed, interrupted };
 
 // Throws UsageError, InputError and ClosedPipe.
 Ending answer(const Invocation& invocation);

@@ -85,9 +85,6 @@ void add_outputs(CLI::App& sub, Invocation& invocation) {
   add_format("--csv", Format::csv, "Print the results as CSV");
   add_format("--markdown", Format::markdown, "Print the report as Markdown");
   const auto set_page = [&invocation](const CLI::results_t& texts) {
-    if (texts.back().empty() || texts.back().starts_with("--")) {
-      throw OptionError("html", "expected the name of a file, got '" + texts.back() + "'");
-    }
     invocation.page = texts.back();
     invocation.request.wants_charts = true;
     return true;
@@ -245,6 +242,34 @@ const Command* find_command(std::string_view word) {
   throw UsageError(unknown_word("command", word, names));
 }
 
+// Any word may be a file that the program reads, and so may the value in --config=FILE.
+std::vector<std::string> inputs_of_program(const std::vector<std::string>& words) {
+  std::vector<std::string> files = {"-"};
+  for (const std::string& word : words) {
+    files.push_back(word);
+    if (const size_t at = word.find('='); at != word.npos) files.push_back(word.substr(at + 1));
+  }
+  return files;
+}
+
+const std::vector<std::string>& plugins_of(const Request& request) {
+  const auto own = request.options.find("plugin");
+  return own != request.options.end() ? own->second : request.scenario.plugins;
+}
+
+std::vector<std::string> inputs_of(const Invocation& invocation) {
+  const Command& command = *invocation.command;
+  const Scenario& scenario = invocation.request.scenario;
+  std::vector<std::string> files = invocation.scenario.named_inputs;
+  if (command.names == nullptr || command.names_a_file) files.push_back(scenario.input);
+  for (const auto& more : {scenario.reading.later_files, plugins_of(invocation.request)})
+    files.insert(files.end(), more.begin(), more.end());
+  for (const auto& file : {invocation.scenario.load_from, invocation.baseline}) {
+    if (file) files.push_back(*file);
+  }
+  return files;
+}
+
 void describe_option(const CLI::Option& option, std::vector<ArgumentHelp>& arguments) {
   std::string placeholder = option.get_type_name();
   if (option.get_positional()) {
@@ -317,21 +342,12 @@ Invocation parse_arguments(int argc, const char* const* argv) {
   refuse_extras(sub);
   if (invocation.command->runs_program) {
     invocation.request.scenario.input.clear();
-    invocation.request.files_read = invocation.request.program;
+    invocation.inputs = inputs_of_program(invocation.request.program);
     return invocation;
   }
   load_scenario(parser_of(app, sub), *invocation.command, invocation.request, invocation.scenario);
-  invocation.request.files_read = invocation.request.scenario.reading.later_files;
-  const auto& own = invocation.request.options;
-  for (const std::string& file :
-       own.contains("plugin") ? own.at("plugin") : invocation.request.scenario.plugins) {
-    load_policy_plugin(file);
-    invocation.request.files_read.push_back(file);
-  }
-  invocation.request.files_read.push_back(invocation.request.scenario.input);
-  if (const auto& file = invocation.scenario.load_from)
-    invocation.request.files_read.push_back(*file);
-  if (invocation.baseline) invocation.request.files_read.push_back(*invocation.baseline);
+  for (const std::string& file : plugins_of(invocation.request)) load_policy_plugin(file);
+  invocation.inputs = inputs_of(invocation);
   if (invocation.max_regression && !invocation.baseline)
     throw OptionError("max-regression", "needs --baseline FILE, a result saved with --json");
   return invocation;

@@ -12,6 +12,7 @@
 #include "sim/cli/scenario_use.h"
 #include "sim/input/workload/workload.h"
 #include "sim/scenario/options.h"
+#include "sim/scenario/policy_spec.h"
 
 namespace zonesim {
 namespace {
@@ -33,34 +34,69 @@ bool is_overridden(const OptionParser& parser, const std::string& name) {
   });
 }
 
-// A scenario or a result may come from anyone, so it cannot make zonesim run code.
-void refuse_plugins(const std::vector<OptionUse>& settings) {
-  std::string place;
-  std::string flags;
-  for (const OptionUse& setting : settings) {
-    if (setting.name != "plugin") continue;
-    if (flags.empty()) place = setting.place;
-    flags += " --plugin " + shell_word(setting.text);
-  }
-  if (flags.empty()) return;
-  throw UsageError(place + ": a plug-in is code, so only a flag loads one. If you trust it, add" +
-                   flags);
+bool names_code(const OptionUse& setting) {
+  return setting.name == "plugin" || (setting.name == "vary" && setting.text.starts_with("plugin"));
 }
 
-void give_settings(const OptionParser& parser, const std::string& path, ScenarioUse& use) {
+bool lacks_its_plugin(const OptionUse& setting) try {
+  if (setting.name == "policy") parse_policy(setting.text, Scenario().capacity);
+  return false;
+} catch (const UsageError& error) {
+  return std::string_view(error.what()).find("unknown policy") != std::string_view::npos;
+}
+
+// Removes the settings that match, and returns them as the flags that would give them.
+std::string take_out(std::vector<OptionUse>& settings,
+                     const std::function<bool(const OptionUse&)>& matches) {
+  std::string flags;
+  for (const OptionUse& setting : settings) {
+    if (matches(setting)) flags += fmt::format(" --{} {}", setting.name, shell_word(setting.text));
+  }
+  std::erase_if(settings, matches);
+  return flags;
+}
+
+// A scenario or a result may come from anyone, so it cannot make zonesim write a file or run code.
+void pass_over_outputs(const Command& command, const std::string& path, ScenarioUse& use) {
+  const std::string flags = take_out(use.loaded.settings, [&](const OptionUse& setting) {
+    return names_an_output(command, setting.name);
+  });
+  if (flags.empty()) return;
+  use.warnings.push_back(
+      fmt::format("{}: passed over{}: only a flag says where to write", path, flags));
+}
+
+void pass_over_plugins(const OptionParser& parser, const std::string& path, ScenarioUse& use) {
+  const std::string plugins = take_out(use.loaded.settings, names_code);
+  if (plugins.empty()) return;
+  use.warnings.push_back(fmt::format(
+      "{}: passed over{}: a plug-in is code, so only a flag loads one. Give it if you trust it",
+      path, plugins));
+  if (parser.is_given("plugin")) return;
+  const std::string policies = take_out(use.loaded.settings, lacks_its_plugin);
+  if (policies.empty()) return;
+  use.doubts.push_back(fmt::format(
+      "This is not the run that {} describes: without its plug-in, zonesim passed over{}.", path,
+      policies));
+}
+
+void give_settings(const OptionParser& parser, const Command& command, const std::string& path,
+                   ScenarioUse& use) {
   constexpr size_t kMaxSettings = 8192;
   use.loaded = parse_scenario(read_stored(path, "scenario"), path);
   std::vector<OptionUse>& settings = use.loaded.settings;
   if (settings.size() > kMaxSettings)
     throw InputError(fmt::format("{}: has over {} settings", path, kMaxSettings));
+  pass_over_outputs(command, path, use);
   Names left_out;
   for (const OptionUse& setting : settings) {
-    if (setting.name == "scenario" || setting.name == "save-scenario" || setting.name == "help")
+    if (setting.name == "scenario" || setting.name == "help")
       throw UsageError(fmt::format("{}: --{} can only be a flag", setting.place, setting.name));
     if (!has(parser.known, setting.name))
       throw UsageError(setting.place + ": " + unknown_word("option", setting.name, parser.known));
     if (!has(parser.taken, setting.name) && !has(left_out, setting.name))
       left_out.push_back(setting.name);
+    if (setting.name == "input" || setting.name == "then") use.named_inputs.push_back(setting.text);
   }
   if (!left_out.empty()) {
     use.warnings.push_back(
@@ -69,7 +105,7 @@ void give_settings(const OptionParser& parser, const std::string& path, Scenario
   std::erase_if(settings, [&](const OptionUse& setting) {
     return has(left_out, setting.name) || is_overridden(parser, setting.name);
   });
-  refuse_plugins(settings);
+  pass_over_plugins(parser, path, use);
   for (const OptionUse& setting : settings) {
     try {
       parser.give(setting.name, setting.text);
@@ -80,6 +116,14 @@ void give_settings(const OptionParser& parser, const std::string& path, Scenario
 }
 
 }  // namespace
+
+bool names_an_output(const Command& command, std::string_view name) {
+  return name == "html" || name == "save-scenario" ||
+         std::ranges::any_of(command.options, [&](const CommandOption& option) {
+           const std::string_view names = option.name;
+           return option.is_output && names.substr(0, names.find(',')) == name;
+         });
+}
 
 std::string read_stored(const std::string& path, const char* what) {
   const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);
@@ -98,7 +142,8 @@ std::string read_stored(const std::string& path, const char* what) {
 void load_scenario(const OptionParser& parser, const Command& command, Request& request,
                    ScenarioUse& use) {
   use.taken = parser.taken;
-  if (use.load_from) give_settings(parser, *use.load_from, use);
+  use.known = parser.known;
+  if (use.load_from) give_settings(parser, command, *use.load_from, use);
   if (command.without_input == WithoutInput::has_none && !parser.is_given("input"))
     request.scenario.input.clear();
   if (command.without_input == WithoutInput::refuses && !parser.is_given("input")) {
@@ -107,7 +152,14 @@ void load_scenario(const OptionParser& parser, const Command& command, Request& 
   }
 
   const Workload* const workload = find_workload(request.scenario.input);
-  if (workload == nullptr) return;
+  if (workload == nullptr || command.names_a_file) return;
+  if (command.names == nullptr && parser.is_given("input") &&
+      hides_a_file(request.scenario.input)) {
+    use.doubts.push_back(fmt::format(
+        "{0} is taken for the built-in workload, and not for the file of that name. Write ./{0} to "
+        "read the file.",
+        workload->name));
+  }
   for (const auto& [option, text] : workload->defaults) {
     if (option == "stack" && request.scenario.router.driver != Driver::none) continue;
     // If a sweep was given a list for this option, the workload's default still sets the reference

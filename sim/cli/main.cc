@@ -14,6 +14,7 @@
 #include "sim/cli/address_space.h"
 #include "sim/cli/answer.h"
 #include "sim/cli/arguments.h"
+#include "sim/cli/standard_streams.h"
 
 namespace zonesim {
 namespace {
@@ -35,6 +36,8 @@ void return_to_users_directory() {
 int run(int argc, const char* const* argv) {
   // zonesim links uzone, so it would record itself, perhaps over the very file that it is to read.
   unsetenv("UZONE_RECORD");
+  reserve_standard_streams();
+  survive_failed_writes();
   spare_address_space();
   return_to_users_directory();
   const Invocation invocation = parse_arguments(argc, argv);
@@ -44,6 +47,7 @@ int run(int argc, const char* const* argv) {
   }
   const Ending ending = answer(invocation);
   if (ending == Ending::interrupted) return kInterrupted;
+  if (ending == Ending::failed) return kBadInput;
   return ending == Ending::regressed ? kRegressed : 0;
 }
 
@@ -54,6 +58,7 @@ int main(int argc, char** argv) {
   try {
     return zonesim::run(argc, argv);
   } catch (const zonesim::ClosedPipe&) {
+    zonesim::die_of_closed_pipe();
     return zonesim::kClosedPipe;
   } catch (const zonesim::UsageError& error) {
     zonesim::complain(error.what());

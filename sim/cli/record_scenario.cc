@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "sim/base/error.h"
-#include "sim/base/output_file.h"
+#include "sim/base/outputs.h"
 #include "sim/base/units.h"
 #include "sim/cli/scenario_use.h"
 #include "sim/cli/version.h"
@@ -74,8 +74,7 @@ StoredScenario record_of(const Command& command, const Request& request, const T
     }
   }
   for (const auto& [name, texts] : request.options) {
-    if (name != "output" && name != "chart" && name != "save-trace" && name != "jobs")
-      add(name, texts);
+    if (!names_an_output(command, name) && name != "jobs") add(name, texts);
   }
   if (request.counts_only) add("counts-only", {"true"});
   return record;
@@ -121,40 +120,50 @@ void add_origin(Document& document, const StoredScenario& record) {
   document.emplace_back(Facts{{{"Made by", text}}});
 }
 
+// Many files have NAME = VALUE lines, so the names must be zonesim's. A result is not one either.
+FileKind kind_of_scenario(const Texts& known) {
+  return {"a scenario file", [known](std::string_view start) {
+            try {
+              const StoredScenario old = parse_scenario(start, "");
+              return old.version.empty() && !old.settings.empty() &&
+                     std::ranges::all_of(old.settings, [&](const OptionUse& setting) {
+                       return std::ranges::count(known, setting.name) != 0;
+                     });
+            } catch (const InputError&) {
+              return false;
+            }
+          }};
+}
+
 }  // namespace
 
 Reply run_recorded(const Command& command, const Request& request, const ScenarioUse& use) {
   const StoredScenario record = record_of(command, request, use.taken);
-  std::optional<OutputFile> file;
-  if (use.save_to) {
-    file.emplace(*use.save_to, inputs_of(request.scenario));
-    if (file->is_standard_output())
-      throw OptionError("save-scenario", "expected a file; standard output has the result");
-  }
+  OutputFile* file = nullptr;
+  if (use.save_to)
+    file = &request.outputs->open("save-scenario", *use.save_to, kind_of_scenario(use.known));
   Reply reply = run_naming_places(command, request, use.loaded.settings);
   require_sound_plugins();
-  if (file) {
+  if (file != nullptr) {
     file->write(fmt::format("# For zonesim {} --scenario; saved by version {}.\n", command.name,
                             version()));
     file->write(format_scenario(record.settings));
-    file->commit();
   }
   reply.warnings.insert(reply.warnings.end(), use.warnings.begin(), use.warnings.end());
+  reply.doubts.insert(reply.doubts.begin(), use.doubts.begin(), use.doubts.end());
   warn_of_changes(use.loaded, record, reply.warnings);
-  if (!reply.document.empty()) add_origin(reply.document, record);
+  add_origin(reply.document, record);
   if (!reply.doubts.empty()) {
     Facts cautions;
     for (const std::string& doubt : reply.doubts) cautions.facts.push_back({kCautionLabel, doubt});
     reply.document.insert(reply.document.begin(), cautions);
   }
-  if (!reply.json.is_null()) {
-    // A program that knows only of warnings must see the doubts too.
-    Texts all = reply.doubts;
-    all.insert(all.end(), reply.warnings.begin(), reply.warnings.end());
-    reply.json["warnings"] = all;
-    reply.json["doubts"] = reply.doubts;
-    add_to_result(reply.json, command.name, record);
-  }
+  // A program that knows only of warnings must see the doubts too.
+  Texts all = reply.doubts;
+  all.insert(all.end(), reply.warnings.begin(), reply.warnings.end());
+  reply.json["warnings"] = all;
+  reply.json["doubts"] = reply.doubts;
+  add_to_result(reply.json, command.name, record);
   return reply;
 }
 

@@ -16,6 +16,7 @@
 
 namespace zonesim {
 
+class Outputs;
 struct ScenarioOption;
 
 struct Request {
@@ -24,9 +25,11 @@ struct Request {
   bool wants_charts = false;  // which may take more passes over the input
   // The command's own options, by name: the text of each use, in order.
   std::map<std::string, std::vector<std::string>> options = {};
-  std::vector<std::string> files_read = {};  // which no output may replace
-  std::vector<std::string> program = {};     // what follows "--", for a command that runs one
-  bool prints_data = false;  // standard output is for a parser, and takes nothing else
+  std::vector<std::string> program = {};  // what follows "--", for a command that runs one
+  bool prints_data = false;               // standard output is for a parser, and takes nothing else
+  // Opens every file that the command writes. Those that it does not commit itself are committed
+  // once it has replied.
+  Outputs* outputs = nullptr;
 
   // The last use of one of those, or empty if there was none. Both throw UsageError.
   std::optional<uint64_t> quantity(const std::string& name, Unit unit, uint64_t low,
@@ -41,14 +44,16 @@ struct Reply {
   Json json;
   Rows rows;  // for CSV
   std::vector<std::string> warnings = {};
-  std::vector<std::string> doubts = {};  // reasons not to believe it; every form opens with them
-  bool interrupted = false;              // by the user: the result holds what was finished
+  std::vector<std::string> doubts = {};    // reasons not to believe it; every form opens with them
+  bool interrupted = false;                // by the user: the result holds what was finished
+  std::vector<std::string> failures = {};  // the result is printed, but the exit status is 1
 };
 
 struct CommandOption {
   const char* name;         // without dashes; "output,o" adds a short form
   const char* placeholder;  // null for a flag
   const char* help;
+  bool is_output = false;  // it names a file to write, so only a flag can give it
 };
 
 enum class WithoutInput : uint8_t { refuses, uses_workload, has_none };
@@ -65,6 +70,7 @@ struct Command {
   // If set, the command takes a name in place of an input, and this is the help for it. Of the
   // scenario options it then takes only `scenario_options`.
   const char* names = nullptr;
+  bool names_a_file = false;  // which it reads, even if a workload has that name
   std::span<const std::string_view> scenario_options = {};
   // If set, the command reads snapshots, and this is the help for the second one, which it gets as
   // the option "later". The router's options and `scenario_options` reach it as its own options, so

@@ -8,6 +8,7 @@
 #include <stdexcept>
 
 #include "sim/base/error.h"
+#include "sim/base/temporaries.h"
 
 namespace zonesim {
 namespace {
@@ -29,6 +30,7 @@ void say(const char* text) { say(text, std::strlen(text)); }
 
 // A crash anywhere else takes its usual course.
 void blame_plugin(int signal) {
+  remove_temporaries();
   const char* const file = uzone::internal::plugin_at_work();
   if (file == nullptr) {
     std::signal(signal, SIG_DFL);

@@ -85,12 +85,23 @@ class Plugins(Case):
 
     def test_a_stored_scenario_loads_no_code(self) -> None:
         words = ["replay", "c.pcap", "--plugin", GOOD, "--policy", "quarters", "--json"]
+        words += ["--policy", "uma", "--policy", "uma/item=quarters"]
         first = run(*words, "--save-scenario", "saved").stdout
         Path("result.json").write_text(first)
         for file in ["saved", "result.json"]:
-            self.refuses(2, [file, f"--plugin {GOOD}"], "replay", "--scenario", file)
+            done = run("replay", "--scenario", file, "--json")
+            self.assertIn(f"{file}: passed over --plugin {GOOD}", done.stderr)
+            without = json.loads(done.stdout)
+            self.assertEqual([result["policy"] for result in without["results"]], ["uma"])
+            self.assertIn("--policy quarters", without["doubts"][0])
             again = results("replay", "--scenario", file, "--plugin", GOOD)
             self.assertEqual(again, json.loads(first)["results"])
+
+    def test_a_crash_leaves_no_file_behind(self) -> None:
+        before = set(os.listdir())
+        words = ["--plugin", f"{HERE}/crash.so", "--policy", "quarters", "--html", "page.html"]
+        self.refuses(1, ["crashed"], "replay", "c.pcap", *words)
+        self.assertEqual(set(os.listdir()), before)
 
 
 class OneZone(Case):

@@ -5,16 +5,17 @@
 #include <utility>
 
 #include "sim/base/error.h"
+#include "sim/base/outputs.h"
 #include "sim/base/text.h"
 #include "sim/commands/commands.h"
-#include "sim/input/save/trace_writer.h"
+#include "sim/input/save/trace_kinds.h"
 #include "sim/report/json.h"
 
 namespace zonesim {
 namespace {
 
 constexpr CommandOption kOptions[] = {
-    {"output,o", "FILE", "The trace to write, or - for standard output"},
+    {"output,o", "FILE", "The trace to write, or - for standard output", true},
     {"to", "csv|compact", "Its format [csv for - and *.csv, else compact]"},
 };
 
@@ -56,13 +57,12 @@ Reply run_convert(const Request& request) {
     throw UsageError("expected -o FILE, or -o - for standard output");
   const std::string& path = request.options.at("output").back();
   const TraceFormat format = format_of(request, path);
-  OutputFile file(path, request.files_read);
-  if (file.is_standard_output() && request.prints_data)
-    throw OptionError("output", "expected a file, since standard output has the result");
+  OutputFile& file = request.outputs->open_or_print("output", path, kind_of_trace(format));
 
   // Read the trace twice, because its zones' item sizes are known only at its end. A bad trace is
   // thus found before anything is written.
-  const std::string& name = request.scenario.input;
+  const std::string& given = request.scenario.input;
+  const std::string name = hides_a_file(given) ? as_file_name(given) : given;
   const Input input(name, Passes::several);
   const InputSummary whole = drain(*open_trace(input, name));
   const std::unique_ptr<TraceWriter> writer = TraceWriter::make(format, file, whole.trace.zones);
@@ -75,6 +75,7 @@ Reply run_convert(const Request& request) {
       writer->add(call);
       --left;
     }
+    file.check();
   }
 
   Reply reply;
@@ -82,12 +83,6 @@ Reply run_convert(const Request& request) {
   for (std::string& warning : writer->finish(whole.trace))
     reply.warnings.push_back(std::move(warning));
   file.commit();
-  // Nothing may follow the trace on standard output. Doubts would be printed there, so they become
-  // warnings.
-  if (file.is_standard_output()) {
-    reply.warnings.insert(reply.warnings.begin(), whole.doubts.begin(), whole.doubts.end());
-    return reply;
-  }
   reply.doubts = whole.doubts;
   describe(reply, whole, path, format);
   return reply;
@@ -100,6 +95,7 @@ const Command kConvertCommand = {.name = "convert",
                                  .run = run_convert,
                                  .simulates = false,
                                  .options = kOptions,
-                                 .names = "an allocation trace, or - for standard input"};
+                                 .names = "an allocation trace, or - for standard input",
+                                 .names_a_file = true};
 
 }  // namespace zonesim

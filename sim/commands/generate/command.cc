@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include "sim/base/error.h"
-#include "sim/base/output_file.h"
+#include "sim/base/outputs.h"
 #include "sim/base/text.h"
 #include "sim/base/units.h"
 #include "sim/commands/commands.h"
@@ -18,7 +18,7 @@ constexpr uint64_t kMinSnapLength = 14;       // an Ethernet header
 constexpr uint64_t kMaxSnapLength = 262'144;  // the most that libpcap reads
 
 constexpr CommandOption kOptions[] = {
-    {"output,o", "FILE", "The pcap file to write, or - for standard output"},
+    {"output,o", "FILE", "The pcap file to write, or - for standard output", true},
     {"packets", "N", "Packets to write [50000]"},
     {"snap-length", "BYTES", "The most to keep of each frame [65535]"},
 };
@@ -67,16 +67,16 @@ Reply run_generate(const Request& request) {
     throw UsageError("expected -o FILE, or -o - for standard output");
 
   const std::string& path = request.options.at("output").back();
-  OutputFile file(path);
+  OutputFile& file = request.outputs->open_or_print(
+      "output", path, {"a capture that zonesim generated", is_generated_capture});
   uint64_t size = 0;
   write_capture(workload, options, [&](std::string_view bytes) {
     file.write(bytes);
+    file.check();
     size += bytes.size();
   });
   file.commit();
-
-  // Nothing may follow the capture on standard output.
-  return file.is_standard_output() ? Reply() : describe(workload, path, options.packets, size);
+  return describe(workload, path, options.packets, size);
 }
 
 }  // namespace

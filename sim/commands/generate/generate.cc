@@ -2,6 +2,7 @@
 #include "sim/commands/generate/generate.h"
 
 #include <algorithm>
+#include <cstring>
 #include <string>
 
 #include "sim/commands/generate/framer.h"
@@ -61,6 +62,19 @@ void write_capture(const Workload& workload, const GenerateOptions& options,
     }
   }
   write(bytes);
+}
+
+// A real capture with this header is most unlikely to start in the same hour.
+bool is_generated_capture(std::string_view start) {
+  constexpr uint32_t kLongestWait = 3600;  // seconds, for a workload's first packet
+  struct {
+    FileHeader file;
+    RecordHeader first;
+  } found{};
+  if (start.copy(reinterpret_cast<char*>(&found), sizeof found) < sizeof found) return false;
+  const FileHeader own{.snap_length = found.file.snap_length};
+  return std::memcmp(&found.file, &own, sizeof own) == 0 &&
+         found.first.seconds - kFirstSecond < kLongestWait;
 }
 
 }  // namespace zonesim

@@ -20,4 +20,7 @@ struct GenerateOptions {
 void write_capture(const Workload& workload, const GenerateOptions& options,
                    const std::function<void(std::string_view)>& write);
 
+// Whether a file that starts so came from write_capture(), and can therefore be made again.
+bool is_generated_capture(std::string_view start);
+
 }  // namespace zonesim

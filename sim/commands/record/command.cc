@@ -5,11 +5,11 @@
 #include "sim/base/text.h"
 #include "sim/commands/commands.h"
 #include "sim/commands/record/dpdk.h"
+#include "sim/commands/record/keep.h"
 #include "sim/commands/record/recorders.h"
 #include "sim/commands/record/report.h"
 #include "sim/commands/record/staging.h"
 #include "sim/input/save/trace_writer.h"
-#include "sim/input/workload/workload.h"
 
 namespace zonesim {
 namespace record {
@@ -19,7 +19,7 @@ constexpr uint64_t kLeastCap = 4096;
 constexpr uint64_t kMostCap = 1'000'000'000'000'000;
 
 constexpr CommandOption kOptions[] = {
-    {"output,o", "FILE", "The trace to write"},
+    {"output,o", "FILE", "The trace to write", true},
     {"as", "uzone|dpdk|kernel",
      "A program linked with uzone, a DPDK program's mbuf pools, or the kernel's slabs through perf "
      "[dpdk if the program uses it, else uzone]"},
@@ -48,6 +48,9 @@ std::string output_of(const Request& request) {
     throw OptionError("output", *output,
                       "a recording is not CSV; give another name, and then use zonesim convert");
   }
+  std::error_code missing;
+  if (std::filesystem::exists(*output, missing) && !std::filesystem::is_regular_file(*output))
+    throw OptionError("output", *output, "expected a regular file, which can be read back");
   return *output;
 }
 
@@ -70,14 +73,6 @@ Source prepare(const Request& request, Arguments& program) {
   return Source::dpdk;
 }
 
-bool has_calls(const std::filesystem::path& file) {
-  try {
-    return !Input(file, Passes::one).open({})->calls()->next().empty();
-  } catch (const InputError&) {
-    return true;  // it is kept, and reading it again says what is wrong under its real name
-  }
-}
-
 Reply run(const Request& request) {
   const std::string output = output_of(request);
   Job job = {.program = request.program,
@@ -86,24 +81,17 @@ Reply run(const Request& request) {
              .output = request.prints_data ? STDERR_FILENO : STDOUT_FILENO};
   const Source source = prepare(request, job.program);
   const bool is_kernel = source == Source::kernel;
-  Outcome outcome = {.source = source, .program = is_kernel ? "perf" : job.program[0], .exit = {}};
-  {
-    Arguments kept = job.program;
-    if (!kept.empty()) kept.push_back(find_program(kept[0]).value_or(""));
-    Staging staging(output, kept);
-    job.folder = staging.folder();
-    const Catch caught = is_kernel ? record_kernel(job) : record_processes(job);
-    outcome.exit = caught.exit;
-    outcome.warnings = caught.warnings;
-    for (const std::filesystem::path& file : caught.files) {
-      if (!has_calls(file)) continue;
-      const std::string suffix = outcome.files.empty() ? "" : "." + file.filename().string();
-      outcome.files.push_back(staging.keep(file, suffix));
-    }
-  }
-  if (outcome.files.empty()) throw InputError(why_nothing(outcome));
-  const std::string path = (find_workload(output) != nullptr ? "./" : "") + output;
-  return report(outcome, drain(*Input(path, Passes::one).open({})));
+  OutputFile& file = request.outputs->open("output", output, kind_of_recording(source));
+  file.check();
+  Staging staging(output);
+  job.folder = staging.folder();
+  const Catch caught = is_kernel ? record_kernel(job) : record_processes(job);
+  Outcome outcome = {.source = source,
+                     .program = is_kernel ? "perf" : job.program[0],
+                     .exit = caught.exit,
+                     .warnings = caught.warnings};
+  const InputSummary trace = keep_recordings(caught, staging, file, *request.outputs, outcome);
+  return report(outcome, trace);
 }
 
 }  // namespace

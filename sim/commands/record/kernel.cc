@@ -43,8 +43,7 @@ Catch record_kernel(const Job& job) {
     throw InputError(fmt::format("cannot write to {}: {}", text, std::strerror(errno)));
   const Exit script = run_child({"perf", "script", "--ns", "--show-lost-events", "--input=" + data},
                                 {}, file.descriptor());
-  if (script.status != 0 || script.was_stopped)
-    caught.warnings.push_back("the trace may end early: perf script " + script.text());
+  if (script.status != 0 || script.was_stopped) caught.damage = "perf script " + script.text();
   if (std::filesystem::file_size(text) > 0) caught.files.emplace_back(text);
   return caught;
 }

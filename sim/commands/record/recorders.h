@@ -22,6 +22,7 @@ struct Catch {
   Exit exit;
   std::vector<std::filesystem::path> files = {};  // largest first; a process's has its id as name
   std::vector<std::string> warnings = {};
+  std::string damage = {};  // why the files are known to end early
 };
 
 // Through UZONE_RECORD, which the library and the mempool driver both obey.

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "sim/base/text.h"
-#include "sim/input/workload/workload.h"
+#include "sim/input/input.h"
 #include "sim/report/json.h"
 #include "sim/report/trace.h"
 
@@ -29,8 +29,7 @@ struct Step {
 };
 
 std::vector<Step> next_steps(const std::string& path, const TraceSummary& trace) {
-  const bool is_ambiguous = path.starts_with('-') || find_workload(path) != nullptr;
-  const std::string file = shell_word((is_ambiguous ? "./" : "") + path);
+  const std::string file = shell_word(path.starts_with('-') ? "./" + path : as_file_name(path));
   std::vector<Step> steps = {{"zonesim compare " + file, "Which policy is best?"},
                              {"zonesim size " + file, "How many items are needed?"}};
   if (const std::optional<uint64_t> size = dpdk_cache_of(trace)) {
@@ -66,6 +65,7 @@ Reply report(const Outcome& outcome, const InputSummary& trace) {
     reply.document.insert(reply.document.end(), {Heading{step.question}, Words{{step.command}}});
 
   reply.doubts = trace.doubts;
+  reply.failures = outcome.failures;
   reply.warnings = outcome.warnings;
   if (has_failed(outcome.exit))
     reply.warnings.push_back(ending + ", so the trace may not show a normal run");

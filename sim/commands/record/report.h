@@ -20,6 +20,7 @@ struct Outcome {
   Exit exit;
   std::vector<std::string> files = {};  // the output, then those of other processes
   std::vector<std::string> warnings = {};
+  std::vector<std::string> failures = {};
 };
 
 // `trace` is that of the first file.

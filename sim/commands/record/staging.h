@@ -1,32 +1,31 @@
-// Where a recording grows, so that an existing file is replaced only by one that has calls.
+// Where a recording grows, so that an existing file is replaced only by one that is fit to.
 #pragma once
 
 #include <filesystem>
-#include <span>
 #include <string>
 
 namespace zonesim::record {
 
-// A new folder beside the output, removed with what is left in it. It has a visible name, because
-// the recording is found there if zonesim is killed.
+// A new folder beside the output. It has a visible name, because the recording is found there if
+// zonesim is killed.
 class Staging {
  public:
-  // Throws InputError if `output` cannot be written, and UsageError if it is not a regular file, or
-  // is one of the files in `kept`, which must not be overwritten.
-  Staging(const std::string& output, std::span<const std::string> kept);
+  // Throws InputError.
+  explicit Staging(const std::string& output);
   Staging(const Staging&) = delete;
   Staging& operator=(const Staging&) = delete;
   ~Staging();
 
   const std::filesystem::path& folder() const { return folder_; }
 
-  // Renames `file` to the output's name, plus `suffix`. Returns that name, to show to the user.
-  std::string keep(const std::filesystem::path& file, const std::string& suffix = "");
+  // Between these two calls the folder has the only copy of a recording, and an error leaves it
+  // there. At any other time it is removed, with what is left in it.
+  void hold() { is_held_ = true; }
+  void release() { is_held_ = false; }
 
  private:
-  std::string output_;
   std::filesystem::path folder_;
-  bool holds_the_only_copy_ = false;
+  bool is_held_ = false;
 };
 
 }  // namespace zonesim::record

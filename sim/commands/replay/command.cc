@@ -2,10 +2,12 @@
 #include <algorithm>
 
 #include "sim/base/error.h"
+#include "sim/base/outputs.h"
 #include "sim/commands/commands.h"
 #include "sim/commands/replay/document.h"
 #include "sim/engine/counted/counted.h"
 #include "sim/engine/counted/saved_calls.h"
+#include "sim/input/save/trace_kinds.h"
 #include "sim/report/json.h"
 #include "sim/scenario/zone_facts.h"
 
@@ -14,16 +16,13 @@ namespace {
 
 constexpr CommandOption kOptions[] = {
     {"cache-model", nullptr, "Count cold and other-CPU cache lines too, which takes longer"},
-    {"save-trace", "FILE", "Also write the router model's calls: as CSV to *.csv, else compactly"}};
+    {"save-trace", "FILE", "Also write the router model's calls: as CSV to *.csv, else compactly",
+     true}};
 
 CountedRun run_and_save(const Request& request, const Scenario& scenario) {
   const std::string& path = request.options.at("save-trace").back();
-  if (path.starts_with("--"))
-    throw OptionError("save-trace", "expected the name of a file, got '" + path + "'");
   const TraceFormat format = format_for("save-trace", path);
-  OutputFile file(path, request.files_read);
-  if (file.is_standard_output())
-    throw OptionError("save-trace", "expected a file; standard output has the result");
+  OutputFile& file = request.outputs->open("save-trace", path, kind_of_trace(format));
   const Input input(scenario.input, Passes::several);
   const std::unique_ptr<Pass> pass = input.open(scenario.reading);
   if (pass->packets() == nullptr)
@@ -31,7 +30,6 @@ CountedRun run_and_save(const Request& request, const Scenario& scenario) {
 
   CountedRun run = run_counted(input, scenario);
   save_router_calls(*pass->packets(), scenario, format, file);
-  file.commit();
   const auto has_failures = [](const PolicyResult& result) { return result.total().failures != 0; };
   if (std::ranges::any_of(run.results, has_failures)) {
     run.warnings.push_back(path + ": allocations failed, so these calls are those under " +

@@ -3,10 +3,9 @@
 
 #include <chrono>
 #include <fstream>
-#include <optional>
 
 #include "sim/base/error.h"
-#include "sim/base/output_file.h"
+#include "sim/base/outputs.h"
 #include "sim/base/text.h"
 #include "sim/base/units.h"
 #include "sim/commands/commands.h"
@@ -33,7 +32,7 @@ constexpr Study kStudies[] = {
 
 constexpr CommandOption kOptions[] = {
     {"quick", nullptr, "Take seconds, with smaller inputs and fewer samples"},
-    {"chart", "FILE", "Also write the study's main chart as SVG"},
+    {"chart", "FILE", "Also write the study's main chart as SVG", true},
     kPrecisionOption,
     kMaxTimeOption,
 };
@@ -69,12 +68,9 @@ std::string svg_of(const Block& chart) {
 
 Reply run_study(const Request& request) {
   const Study& study = find_study(request.scenario.input);
-  std::optional<OutputFile> chart;
-  if (request.options.contains("chart")) {
-    chart.emplace(request.options.at("chart").back());
-    if (chart->is_standard_output())
-      throw OptionError("chart", "expected a file; standard output has the result");
-  }
+  OutputFile* chart = nullptr;
+  if (request.options.contains("chart"))
+    chart = &request.outputs->open("chart", request.options.at("chart").back(), kind_of_chart());
 
   const bool quick = request.options.contains("quick");
   const ProgressBar bar;
@@ -84,9 +80,11 @@ Reply run_study(const Request& request) {
       .progress = [&bar](double done, std::string_view text) { bar.show(done, text); }};
   StudyRun run{study.name, quick, describe_machine(), study.run(options)};
   if (quick) run.result.warnings.emplace_back("--quick is too short to settle a claim");
-  if (chart && !run.result.charts.empty()) {
+  if (chart != nullptr && run.result.charts.empty()) {
+    run.result.warnings.push_back("the study made no chart, so " + chart->path() +
+                                  " was not written");
+  } else if (chart != nullptr) {
     chart->write(svg_of(run.result.charts.front()));
-    chart->commit();
   }
   return {study_document(run), study_json(run), study_rows(run), run.result.warnings};
 }

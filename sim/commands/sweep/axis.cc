@@ -96,7 +96,7 @@ void add_varied(std::vector<SweepAxis>& axes, const std::string& text) {
     }
     return add_values(axes, {text.substr(0, equals) + zone}, list);
   }
-  if (option->name == "policy" || option->placeholder == "FILE")
+  if (option->name == "policy" || option->placeholder.starts_with("FILE"))
     throw OptionError("vary", text, "--" + option->name + " cannot vary; give it once for each");
   add_list(axes, *option, text.substr(name_end + 1));
 }

@@ -2,6 +2,7 @@
 
 #include <string_view>
 
+#include "sim/base/text.h"
 #include "sim/render/page/canvas.h"
 
 namespace zonesim {
@@ -126,6 +127,15 @@ std::string render_html(const Document& document, const PageFrame& frame) {
     out += element("p", "Warning: " + warning, "warning") + '\n';
   }
   return out + rest + "</main>\n" + element("footer", frame.footer) + "\n</body>\n</html>\n";
+}
+
+FileKind kind_of_page() {
+  return {"a web page", [](std::string_view start) {
+            const auto opens_with = [&](std::string_view tag) {
+              return folded(start.substr(0, tag.size())) == tag;
+            };
+            return opens_with("<!doctype html") || opens_with("<html");
+          }};
 }
 
 }  // namespace zonesim

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/base/output_file.h"
 #include "sim/render/document.h"
 
 namespace zonesim {
@@ -19,5 +20,7 @@ struct PageFrame {
 // One file that fetches nothing and runs no script. Facts that begin with the verdict move to the
 // top.
 std::string render_html(const Document& document, const PageFrame& frame);
+
+FileKind kind_of_page();
 
 }  // namespace zonesim

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "sim/base/output_file.h"
 #include "sim/render/document.h"
 
 namespace zonesim {
@@ -11,5 +12,9 @@ namespace zonesim {
 // are left out.
 std::string render_svg(const LineChart& chart);
 std::string render_svg(const BarChart& chart);
+
+inline FileKind kind_of_chart() {
+  return {"an SVG chart", [](std::string_view start) { return start.starts_with("<svg"); }};
+}
 
 }  // namespace zonesim

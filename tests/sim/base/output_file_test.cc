@@ -15,6 +15,7 @@
 #include <sstream>
 
 #include "sim/base/error.h"
+#include "sim/base/outputs.h"
 
 namespace zonesim {
 namespace {
@@ -39,8 +40,12 @@ bool folder_is_untouched() {
   return std::distance(fs::directory_iterator("."), {}) == 1 && contents("old") == "before";
 }
 
+FileKind kind_of_old() {
+  return {"old", [](std::string_view start) { return start == "before"; }};
+}
+
 void write_whole(const char* path, const std::string& bytes) {
-  OutputFile file(path);
+  OutputFile file(path, kind_of_old());
   file.write(bytes);
   file.commit();
 }
@@ -49,7 +54,7 @@ TestSuite(output_file, .init = enter_folder);
 
 Test(output_file, appears_at_the_commit_with_the_old_mode) {
   fs::permissions("old", fs::perms::owner_read | fs::perms::owner_write);
-  OutputFile file("old");
+  OutputFile file("old", kind_of_old());
   std::string expected;
   for (const size_t size : {1, 70'000, 3, 65'000, 65'000, 0, 9}) {
     const std::string piece(size, static_cast<char>('a' + size % 26));
@@ -76,7 +81,7 @@ Test(output_file, a_fatal_signal_leaves_nothing) {
   const pid_t child = fork();
   if (child == 0) {
     std::signal(SIGTERM, SIG_DFL);
-    OutputFile file("old");
+    OutputFile file("old", kind_of_old());
     file.write(std::string(100'000, 'x'));
     std::raise(SIGTERM);
     _exit(0);
@@ -97,9 +102,9 @@ Test(output_file, refuses_at_once_what_cannot_be_written) {
 Test(output_file, refuses_the_input_under_any_name) {
   fs::create_symlink("old", "soft");
   fs::create_hard_link("old", "hard");
-  const std::array<std::string, 2> inputs = {"pppoe", "old"};
+  Outputs outputs({"pppoe", "old"}, /*prints_data=*/false);
   for (const char* path : {"old", "./old", "soft", "hard"}) {
-    cr_expect_throw(OutputFile(path, inputs), UsageError, "%s", path);
+    cr_expect_throw(outputs.open("output", path, kind_of_old()), UsageError, "%s", path);
   }
 }
 

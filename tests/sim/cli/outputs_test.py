@@ -69,21 +69,13 @@ class Outputs(unittest.TestCase):
             ("replay t.csv --html - --json", 2, "standard output"),
             ("replay t.csv --html ./t.csv", 2, "over the input"),
             ("replay missing.csv --html no/page.html", 1, "no/page.html"),
-            ("replay missing.csv --html t.csv", 1, "missing.csv"),
+            ("replay missing.csv --html page.html", 1, "missing.csv"),
         ):
             with self.subTest(line):
                 out, error = self.zonesim(line, status)
                 self.assertIn(reason, error)
                 self.assertEqual((out, os.listdir(self.folder)), ("", ["t.csv"]))
                 self.assertEqual((self.folder / "t.csv").read_text(), TRACE)
-
-    def test_two_outputs_may_not_share_a_file(self) -> None:
-        for line in [
-            "generate pppoe --packets 10 -o same --save-scenario same",
-            "generate pppoe --packets 10 -o ./same --html same",
-            "study half-flush --quick --chart same --html same",
-        ]:
-            self.assertIn("expected another file", self.zonesim(line, 2)[1])
 
     def test_a_short_busy_capture_is_only_looped(self) -> None:
         self.zonesim("generate pppoe --packets 20000 --snap-length 64 -o busy.pcap")

@@ -28,6 +28,7 @@ VERSION_1_ROWS = """0.000000000,3,pool,2304,alloc,32,,
 0.000000302,128,b,64,fail,5,,
 # lost size_cap 10
 """
+PRECIOUS = "op\nalloc\n"
 FAKE_PERF = """#!/bin/sh
 if [ "$1" = script ]; then
   echo 'sh 7 [002] 5.000000001: kmem:kmem_cache_alloc: call_site=f ptr=0x10 bytes_alloc=64'
@@ -94,12 +95,12 @@ class Convert(Case):
         self.assertEqual([row["zone"] for row in rows], ["'=1", "'=1#2", 'a,"\\x0a\\x1b'])
 
     def test_a_failure_leaves_files_as_they_were(self) -> None:
-        bad, old = self.write("bad.csv", "op\nalloc\nmalloc\n"), self.write("old", "precious")
-        self.assertIn("line 3", self.zonesim("convert bad.csv -o old", status=1)[1])
-        self.assertIn("--save-trace", self.zonesim("convert pppoe -o old", status=2)[1])
+        bad, old = self.write("bad.csv", "op\nalloc\nmalloc\n"), self.write("old", PRECIOUS)
+        self.assertIn("line 3", self.zonesim("convert bad.csv --to csv -o old", status=1)[1])
+        self.assertIn("--save-trace", self.zonesim("convert pppoe --to csv -o old", status=2)[1])
         self.zonesim("convert bad.csv -o ./bad.csv", status=2)
         self.zonesim("convert bad.csv -o new.csv.gz", status=2)
-        self.assertEqual((old.read_text(), bad.read_text()), ("precious", "op\nalloc\nmalloc\n"))
+        self.assertEqual((old.read_text(), bad.read_text()), (PRECIOUS, "op\nalloc\nmalloc\n"))
         self.assertEqual(self.names(), ["app", "bad.csv", "old"])
 
     def test_an_uncached_call_is_a_trip_and_strands_nothing(self) -> None:
@@ -137,10 +138,10 @@ class SaveTrace(Case):
         self.assertNotIn("save-trace", run["scenario"]["options"])
 
     def test_no_file_is_lost(self) -> None:
-        old = self.write("old", "precious")
-        for options in ("in.pcap", "-", "old --html old", "old --limit nothing=1"):
+        old = self.write("old.csv", PRECIOUS)
+        for options in ("in.pcap", "-", "new --html new", "old.csv --limit nothing=1"):
             self.zonesim(f"replay in.pcap --save-trace {options}", status=2)
-        self.assertEqual(old.read_text(), "precious")
+        self.assertEqual(old.read_text(), PRECIOUS)
         self.assertEqual(self.result("inspect in.pcap")["packets"], 5000)
 
 
@@ -175,13 +176,14 @@ class Record(Case):
         self.assertGreater(report["input"]["calls"], 0)
 
     def test_catching_nothing_replaces_nothing(self) -> None:
-        old = self.write("old", "precious")
+        old = self.folder / "old"
+        old.write_bytes(VERSION_1)
         _, said = self.zonesim("record -o old --", str(ZONESIM), "--version", status=1)
         self.assertIn("Is it linked with uzone", said)
         self.assertIn("cannot run ./none", self.zonesim("record -o old -- ./none", status=1)[1])
         for line in ("-o old -- ./app old", "-o old ./app", "-o old", "-o - -- ./app", "-- ./app"):
             self.zonesim("record " + line, status=2)
-        self.assertEqual((old.read_text(), self.names()), ("precious", ["app", "old"]))
+        self.assertEqual((old.read_bytes(), self.names()), (VERSION_1, ["app", "old"]))
 
     def test_zonesim_does_not_record_itself(self) -> None:
         trace = self.write("a.csv", "op\nalloc\nfree\n")
@@ -208,6 +210,14 @@ class Record(Case):
         seen = self.result("record --as kernel -o k -- sleep 5", env=path)["input"]
         self.assertEqual((seen["calls"], seen["zones"]), (2, [{"name": "filp", "item_size": 64}]))
         self.assertRegex((self.folder / "arguments").read_text(), r"kmem_cache_\* .* -- sleep 5\n")
+        self.zonesim("record --as kernel -o k -- true", env=path)
+        self.write("log", "[    0.100000] Linux version 6.1\n")
+        self.zonesim("record --as kernel -o log -- true", env=path, status=2)
+        whole = (self.folder / "k").read_text()
+        self.write("perf", FAKE_PERF.replace("  exit\n", "  exit 1\n").replace("filp", "other"))
+        _, said = self.zonesim("record --as kernel -o k -- true", env=path, status=1)
+        self.assertIn("perf script exited with status 1", said)
+        self.assertEqual((self.folder / "k").read_text(), whole)
 
 
 if __name__ == "__main__":
