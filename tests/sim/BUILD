@@ -187,6 +187,23 @@ uzone_binary(
     deps = ["//zone"],
 )
 
+[
+    sh_test(
+        name = name,
+        size = "medium",
+        srcs = ["cli/%s.py" % name],
+        data = [
+            "cli/sandbox.py",
+            ":recorded_program",
+            "//:zonesim",
+        ],
+    )
+    for name in [
+        "memory_test",
+        "safety_test",
+    ]
+]
+
 sh_test(
     name = "traces_test",
     size = "small",

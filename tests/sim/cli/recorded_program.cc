@@ -1,12 +1,14 @@
 // A program for `zonesim record` to record: 100 single calls each way, one bulk each way, and one
-// failure. With an argument it then says "ready" and waits to be killed.
+// failure. It then says "ready". With "wait" it waits to be killed, and with "long" it makes a
+// million calls more.
 #include <unistd.h>
 #include <uzone/zone/zone.h>
 
 #include <array>
 #include <cstdio>
+#include <string_view>
 
-int main(int argc, char** /*argv*/) {
+int main(int argc, char** argv) {
   uzone::Zone zone({.name = "=parcel", .size = 96, .limit = 1000});
   for (int i = 0; i < 100; ++i) zone.free(zone.alloc());
   std::array<void*, 1001> items;
@@ -16,5 +18,7 @@ int main(int argc, char** /*argv*/) {
   if (zone.alloc_bulk(items)) return 1;
   std::puts("ready");
   std::fflush(stdout);
-  if (argc > 1) pause();
+  const std::string_view then = argc > 1 ? argv[1] : "";
+  if (then == "wait") pause();
+  for (int i = 0; then == "long" && i < 500'000; ++i) zone.free(zone.alloc());
 }
