@@ -36,7 +36,7 @@ A result, even one with warnings, drops or failed allocations.
 Bad input, no memory, or output that could not be written.
 .TP
 2
-Bad usage.
+Bad usage, or an output that would replace an input or a file of another kind.
 .TP
 3
 .B \-\-max\-regression
