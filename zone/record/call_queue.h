@@ -19,20 +19,34 @@ struct QueuedCall {
 };
 static_assert(sizeof(QueuedCall) == 16 && kMostCount < 1 << 24);
 
-// A ring with one producer, its owner, and one consumer, the writer thread. It is never freed: when
-// its owner ends, the next new thread takes it over.
+// A ring with one producer, its owner, and one consumer, the writer thread. Once its owner has
+// ended it lasts only until its calls are read, and a new thread may take it over meanwhile.
 class CallQueue {
  public:
   static constexpr uint64_t kCalls = 1 << 15;
 
-  // All queues are on a list that only grows. This is the newest.
-  static CallQueue* first() { return first_.load(std::memory_order_acquire); }
-  CallQueue* next() const { return next_; }
+  // The right to read every queue. There is at most one.
+  class Reader {
+   public:
+    Reader();
+    Reader(const Reader&) = delete;
+    Reader& operator=(const Reader&) = delete;
+    ~Reader();
+
+    // The queues are on a list. They stay valid until tidy().
+    CallQueue* first() const;
+    // Frees the empty queues of threads that have ended.
+    void tidy() const;
+  };
+
+  CallQueue* next() const { return next_.load(); }
   // Takes over a queue whose thread has ended, or makes a new one. Null when out of memory.
   static CallQueue* claim();
-  void give_up() { is_owned_.store(false, std::memory_order_release); }
-  // For the child of a fork, which has no other thread.
-  void reset();
+  // The queue may be gone when this returns.
+  void give_up();
+  // For the child of a fork, which has neither a Reader nor another thread. `own` may be null, and
+  // is given up.
+  static void reset_in_child(CallQueue* own);
 
   // For the owner.
 
@@ -66,13 +80,15 @@ class CallQueue {
   bool gave_up_waiting = false;
 
  private:
-  static inline constinit std::atomic<CallQueue*> first_ = nullptr;
+  template <class Test>
+  static void unmap_if(Test is_unwanted);
+  static void unmap_finished();
 
   std::atomic<uint64_t> head_ = 0;
   uint64_t next_look_ = 0;
   alignas(128) std::atomic<uint64_t> tail_ = 0;
-  std::atomic<bool> is_owned_ = true;
-  CallQueue* next_ = nullptr;
+  bool is_owned_ = true;
+  std::atomic<CallQueue*> next_ = nullptr;
   alignas(128) std::array<QueuedCall, kCalls> calls_;
 };
 

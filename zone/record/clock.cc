@@ -1,8 +1,11 @@
 #include <uzone/zone/record/clock.h>
 
+#include <fcntl.h>
+#include <sys/syscall.h>
+#include <uzone/zone/record/private_descriptors.h>
+
 #include <algorithm>
 #include <array>
-#include <cstdio>
 #include <ctime>
 #include <mutex>
 #include <string_view>
@@ -12,15 +15,14 @@ namespace {
 
 // The kernel takes the counter off this list when it finds that two CPUs disagree.
 bool kernel_trusts_counter() {
-  std::FILE* file =
-      std::fopen("/sys/devices/system/clocksource/clocksource0/available_clocksource", "re");
-  if (file == nullptr) return false;
-  std::array<char, 32> name;
-  bool found = false;
-  while (std::fscanf(file, "%31s", name.data()) == 1)
-    found = found || std::string_view(name.data()) == "tsc";
-  std::fclose(file);
-  return found;
+  constexpr const char* kList =
+      "/sys/devices/system/clocksource/clocksource0/available_clocksource";
+  PrivateDescriptors descriptors;
+  if (descriptors.error() != 0) return false;
+  std::array<char, 256> names = {' '};  // each is followed by a space
+  descriptors.call(SYS_read, descriptors.call(SYS_openat, AT_FDCWD, kList, O_RDONLY), &names[1],
+                   names.size() - 2);
+  return std::string_view(names.data()).find(" tsc ") != std::string_view::npos;
 }
 
 }  // namespace

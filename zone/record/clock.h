@@ -10,7 +10,7 @@ uint64_t monotonic_ns();
 // Ticks are those of the time-stamp counter where the kernel trusts it, and else nanoseconds.
 class Clock {
  public:
-  // Call it before the first reading.
+  // Call it before the first reading. Throws std::system_error.
   static void choose();
 
   // The processor may take this reading before earlier loads have finished. It costs half as much

@@ -11,8 +11,7 @@
 
 namespace uzone::internal::trace {
 
-// Handlers that are registered after this call run earlier in a fork, so they take their locks
-// before the recorder takes its own.
+// The library calls it as it is loaded, and later calls do nothing. The handlers take no lock.
 void register_fork_handlers();
 
 // A cap of 0 is the default. Throws std::invalid_argument, std::system_error or std::bad_alloc.

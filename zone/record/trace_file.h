@@ -1,30 +1,24 @@
-// The file of a recording: its name, its size cap, and what could not be written to it.
+// The file of a recording: its blocks, its size cap, and what could not be written to it.
 #pragma once
 
+#include <uzone/zone/record/destination.h>
 #include <uzone/zone/record/encoder.h>
 
 #include <array>
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <string_view>
 
 namespace uzone::internal::trace {
-
-// Prints "uzone: FILE: MESSAGE" on standard error.
-void complain(std::string_view file, std::string_view message);
 
 class TraceFile {
  public:
   static constexpr uint64_t kLeastCap = 4096;
   static constexpr size_t kKindsOfLoss = static_cast<size_t>(Loss::write_error) + 1;
 
-  // "%p" in `name` is the process id. If another recording has the file, ".PID" is added to it.
-  // Throws std::system_error.
-  TraceFile(std::string name, uint64_t cap);
+  TraceFile(Destination& destination, uint64_t cap) : destination_(destination), cap_(cap) {}
   TraceFile(const TraceFile&) = delete;
   TraceFile& operator=(const TraceFile&) = delete;
-  ~TraceFile() { close(); }
 
   [[gnu::always_inline]] void add(const Call& call) {
     if (encoder_.size() >= block_end_ && !make_room()) [[unlikely]] {
@@ -42,7 +36,6 @@ class TraceFile {
   void flush();
   // Returns how many calls were lost in all.
   uint64_t finish();
-  void close();
 
  private:
   // False once the file takes no more calls.
@@ -51,9 +44,8 @@ class TraceFile {
   void write_block();
   bool write(std::string_view bytes);
 
-  std::string name_;
+  Destination& destination_;
   const uint64_t cap_;
-  int descriptor_ = -1;
   Encoder encoder_;
   size_t block_end_ = 0;  // below this block size, add() need not call make_room()
   uint64_t written_ = 0;

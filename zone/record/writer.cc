@@ -9,7 +9,8 @@
 namespace uzone::internal::trace {
 namespace {
 
-constexpr std::chrono::milliseconds kLongestPause(50);
+// An exec or a kill gives no warning, so it loses the calls made since the last round.
+constexpr std::chrono::milliseconds kLongestPause(10);
 constexpr uint32_t kNotYet = UINT32_MAX;
 constexpr uint64_t kNever = UINT64_MAX;
 
@@ -24,16 +25,19 @@ void WriterInbox::wake() {
   if (is_woken.exchange(1) == 0) futex_wake_one(is_woken);
 }
 
-Writer::Writer(const std::string& file, uint64_t cap, const ZoneTable& zones, WriterInbox& inbox)
+Writer::Writer(const std::filesystem::path& folder, const std::string& file, uint64_t cap,
+               const ZoneTable& zones, WriterInbox& inbox)
     : zones_(zones),
       inbox_(inbox),
-      file_(file, cap),
+      destination_(folder, file),
+      file_(destination_, cap),
       numbers_in_file_(size_t{ZoneTable::kNoNumber} + 1, kNotYet) {
   for (std::atomic<uint64_t>& lost : inbox_.lost) lost.store(0);
-  thread_ = start_writer_thread([this] { work(); });
+  thread_ = start_recorder_thread("uzone-record", [this] { work(); });
 }
 
 uint64_t Writer::finish() {
+  destination_.hurry();
   is_finishing_.store(true);
   inbox_.wake();
   // If the writer is the process's last thread, it runs the exit handlers and so calls this itself.
@@ -45,24 +49,28 @@ uint64_t Writer::finish() {
 void Writer::work() {
   for (bool is_last = false; !is_last;) {
     const bool is_idle = inbox_.is_woken.exchange(0) == 0;
-    is_last = is_finishing_.load() || (is_idle && is_last_thread());
+    is_last = is_finishing_.load() || (is_idle && have_program_threads_ended());
+    const uint64_t asked = inbox_.asked.load();
     try {
       write_round();
     } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the next round tries again
     }
+    inbox_.answered.store(asked);
     if (!is_last) futex_wait(inbox_.is_woken, 0, kLongestPause);
   }
   lost_ = file_.finish();
+  destination_.close();
 }
 
 void Writer::write_round() {
   const uint64_t now = scale_.update();
   runs_.clear();
-  for (CallQueue* queue = CallQueue::first(); queue != nullptr; queue = queue->next()) {
+  for (CallQueue* queue = queues_.first(); queue != nullptr; queue = queue->next()) {
     const Run run = {.queue = queue, .next = queue->tail(), .end = queue->head(), .order = 0};
     if (run.next != run.end) runs_.emplace_back(run).order = order_of(queue->at(run.next));
   }
   merge(now);
+  queues_.tidy();
   for (size_t why = 0; why < inbox_.lost.size(); ++why)
     file_.lose(static_cast<Loss>(why), inbox_.lost[why].exchange(0));
   file_.flush();

@@ -12,6 +12,7 @@
 #include <uzone/zone/record/zone_table.h>
 
 #include <atomic>
+#include <filesystem>
 #include <string>
 #include <thread>
 #include <vector>
@@ -24,19 +25,21 @@ struct WriterInbox {
   void lose(Loss why) { lost[static_cast<size_t>(why)].fetch_add(1, std::memory_order_relaxed); }
 
   std::atomic<uint32_t> is_woken = 0;
+  // Once `answered` reaches the value that a thread gave to `asked`, its earlier calls are written.
+  std::atomic<uint64_t> asked = 0;
+  std::atomic<uint64_t> answered = 0;
   std::array<std::atomic<uint64_t>, TraceFile::kKindsOfLoss> lost = {};
 };
 
 class Writer {
  public:
-  // Throws std::system_error or std::bad_alloc.
-  Writer(const std::string& file, uint64_t cap, const ZoneTable& zones, WriterInbox& inbox);
+  // The file is named as for a Destination. Throws std::system_error or std::bad_alloc.
+  Writer(const std::filesystem::path& folder, const std::string& file, uint64_t cap,
+         const ZoneTable& zones, WriterInbox& inbox);
 
-  // Call either finish() or abandon(). finish() returns how many calls were lost.
+  // Call it before the destructor. Returns how many calls were lost. The child of a fork has
+  // neither the file nor the threads, and must leak this object instead.
   uint64_t finish();
-  // For the child of a fork, which has the file but not the thread. The child must then leak this
-  // object, and not destroy it.
-  void abandon() { file_.close(); }
 
  private:
   // The calls of one queue that a round may take.
@@ -56,6 +59,8 @@ class Writer {
 
   const ZoneTable& zones_;
   WriterInbox& inbox_;
+  CallQueue::Reader queues_;
+  Destination destination_;
   TraceFile file_;
   TickScale scale_;
   std::vector<Run> runs_;

@@ -1,19 +1,19 @@
 #include <uzone/zone/record/writer_thread.h>
 
-#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <csignal>
-#include <cstring>
 #include <utility>
 
 namespace uzone::internal::trace {
 namespace {
 
 // Blocks all signals for a scope, so that a thread started in it inherits the mask. Then the
-// program's signals never go to the writer, and a closed pipe cannot kill the program.
+// program's signals never go to it, and a closed pipe cannot kill the program.
 class SignalsBlocked {
  public:
   SignalsBlocked() {
@@ -43,24 +43,25 @@ void stand_aside(pthread_t thread) {
 
 }  // namespace
 
-std::thread start_writer_thread(std::function<void()> work) {
+std::thread start_recorder_thread(const char* name, std::function<void()> work) {
   const SignalsBlocked blocked;
-  std::thread thread(std::move(work));
-  pthread_setname_np(thread.native_handle(), "uzone-record");
+  // The thread names itself, since naming another takes a descriptor of the program's.
+  std::thread thread([name, work = std::move(work)] {
+    pthread_setname_np(pthread_self(), name);
+    work();
+  });
   stand_aside(thread.native_handle());
   return thread;
 }
 
-// A main thread that has called pthread_exit stays as a zombie. So look for a zombie main thread
-// and a total of two.
-bool is_last_thread() {
-  char text[4096] = {};
-  const int file = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
-  if (file < 0) return false;
-  const bool is_read = read(file, text, sizeof text - 1) > 0;
-  close(file);
-  return is_read && std::strstr(text, "\nState:\tZ") != nullptr &&
-         std::strstr(text, "\nThreads:\t2\n") != nullptr;
+// A main thread that has called pthread_exit stays as a zombie, whose link to the program is gone.
+// Neither look takes a descriptor.
+bool have_program_threads_ended() {
+  constexpr nlink_t kThreads = 3;  // the zombie, the writer, and the thread that holds its file
+  struct stat threads = {};
+  char letter = 0;
+  return stat("/proc/self/task", &threads) == 0 && threads.st_nlink == 2 + kThreads &&
+         readlink("/proc/self/exe", &letter, 1) < 0 && errno == ENOENT;
 }
 
 }  // namespace uzone::internal::trace

@@ -1,12 +1,14 @@
 // Numbers for the zones that are recorded. They last as long as the process, so a call that is
 // still on its way when its zone or its recording ends never lands on another zone.
+//
+// The table only grows, and has no lock, so it is whole in the child of a fork at any moment.
 #pragma once
 
 #include <uzone/zone/record/format.h>
 
+#include <array>
+#include <atomic>
 #include <cstdint>
-#include <mutex>
-#include <vector>
 
 namespace uzone::internal::trace {
 
@@ -18,22 +20,19 @@ class ZoneTable {
   // if the table is full.
   uint16_t join(const Zone& zone);
   void leave(uint16_t number);
-  Zone at(uint16_t number) const;
+  const Zone& at(uint16_t number) const { return entries_[number].load()->zone; }
 
-  // For the fork handlers, which hold the lock across the fork. In the child, every zone is marked
-  // as joined_late, since it was in use before the child's recording began.
-  void lock() { mutex_.lock(); }
-  void unlock() { mutex_.unlock(); }
+  // For the child of a fork, whose zones were all in use before its own recording began.
   void mark_all_late();
 
  private:
   struct Entry {
     Zone zone;
-    bool is_taken = true;
+    std::atomic<bool> is_taken = true;
   };
 
-  mutable std::mutex mutex_;
-  std::vector<Entry> entries_;
+  // Filled from the front. In static storage, only the part in use takes memory.
+  std::array<std::atomic<Entry*>, kNoNumber> entries_ = {};
 };
 
 }  // namespace uzone::internal::trace

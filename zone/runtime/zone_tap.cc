@@ -2,6 +2,8 @@
 
 #include <uzone/zone/runtime/registry.h>
 
+#include <mutex>
+
 namespace uzone::internal {
 namespace {
 
@@ -9,11 +11,13 @@ namespace {
 // the list. So no zone is missed, and making one waits for nobody.
 constinit std::atomic<bool> wanted = false;
 
+// If a fork cuts this short, std::call_once starts again in the child. The guard of a static
+// variable would wait there for ever.
 void read_environment() {
-  [[maybe_unused]] static const bool is_read = [] {
+  static constinit std::once_flag once;
+  std::call_once(once, [] {
     if (trace::start_from_environment()) wanted.store(true);
-    return true;
-  }();
+  });
 }
 
 }  // namespace

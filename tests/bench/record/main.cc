@@ -50,6 +50,7 @@ void compare(const char* name, void (*pattern)(Target&), Target& target, const c
               "\n",
               name, plain, recorded, lost,
               static_cast<double>(std::filesystem::file_size(file)) / kCalls);
+  std::filesystem::remove(file);
 }
 
 }  // namespace

@@ -8,7 +8,11 @@ test_both_paths(
         "calls_test.cc",
         "decoded.cc",
         "decoded.h",
+        "descriptors_test.cc",
         "file_test.cc",
+        "pipe_test.cc",
+        "process_test.cc",
+        "recording.h",
         "//tests/zone/runtime:support.h",
     ],
     deps = [

@@ -12,24 +12,12 @@
 #include <fstream>
 #include <system_error>
 
-#include "tests/zone/record/decoded.h"
+#include "tests/zone/record/recording.h"
 #include "tests/zone/runtime/child.h"
 #include "tests/zone/runtime/support.h"
 
 namespace uzone::test {
 namespace {
-
-enum Cause : uint8_t { kSizeCap, kSlowFile, kNoBuffer, kManyZones };
-
-void make_pairs(int pairs) {
-  Zone zone({.size = 64});
-  for (int i = 0; i < pairs; ++i) zone.free(zone.alloc());
-}
-
-// Until the file has this many calls.
-void await(const std::string& file, size_t calls) {
-  while (std::filesystem::file_size(file) == 0 || decode(file).calls.size() < calls) usleep(5000);
-}
 
 Test(record_file, is_named_by_the_environment_and_finished_at_exit) {
   const Scratch scratch;
@@ -102,26 +90,6 @@ Test(record_file, counts_what_a_full_disk_refuses) {
   cr_assert_eq(stop_recording(), 2000);
 }
 
-Test(record_file, counts_what_a_stalled_pipe_costs_and_lets_the_program_go_on, .timeout = 60) {
-  const Scratch scratch;
-  cr_assert_eq(mkfifo((scratch / "pipe").c_str(), 0600), 0);
-  std::atomic<bool> may_read = false;
-  std::thread reader([&] {
-    const std::ifstream pipe(scratch / "pipe");
-    may_read.wait(false);
-    std::ofstream(scratch / "trace") << pipe.rdbuf();
-  });
-  start_recording(scratch / "pipe");
-  make_pairs(200'000);
-  may_read = true;
-  may_read.notify_one();
-  const uint64_t lost = stop_recording();
-  reader.join();
-  const Decoded trace = decode(scratch / "trace");
-  cr_assert(lost != 0 && trace.lost.at(kSlowFile) == lost);
-  cr_assert_eq(trace.calls.size() + lost, 400'000);
-}
-
 Test(record_file, counts_the_calls_of_zones_beyond_the_last_number) {
   const Scratch scratch;
   start_recording(scratch / "trace");
@@ -144,7 +112,19 @@ Test(record_file, leaves_the_file_of_another_recording_alone) {
   stop_recording();
   close(theirs);
   cr_assert_eq(std::filesystem::file_size(scratch / "trace"), 6);
-  cr_assert_eq(decode(scratch / "trace." + std::to_string(getpid())).words(), "a1 f1");
+  cr_assert_eq(decode(with_pid(scratch / "trace")).words(), "a1 f1");
+}
+
+Test(record_file, sets_aside_what_a_link_leads_to_and_keeps_the_link_and_the_mode) {
+  namespace fs = std::filesystem;
+  const Scratch scratch;
+  std::ofstream(scratch / "notes") << "precious";
+  fs::permissions(scratch / "notes", fs::perms(0600));
+  fs::create_symlink("notes", scratch / "link");
+  record_pairs(scratch / "link", 1);
+  cr_assert_eq(contents_of(scratch / "notes.1"), "precious");
+  cr_assert(fs::is_symlink(scratch / "link") && decode(scratch / "link").words() == "a1 f1");
+  cr_assert_eq(fs::status(scratch / "notes").permissions(), fs::perms(0600));
 }
 
 Test(record_file, of_a_forked_child_is_its_own, .timeout = 60) {
@@ -157,7 +137,7 @@ Test(record_file, of_a_forked_child_is_its_own, .timeout = 60) {
     zone.free(item);
     zone.free(zone.alloc());
     stop_recording();
-    std::filesystem::rename(scratch / "trace." + std::to_string(getpid()), scratch / "child");
+    std::filesystem::rename(with_pid(scratch / "trace"), scratch / "child");
   });
   zone.free(item);
   stop_recording();
