@@ -25,11 +25,17 @@ def _system_dpdk(repository):
     repository.file("BUILD", """load("@rules_cc//cc:defs.bzl", "cc_library")
 
 cc_library(
-    name = "dpdk",
+    name = "headers",
     hdrs = glob(["**/*.h"]),
     includes = %r,
+    visibility = ["//visibility:public"],
+)
+
+cc_library(
+    name = "dpdk",
     linkopts = %r,
     visibility = ["//visibility:public"],
+    deps = [":headers"],
 )
 """ % (includes, linkopts))
 

@@ -4,6 +4,7 @@
 The checked driver lies beside DRIVER. Any further arguments go to unittest.
 """
 
+import errno
 import json
 import os
 import re
@@ -26,6 +27,7 @@ POLICY = "dpdk-" + ".".join(pkg_config("--modversion")[0].split(".")[:2])
 CLEAN_UP = ExitStack()
 FOLDER = CLEAN_UP.enter_context(private_folder())
 OURS = load(DRIVER, FOLDER, "uzone")
+LOADED = OURS[:2]  # but not chosen for mbuf pools
 RECORDING = load(DRIVER, FOLDER, "uzone_record")
 
 
@@ -57,11 +59,29 @@ def pool_user():
     return compile_c(HERE / "pool_user.c", FOLDER / "pool_user")
 
 
-def play(scene, eal, **environment):
-    command = [pool_user(), *EAL, *lcores(1), *eal, "--", scene]
+@cache
+def static_pool_user():
+    return compile_c(HERE / "pool_user.c", FOLDER / "static", "-DIS_STATIC", is_static=True)
+
+
+def filler(places):
+    flags = ["-shared", "-fPIC", f"-DPLACES={places}"]
+    return ["-d", compile_c(HERE / "filler_ops.c", FOLDER / f"filler{places}.so", *flags)]
+
+
+def play(scene, eal, program=None, **environment):
+    command = [program or pool_user(), *EAL, *lcores(1), *eal, "--", scene]
     return subprocess.run(
         command, capture_output=True, text=True, timeout=TIMEOUT, env=os.environ | environment
     )
+
+
+def ops_table(eal, program=None, **environment):
+    """Returns the names in DPDK's table of ops, and what the driver said of it."""
+    done = play("list-ops", eal, program, **environment)
+    assert done.returncode == 0, done.stderr
+    said = re.findall(r"^uzone: (?!pool).*", done.stderr, re.MULTILINE)
+    return re.findall(r"^ops (.*)", done.stdout, re.MULTILINE), "\n".join(said)
 
 
 def forward(eal, options, **environment):
@@ -95,20 +115,6 @@ class Driver(unittest.TestCase):
                 self.assertEqual(len(sent), 20000)
                 self.assertTrue(sent == frames(capture()))
 
-    @unittest.skipUnless(Path(dpdk_program("dpdk-test")).exists(), "this DPDK has no dpdk-test")
-    def test_dpdks_own_mempool_autotest_passes(self):
-        done = subprocess.run(
-            [dpdk_program("dpdk-test"), *EAL, "-m", "1024", *lcores(1), *OURS],
-            env=os.environ | {"DPDK_TEST": "mempool_autotest"},
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            timeout=5 * TIMEOUT,
-        )
-        self.assertIn("Testing uzone mempool handler", done.stdout)
-        self.assertIn("Test OK", done.stdout)
-        self.assertEqual(done.returncode, 0)
-
     @unittest.skipUnless(POLICY < "dpdk-26.07", "it needs a cache that holds more than its size")
     def test_a_tight_two_core_pool_stalls_on_the_stock_driver_and_forwards_on_ours(self):
         # One core receives, and another sends and frees. The second keeps so many mbufs in its
@@ -133,6 +139,14 @@ class Driver(unittest.TestCase):
     def test_an_lcore_gets_the_mbufs_that_another_has_cached(self):
         self.assertEqual(play("take-all", OURS).stdout.count("got 1000, leaving 0\n"), 2)
         self.assertEqual(play("take-all", []).stdout.count("got 1000, leaving 0\n"), 1)
+
+    def test_a_get_larger_than_the_pool_fails_as_on_the_stock_driver(self):
+        refused = f"{-errno.ENOBUFS} " * 5 + "wrote 0, then 0\n"
+        recorded = {"UZONE_RECORD": os.devnull}
+        checked = load(CHECKED, FOLDER, "uzone")
+        for eal, environment in ([], {}), (OURS, {}), (checked, {}), (RECORDING, recorded):
+            with self.subTest(eal):
+                self.assertIn(refused, play("too-many", eal, **environment).stdout)
 
     def test_it_says_when_dpdks_cache_is_in_the_way(self):
         done = play("take-all", OURS, UZONE_DPDK_CACHE="on")
@@ -162,6 +176,84 @@ class Driver(unittest.TestCase):
                 done = play("take-all", eal, **environment)
                 self.assertEqual(done.returncode, 1)
                 self.assertIn(reason, done.stderr)
+
+
+@unittest.skipUnless(Path(dpdk_program("dpdk-test")).exists(), "this DPDK has no dpdk-test")
+class DpdksOwnSuites(unittest.TestCase):
+    def run_suite(self, suite, **environment):
+        return subprocess.run(
+            [dpdk_program("dpdk-test"), *EAL, "-m", "1024", *lcores(1), *OURS],
+            env=os.environ | environment | {"DPDK_TEST": f"{suite}_autotest"},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+            timeout=5 * TIMEOUT,
+        )
+
+    def test_each_passes_on_our_ops(self):
+        for suite in "mbuf", "mempool", "reorder", "ipfrag", "sched", "distributor":
+            with self.subTest(suite):
+                done = self.run_suite(suite)
+                self.assertEqual(done.returncode, 0, done.stdout[-2000:])
+                self.assertIn("Test OK", done.stdout)
+                # It does use our ops, since it cannot pass once they refuse to make a pool.
+                refused = self.run_suite(suite, UZONE_DPDK_POLICY="nonesuch")
+                self.assertRegex(refused.stdout, "uzone: pool .*nonesuch")
+                self.assertNotIn("Test OK", refused.stdout)
+
+
+class Loading(unittest.TestCase):
+    def test_one_file_serves_a_static_program_too(self):
+        needed = subprocess.check_output(["ldd", static_pool_user()], text=True)
+        self.assertNotIn("librte_", needed)
+        for driver in DRIVER, CHECKED:
+            with self.subTest(driver.name):
+                done = play("take-all", load(driver, FOLDER, "uzone"), static_pool_user())
+                self.assertEqual(done.returncode, 0, done.stderr)
+                self.assertEqual(done.stdout.count("got 1000, leaving 0\n"), 2)
+
+    def test_a_program_with_no_mempool_library_still_starts(self):
+        program = compile_c(HERE / "eal_user.c", FOLDER / "eal_user")
+        self.assertNotIn("librte_mempool", subprocess.check_output(["ldd", program], text=True))
+        self.assertEqual(play("", LOADED, program).returncode, 0)
+
+    def test_a_dpdk_with_another_abi_is_refused(self):
+        flag = '-DPRETENDED_VERSION="DPDK 21.11.9"'
+        older = compile_c(HERE / "pool_user.c", FOLDER / "older", flag)
+        names, said = ops_table(LOADED, older)
+        self.assertNotIn("uzone", names)
+        self.assertIn("and this is DPDK 21.11.9", said)
+
+    # A secondary process finds a pool's ops by their index in its own table.
+    def test_it_takes_one_place_and_moves_no_other_driver(self):
+        recorded = {"UZONE_RECORD": os.devnull}
+        for program in pool_user(), static_pool_user():
+            expected = ([*ops_table([], program)[0], "uzone"], "")
+            with self.subTest(program.name):
+                self.assertEqual(ops_table(LOADED, program), expected)
+                self.assertEqual(ops_table(OURS, program), expected)
+                self.assertEqual(ops_table(RECORDING, program, **recorded), expected)
+                self.assertEqual(ops_table([], program, LATE_DRIVER=LOADED[1]), expected)
+
+    def test_it_moves_no_driver_that_is_named_after_it(self):
+        other = filler(1)
+        self.assertEqual(ops_table(LOADED + other)[0], [*ops_table(other)[0], "uzone"][:16])
+
+    def test_a_full_table_loses_a_driver_only_on_request_and_by_name(self):
+        others = filler(16 - len(ops_table([])[0]))
+        full, _ = ops_table(others)
+        self.assertEqual(len(full), 16)
+
+        names, said = ops_table(LOADED + others)
+        self.assertEqual(names, full)
+        self.assertIn('the mempool ops "uzone" are missing', said)
+
+        names, said = ops_table(OURS + others)
+        ((lost, gained),) = [pair for pair in zip(full, names) if pair[0] != pair[1]]
+        self.assertEqual(gained, "uzone")
+        self.assertIn(f'takes the place of "{lost}"', said)
+        self.assertNotRegex(lost, "ring|stack|bucket")
 
 
 class Recording(unittest.TestCase):

@@ -1,10 +1,13 @@
 /* A DPDK application that knows nothing of uzone. Usage: pool_user EAL-ARGUMENTS -- SCENE */
+#include <dlfcn.h>
+#include <limits.h>
 #include <pthread.h>
 #include <rte_eal.h>
 #include <rte_errno.h>
 #include <rte_launch.h>
 #include <rte_mbuf.h>
 #include <rte_mbuf_pool_ops.h>
+#include <rte_version.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,11 +52,33 @@ static void free_twice(void) {
   rte_pktmbuf_free(mbuf);
 }
 
+/* The array is too short for any of these gets, as it is in DPDK's own tests. */
+static void ask_for_too_many(void) {
+  const unsigned counts[] = {kMbufs + 1, 8 * kMbufs, INT_MAX, 1U << 31, UINT_MAX};
+  static void* objects[9 * kMbufs];
+  for (size_t i = 0; i < RTE_DIM(counts); ++i)
+    printf("%d ", rte_mempool_get_bulk(pool, objects, counts[i]));
+  size_t written = 0;
+  for (size_t i = 0; i < RTE_DIM(objects); ++i) written += objects[i] != NULL;
+  printf("wrote %zu, then %d\n", written, rte_mempool_get_bulk(pool, objects, kMbufs));
+}
+
+static void list_ops(void) {
+  for (unsigned i = 0; i < rte_mempool_ops_table.num_ops; ++i)
+    printf("ops %s\n", rte_mempool_ops_table.ops[i].name);
+}
+
+#ifdef PRETENDED_VERSION
+const char* rte_version(void) { return PRETENDED_VERSION; }
+#endif
+
 /* A real secondary process needs huge pages, so these scenes only say that they are one. */
 static bool is_secondary;
+#ifndef IS_STATIC
 enum rte_proc_type_t rte_eal_process_type(void) {
   return is_secondary ? RTE_PROC_SECONDARY : RTE_PROC_PRIMARY;
 }
+#endif
 
 /* As a secondary finds a pool: it has its ops, but this process never called them to make it. */
 static void use_anothers_pool(void) {
@@ -70,11 +95,15 @@ static const struct {
     {"take-all", take_all_on_two_lcores},
     {"no-lcore", make_pairs_without_an_lcore},
     {"free-twice", free_twice},
+    {"too-many", ask_for_too_many},
+    {"list-ops", list_ops},
 };
 
 int main(int argc, char** argv) {
   const char* const scene = argv[argc - 1];
   if (rte_eal_init(argc, argv) < 0) return 2;
+  const char* const late_driver = getenv("LATE_DRIVER");
+  if (late_driver != NULL && dlopen(late_driver, RTLD_NOW) == NULL) return 2;
   if (strcmp(scene, "secondary-uses") == 0) use_anothers_pool();
   is_secondary = strcmp(scene, "secondary-makes") == 0;
   pool = rte_pktmbuf_pool_create("packets", kMbufs, kCache, 0, 256, SOCKET_ID_ANY);

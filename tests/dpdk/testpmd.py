@@ -26,11 +26,12 @@ def dpdk_program(name: str) -> str:
     return f"{pkg_config('--variable=prefix')[0]}/bin/{name}"
 
 
-def compile_c(source: Path, output: Path, *flags: str) -> Path:
+def compile_c(source: Path, output: Path, *flags: str, is_static: bool = False) -> Path:
     warnings = ["-Wall", "-Wextra", "-Werror", "-Wno-deprecated-declarations"]
     folders = [f"-Wl,-rpath,{folder}" for folder in pkg_config("--variable=libdir")]
     command = ["cc", "-O2", *warnings, *flags, str(source), "-o", str(output), *folders]
-    subprocess.run([*command, "-Wl,--disable-new-dtags", *pkg_config("--cflags", "--libs")], check=True)
+    dpdk = pkg_config("--cflags", "--libs", *(["--static"] if is_static else []))
+    subprocess.run([*command, "-Wl,--disable-new-dtags", *dpdk], check=True)
     return output
 
 

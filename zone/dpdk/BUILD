@@ -1,6 +1,9 @@
 load("//tools:rules.bzl", "uzone_binary", "uzone_layer")
 
 # The mempool driver, in each build. It needs DPDK, so //... leaves it out.
+#
+# It is not linked with DPDK, whose symbols come from the program that loads it. Naming DPDK's
+# shared libraries would bring a second DPDK into a program that has its own linked in.
 [
     [
         uzone_layer(
@@ -15,7 +18,7 @@ load("//tools:rules.bzl", "uzone_binary", "uzone_layer")
             deps = [
                 zone,
                 "//zone/record",
-                "@dpdk",
+                "@dpdk//:headers",
             ],
             alwayslink = True,
         ),
@@ -23,7 +26,6 @@ load("//tools:rules.bzl", "uzone_binary", "uzone_layer")
             name = library,
             linkopts = [
                 "-Wl,--version-script=$(location exports.lds)",
-                "-Wl,-z,defs",
                 "-Wl,-z,nodelete",
             ],
             linkshared = True,

@@ -1,17 +1,15 @@
-// The mempool ops "uzone" and "uzone_record", which DPDK finds when it loads this library.
+// The mempool ops "uzone", which DPDK finds when it loads this library.
 #include <rte_debug.h>
 #include <rte_eal.h>
 #include <rte_errno.h>
-#include <rte_mempool.h>
+#include <uzone/zone/dpdk/ops_table.h>
 #include <uzone/zone/dpdk/pool.h>
 #include <uzone/zone/record/recorder.h>
 #include <uzone/zone/text/printable.h>
 
-#include <array>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
-#include <mutex>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -19,8 +17,6 @@
 namespace uzone::internal::dpdk {
 namespace {
 
-constexpr const char* kPlain = "uzone";
-constexpr const char* kRecording = "uzone_record";
 constexpr const char* kNoSecondary =
     "a secondary process cannot use a uzone pool, whose free lists are private to the process "
     "that made it; run the primary with a stock mempool driver";
@@ -69,27 +65,24 @@ int populate(rte_mempool* mempool, unsigned most, void* address, rte_iova_t iova
   return Pool::of(mempool).populate(mempool, most, address, iova, bytes, add, argument);
 }
 
-bool is_ours(const rte_mempool_ops& ops) { return ops.populate == populate; }
+bool is_ours(const rte_mempool* mempool) {
+  return rte_mempool_get_ops(mempool->ops_index)->populate == populate;
+}
 
 void on_event(rte_mempool_event event, rte_mempool* mempool, void*) {
-  if (event == RTE_MEMPOOL_EVENT_DESTROY && is_ours(*rte_mempool_get_ops(mempool->ops_index)) &&
-      mempool->pool_data != nullptr) {
+  if (event == RTE_MEMPOOL_EVENT_DESTROY && is_ours(mempool) && mempool->pool_data != nullptr) {
     Pool::of(mempool).stop_recording();
   }
 }
 
 // Puts the real get, put and count in DPDK's ops table, once. Returns whether pools are recorded.
-bool open_data_path() {
-  static const bool is_recorded = [] {
+bool open_data_path(rte_mempool_ops& ops) {
+  static const bool is_recorded = [&] {
     const bool started = trace::start_from_environment();
     if (started) rte_mempool_event_callback_register(on_event, nullptr);
-    for (rte_mempool_ops& ops :
-         std::span(rte_mempool_ops_table.ops, rte_mempool_ops_table.num_ops)) {
-      if (!is_ours(ops)) continue;
-      ops.dequeue = started ? get_and_record : get;
-      ops.enqueue = started ? put_and_record : put;
-      ops.get_count = count_free;
-    }
+    ops.dequeue = started ? get_and_record : get;
+    ops.enqueue = started ? put_and_record : put;
+    ops.get_count = count_free;
     return started;
   }();
   return is_recorded;
@@ -114,13 +107,12 @@ void turn_off_dpdk_cache(rte_mempool& mempool) {
 }
 
 void make_pool(rte_mempool* mempool) {
-  const bool is_recorded = open_data_path();
-  const std::string_view ops = rte_mempool_get_ops(mempool->ops_index)->name;
-  if (ops == kRecording && !is_recorded) {
+  const bool is_recorded = open_data_path(*rte_mempool_get_ops(mempool->ops_index));
+  if (must_record() && !is_recorded) {
     throw std::invalid_argument(
         "the uzone_record ops have no file to record to; set UZONE_RECORD=FILE");
   }
-  const bool keeps_cache = keeps_dpdk_cache() && ops == kPlain;
+  const bool keeps_cache = keeps_dpdk_cache() && !must_record();
   mempool->pool_data = new Pool(*mempool, setting("UZONE_DPDK_POLICY"), is_recorded);
   if (mempool->cache_size == 0) return;
   const std::string cache = "DPDK's cache of " + std::to_string(mempool->cache_size);
@@ -155,22 +147,15 @@ void destroy(rte_mempool* mempool) {
   if (rte_eal_process_type() == RTE_PROC_PRIMARY) delete static_cast<Pool*>(mempool->pool_data);
 }
 
-[[gnu::constructor]] void register_ops() {
-  for (const char* const name : {kPlain, kRecording}) {
-    rte_mempool_ops ops = {};
-    std::snprintf(ops.name, sizeof ops.name, "%s", name);
-    ops.alloc = create;
-    ops.free = destroy;
-    ops.enqueue = refuse_put;
-    ops.dequeue = refuse_get;
-    ops.get_count = refuse_count;
-    ops.populate = populate;
-    if (rte_mempool_register_ops(&ops) >= 0) continue;
-    std::fprintf(stderr,
-                 "uzone: the mempool ops \"%s\" are missing: DPDK has room for %d, and its other "
-                 "drivers have taken it all\n",
-                 name, RTE_MEMPOOL_MAX_OPS_IDX);
-  }
+[[gnu::constructor]] void offer_our_ops() {
+  rte_mempool_ops ops = {};
+  ops.alloc = create;
+  ops.free = destroy;
+  ops.enqueue = refuse_put;
+  ops.dequeue = refuse_get;
+  ops.get_count = refuse_count;
+  ops.populate = populate;
+  offer(ops);
 }
 
 }  // namespace

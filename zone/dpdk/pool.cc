@@ -2,7 +2,6 @@
 
 #include <rte_debug.h>
 #include <rte_lcore.h>
-#include <uzone/zone/access.h>
 #include <uzone/zone/record/recorder.h>
 
 #include <new>
@@ -41,7 +40,8 @@ Pool::Pool(const rte_mempool& mempool, std::string_view policy, bool is_recorded
              .size = std::max<size_t>(mempool.elt_size, 1),
              .policy = policy,
              .adopts = true,
-             .may_leak = true}) {
+             .may_leak = true}),
+      size_(mempool.size) {
   if (!is_recorded) return;
   recorded_as_ = trace::join({.origin = trace::Origin::dpdk,
                               .item_size = mempool.elt_size,
@@ -80,6 +80,12 @@ int Pool::populate(rte_mempool* mempool, unsigned most, void* address, rte_iova_
   return count;
 }
 
+// DPDK's own drivers refuse a get that is larger than the pool without touching the array, so
+// callers pass arrays that are shorter than such a count.
+[[gnu::noinline]] bool Pool::get_after_miss(std::span<void*> out) {
+  return out.size() <= size_ && zone_.alloc_bulk(out);
+}
+
 void Pool::stop_recording() {
   if (recorded_as_) trace::leave(*recorded_as_);
   recorded_as_.reset();
@@ -87,9 +93,8 @@ void Pool::stop_recording() {
 
 bool Pool::get_and_record(rte_mempool* mempool, std::span<void*> out) {
   if (!recorded_as_ || out.empty()) return get(out);
-  void* const* const door = Access::door_of(zone_);
-  if (out.size() == 1 ? uzone_internal_rseq_pop(door, out.data())
-                      : uzone_internal_rseq_pop_bulk(door, out.data(), out.size())) [[likely]] {
+  if (out.size() == 1 ? uzone_internal_rseq_pop(Access::door_of(zone_), out.data()) : hits(out))
+      [[likely]] {
     put_in_dpdks_order(out);
     record(*recorded_as_, trace::kAlloc, out.size(), trace::Timing::loose);
     return true;

@@ -1,7 +1,8 @@
 // One rte_mempool's objects, in a zone that has adopted them.
 #pragma once
 
-#include <rte_mempool.h>
+#include <uzone/zone/access.h>
+#include <uzone/zone/dpdk/mempool.h>
 #include <uzone/zone/zone.h>
 
 #include <algorithm>
@@ -58,8 +59,12 @@ class Pool {
   [[gnu::always_inline]] static void put_in_dpdks_order(std::span<void*> out) {
     if (!out.empty() && out.back() == last_put) std::reverse(out.begin(), out.end());
   }
+  [[gnu::always_inline]] bool hits(std::span<void*> out) {
+    return uzone_internal_rseq_pop_bulk(Access::door_of(zone_), out.data(), out.size());
+  }
+  bool get_after_miss(std::span<void*> out);
   [[gnu::always_inline]] bool get_bulk(std::span<void*> out) {
-    if (!zone_.alloc_bulk(out)) return false;
+    if (!hits(out) && !get_after_miss(out)) return false;
     put_in_dpdks_order(out);
     return true;
   }
@@ -71,6 +76,7 @@ class Pool {
   }
 
   Zone zone_;
+  const size_t size_;
   std::atomic<void*> newcomer_ = nullptr;
   std::optional<uint16_t> recorded_as_;
 };
