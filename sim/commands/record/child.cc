@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 #include <spawn.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -132,23 +133,30 @@ std::optional<std::filesystem::path> find_program(const std::string& word) {
   return std::nullopt;
 }
 
-Exit run_child(Arguments arguments, Arguments variables, int output) {
+Exit run_child(Arguments arguments, Arguments variables, int output,
+               const std::function<pid_t()>& next_to_await) {
   add_inherited(variables);
+  if (next_to_await) prctl(PR_SET_CHILD_SUBREAPER, 1);
   const HeldSignals held;
   const pid_t child = spawn(arguments, variables, output, held.before());
   Exit exit;
   Interrupts interrupts;
   int status = 0;
-  do {
-    const siginfo_t info = held.next();
-    if (info.si_signo == SIGCHLD) continue;
-    exit.was_stopped = true;
-    const int number = info.si_signo == SIGINT ? interrupts.signal_for_next() : info.si_signo;
-    // What is typed at the terminal reaches the child too.
-    const bool has_it = info.si_code == SI_KERNEL && (number == SIGINT || number == SIGQUIT) &&
-                        getpgid(child) == getpgrp();
-    if (!has_it) kill(child, number);
-  } while (waitpid(child, &status, WNOHANG) == 0);
+  for (pid_t awaited = child; awaited != 0;) {
+    if (const siginfo_t info = held.next(); info.si_signo != SIGCHLD) {
+      exit.was_stopped = true;
+      const int number = info.si_signo == SIGINT ? interrupts.signal_for_next() : info.si_signo;
+      // What is typed at the terminal reaches the child too.
+      const bool has_it = info.si_code == SI_KERNEL && (number == SIGINT || number == SIGQUIT) &&
+                          getpgid(awaited) == getpgrp();
+      if (!has_it) kill(awaited, number);
+    }
+    for (int ending = 0, ended = 0; (ended = waitpid(-1, &ending, WNOHANG)) > 0;) {
+      if (ended == child) status = ending;
+      if (ended == awaited) awaited = 0;
+    }
+    if (awaited == 0 && next_to_await && !exit.was_stopped) awaited = next_to_await();
+  }
   if (WIFSIGNALED(status)) {
     exit.signal = WTERMSIG(status);
   } else {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -27,6 +28,11 @@ std::optional<std::filesystem::path> find_program(const std::string& word);
 // `variables` are NAME=VALUE, and replace those inherited. The child's standard output is `output`.
 // Signals that would end zonesim go to the child. Ctrl-C again, a second or more later, sends it
 // SIGTERM, and then SIGKILL. Throws InputError if it cannot be started.
-Exit run_child(Arguments arguments, Arguments variables = {}, int output = STDOUT_FILENO);
+//
+// With `next_to_await`, the processes that the child leaves behind become zonesim's children.
+// Unless the child was stopped, each that this function then names is awaited in the same way,
+// until it returns 0. The Exit is still the first child's.
+Exit run_child(Arguments arguments, Arguments variables = {}, int output = STDOUT_FILENO,
+               const std::function<pid_t()>& next_to_await = {});
 
 }  // namespace zonesim::record
