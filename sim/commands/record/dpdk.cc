@@ -3,10 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <string_view>
 
 #include "sim/base/error.h"
-#include "sim/input/io/byte_window.h"
+#include "sim/commands/record/program_text.h"
 
 namespace zonesim::record {
 namespace {
@@ -22,18 +21,7 @@ constexpr const char* kOps = "uzone_record";
 bool starts_dpdk(const fs::path& program) {
   // Build the name at run time. As a literal it would be in zonesim, which would then look like a
   // DPDK program itself.
-  const std::string symbol = fmt::format("rte_{}_init{}", "eal", '\0');
-  if (access(program.c_str(), R_OK) != 0) return false;
-  ByteWindow window(std::make_unique<FileSource>(File::open(program)), program);
-  const auto text = [&] {
-    return std::string_view(reinterpret_cast<const char*>(window.data()), window.size());
-  };
-  if (!window.fill(symbol.size()) || !text().starts_with("\177ELF")) return false;
-  while (text().find(symbol) == std::string_view::npos) {
-    window.consume(window.size() - (symbol.size() - 1));
-    if (!window.fill(symbol.size())) return false;
-  }
-  return true;
+  return has_string(program, fmt::format("rte_{}_init", "eal"));
 }
 
 // Never in the current folder: the driver is code, and DPDK programs often run as root.
