@@ -161,6 +161,16 @@ class Record(Case):
         self.assertEqual(self.names(), ["a", *report["other_files"], "app"])
         self.assertEqual(self.result("inspect", *report["other_files"], "--json")["calls"], 203)
 
+    def test_a_daemon_is_recorded_to_its_end(self) -> None:
+        for name, script in ("a", "exec ./app daemon"), ("b", "./app daemon &"):
+            report = self.result(f"record -o {name} -- sh -c", script)
+            self.assertEqual((report["input"]["calls"], report["input"]["cut_short"]), (2000, False))
+            self.assertEqual(self.result("inspect", *report["other_files"], "--json")["calls"], 203)
+
+    def test_another_process_that_is_left_behind_is_not_waited_for(self) -> None:
+        self.result("record -o a -- sh -c", "./app; sleep 100 >&- 2>&- & echo $! >pid")
+        os.kill(int((self.folder / "pid").read_text()), signal.SIGKILL)  # it is still there
+
     def test_ctrl_c_keeps_the_file(self) -> None:
         words = [str(ZONESIM), "record", "--json", "-o", "a", "--", "./app", "wait"]
         with subprocess.Popen(words, cwd=self.folder, stdout=subprocess.PIPE) as zonesim:
