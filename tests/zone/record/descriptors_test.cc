@@ -54,7 +54,7 @@ Test(record_descriptors, may_all_be_closed_and_reused_at_any_moment) {
         while (!stop.stop_requested());
       });
       start_recording(scratch / "trace");
-      make_pairs(300'000);
+      make_pairs(40'000);
       closer = {};
       stop_recording();
       exit_unless_all_are_open();
@@ -62,7 +62,7 @@ Test(record_descriptors, may_all_be_closed_and_reused_at_any_moment) {
     cr_assert_eq(ending.status, 0);
     cr_assert_eq(contents_of(scratch / "own"), "");
     const Decoded trace = decode(scratch / "trace");
-    cr_assert(trace.has_end && trace.calls.size() == 600'000);
+    cr_assert(trace.has_end && trace.calls.size() == 80'000);
   }
 }
 

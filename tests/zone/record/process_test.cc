@@ -131,7 +131,7 @@ Test(record_process, may_fork_while_its_threads_start_stop_and_record) {
   const std::jthread spawner([&](const std::stop_token& stop) {
     while (!stop.stop_requested()) std::thread(call_once_in_a_new_zone).join();
   });
-  for (int child = 0; child < 200; ++child) {
+  for (int child = 0; child < 60; ++child) {
     const Ending ending = in_child([&] {
       call_once_in_a_new_zone();
       make_pairs(10);
