@@ -7,7 +7,7 @@
 #include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-#include <uzone/zone/depot/futex.h>
+#include <uzone/percpu/futex.h>
 #include <uzone/zone/record/writer_thread.h>
 
 #include <cerrno>
