@@ -4,7 +4,8 @@
  * Workers allocate and free, by hits, misses and bursts, on any CPU. A drainer stops the fronts,
  * empties them and restarts them, for ever. A front is a count that its user reads and later writes,
  * so two users at once lose an item or make one. A burst may never end, and the drainer must not
- * wait for it: that would be an invalid end state.
+ * wait for it: that would be an invalid end state. It recalls that front instead, and recall.pml
+ * has what follows.
  *
  * NO_RSEQ models the fallback. Each of the other macros takes a safeguard out. */
 #define CPUS 2
@@ -15,14 +16,11 @@
 mtype = { unmarked, checked_out, lent };
 mtype mark[CPUS] = unmarked;
 bit shut;   /* the doors, or without rseq the flag */
-bit gate[CPUS];
-bit fenced; /* the fronts may be seized */
-bit turn;   /* the recovery mutex */
+bit recalled[CPUS];
 byte front[CPUS];
 byte depot = ITEMS;
 byte live;
 byte sequence_on[WORKERS] = NOWHERE; /* the kernel clears this to restart a sequence */
-byte unsettled[CPUS];                /* loans that have not yet finished their end */
 bool drained;
 
 #define RUNNING (sequence_on[_pid] == cpu)
@@ -52,7 +50,7 @@ inline drain(which) {
     if
     :: mark[which] == unmarked -> mark[which] = checked_out; got = true
 #ifndef WAIT_FOR_LOANS
-    :: mark[which] == lent -> got = false
+    :: mark[which] == lent -> recalled[which] = 1
 #endif
 #ifdef NO_WAIT
     :: mark[which] == checked_out -> got = true
@@ -70,7 +68,6 @@ inline drain(which) {
 
 active [WORKERS] proctype worker() {
   byte cpu, seen;
-  bool got;
 again:
   atomic { sequence_on[_pid] = NOWHERE; cpu = 0; seen = 0 }
   if
@@ -112,7 +109,7 @@ again:
     :: RUNNING && seen > 0 -> front[cpu] = seen - 1; live++; goto again
     :: RUNNING && live > 0 -> front[cpu] = seen + 1; live--; goto again
     :: RUNNING -> mark[cpu] = checked_out; sequence_on[_pid] = NOWHERE
-    :: RUNNING -> mark[cpu] = lent; unsettled[cpu]++; sequence_on[_pid] = NOWHERE; goto burst
+    :: RUNNING -> mark[cpu] = lent; sequence_on[_pid] = NOWHERE; goto burst
     :: true -> goto again /* restarted, or a miss */
     fi
   }
@@ -125,7 +122,7 @@ again:
     :: live > 0 -> front[cpu] = seen + 1; live--
     :: depot > 0 -> front[cpu] = seen + 1; depot--
     :: seen > 0 -> front[cpu] = seen - 1; depot++
-    :: true -> mark[cpu] = lent; unsettled[cpu]++; goto burst /* CpuFronts::lend */
+    :: true -> mark[cpu] = lent; goto burst /* CpuFronts::lend */
     fi
   }
   mark[cpu] = unmarked;
@@ -140,24 +137,7 @@ burst:
     fi;
     seen = 0
   }
-#ifdef GATE_FIRST
-  got = gate[cpu];
   mark[cpu] = unmarked;
-#else
-  mark[cpu] = unmarked;
-  got = gate[cpu];
-#endif
-  if
-  :: got ->
-     atomic { !turn -> turn = 1; got = false }
-     if
-     :: fenced -> drain(cpu)
-     :: else
-     fi;
-     turn = 0
-  :: else
-  fi;
-  unsettled[cpu]--;
   goto again;
 
 end_idle:
@@ -169,11 +149,7 @@ active proctype drainer() {
   bool got;
 end:
   do
-  :: atomic { !turn -> turn = 1 }
-     shut = 1;
-#ifndef NO_GATE
-     for (i : 0 .. CPUS - 1) { gate[i] = 1 }
-#endif
+  :: shut = 1;
 #if !defined(NO_RSEQ) && !defined(NO_FENCE)
      /* membarrier reaches one CPU after another. */
      for (i : 0 .. CPUS - 1) {
@@ -183,18 +159,16 @@ end:
        }
      }
 #endif
-     fenced = 1;
      for (i : 0 .. CPUS - 1) { drain(i) }
-     atomic { drained = true; turn = 0; i = 0 }
-     atomic { !turn -> turn = 1; drained = false; fenced = 0; gate[0] = 0; gate[1] = 0 }
-     shut = 0;
-     turn = 0
+     atomic { drained = true; i = 0 }
+     atomic { drained = false; recalled[0] = 0; recalled[1] = 0 }
+     shut = 0
   od
 }
 
-#define STRANDED(cpu) (front[cpu] != 0 && unsettled[cpu] == 0)
+#define STRANDED(cpu) (front[cpu] != 0 && !recalled[cpu])
 
-/* No item is lost or made. Between a drain and the restart, only an open burst has any. */
+/* No item is lost or made. Between a drain and the restart, only a recalled front has any. */
 active proctype monitor() {
 end:
   atomic {
