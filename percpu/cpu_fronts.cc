@@ -58,6 +58,7 @@ CpuFronts::CpuFronts()
     : storage_(make_fronts()),
       all_(storage_.get() + kMarkedBelowZero, cpu_number_limit()),
       fenced_(all_.size()),
+      in_miss_at_fork_(all_.size()),
       uses_rseq_(rseq_usable()) {
   shut_door();  // allocates on first use: better to throw here than in stop()
   connect(own_door_);
@@ -98,6 +99,7 @@ CpuFronts::Lease CpuFronts::check_out(ThreadId holder) {
   // Either the thread that stops the fronts sees our mark, or we see the flag: both sides write,
   // then read.
   if (stopped_.load() != 0) {
+    std::atomic_ref(cpu->hits.holder).store(0, std::memory_order_relaxed);
     std::atomic_ref(cpu->hits.top).store(top, std::memory_order_release);
     return nullptr;
   }
@@ -182,23 +184,40 @@ size_t CpuFronts::sample_size(size_t most_each) const {
 // at every instruction, and the child can recall it.
 void CpuFronts::at_fork(const Fork& fork) {
   using enum Fork::Step;
-  const auto is_in_a_miss = [&](CpuFront& cpu) {
-    return mark_of(cpu) == UZONE_TOP_CHECKED_OUT && !fork.is_own(holder_of(cpu));
-  };
   if (fork.step == pause) stopped_ |= kForFork;
   if (fork.step == settle) {
+    const auto deadline = fork.deadline();
     for (CpuFront& cpu : all_) {
-      for (Backoff backoff; is_in_a_miss(cpu) && fork.has_time();) backoff.wait(holder_of(cpu));
+      bool is_in_miss = false;
+      for (Backoff backoff;; backoff.wait(holder_of(cpu))) {
+        is_in_miss = mark_of(cpu) == UZONE_TOP_CHECKED_OUT && !fork.is_own(holder_of(cpu));
+        if (!is_in_miss || Mutex::Clock::now() >= deadline) break;
+      }
+      in_miss_at_fork_[number_of(cpu)] = is_in_miss;
     }
   }
   if (fork.step == child) {
-    for (CpuFront& cpu : all_) {
-      if (is_in_a_miss(cpu)) cpu = {.front = {.shard = cpu.front.shard}};
-      if (mark_of(cpu) == UZONE_TOP_CHECKED_OUT) cpu.hits.holder = this_thread_id();
-    }
+    for (CpuFront& cpu : all_) repair_in_child(fork, cpu);
   }
   fork.leaf(doors_mutex_);
   if (fork.step == parent || fork.step == child) stopped_ &= ~kForFork;
+}
+
+void CpuFronts::repair_in_child(const Fork& fork, CpuFront& cpu) {
+  const uint64_t mark = mark_of(cpu);
+  if (mark == UZONE_TOP_LENT && is_recalled(cpu.hits)) {
+    // A drain has put these in the depot, or was doing so.
+    cpu.front.other.top = cpu.front.other.bottom;
+    cpu.front.cross_size = 0;
+  }
+  if (mark != UZONE_TOP_CHECKED_OUT) return;
+  if (fork.is_own(holder_of(cpu))) {
+    cpu.hits.holder = this_thread_id();
+  } else if (in_miss_at_fork_[number_of(cpu)] || (stopped_ & kForDrain) != 0) {
+    cpu = {.front = {.shard = cpu.front.shard}};
+  } else {
+    cpu.hits.top &= ~UZONE_TOP_MARKS;  // its holder was about to see the fork, and give it back
+  }
 }
 
 }  // namespace uzone::internal

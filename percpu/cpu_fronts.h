@@ -31,7 +31,10 @@ struct alignas(128) CpuFront {
 class CpuFronts {
  public:
   struct CheckIn {
-    void operator()(CpuFront* cpu) const { cpu->front.write_to(cpu->hits); }
+    void operator()(CpuFront* cpu) const {
+      __atomic_store_n(&cpu->hits.holder, 0, __ATOMIC_RELAXED);
+      cpu->front.write_to(cpu->hits);
+    }
   };
   using Lease = std::unique_ptr<CpuFront, CheckIn>;
 
@@ -89,10 +92,12 @@ class CpuFronts {
   // Requires doors_mutex_.
   void point(void*& door);
   void note_use(const CpuFront& cpu);
+  void repair_in_child(const Fork& fork, CpuFront& cpu);
 
   std::unique_ptr<CpuFront[]> storage_;
   std::span<CpuFront> all_;
   std::vector<bool> fenced_;
+  std::vector<bool> in_miss_at_fork_;
   bool uses_rseq_;
   std::atomic<uint8_t> stopped_ = 0;
   void* own_door_ = nullptr;

@@ -12,6 +12,7 @@
 
 #include <uzone/percpu/mutex.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 
@@ -28,29 +29,31 @@ class Fork {
     tidy,    // in the child, once all locks are free: take back what those threads had cached
   };
 
-  bool has_time() const { return Mutex::Clock::now() < deadline_; }
+  // For a wait that begins now. One thread in a hook must not use up the time of all the others.
+  Mutex::Clock::time_point deadline() const {
+    return std::max(deadline_, Mutex::Clock::now() + kLeastPatience);
+  }
   // Whether `thread` is the one that forks, by its number in the parent.
   bool is_own(ThreadId thread) const { return thread == thread_; }
 
   // True, in the step `child`, if the lock had to be broken.
   bool outer(Mutex& mutex, Step taken_at = Step::settle) const {
-    return pass(mutex, taken_at, deadline_);
+    return pass(mutex, taken_at, true);
   }
   bool has_taken(const Mutex& mutex) const {
     const uint32_t word = mutex.word_.load(std::memory_order_relaxed);
     return (word & ~Mutex::kAwaited) == (thread_ | Mutex::kForFork);
   }
   // `taken_at` is for a leaf that guards a list which at_fork() walks.
-  void leaf(Mutex& mutex, Step taken_at = Step::freeze) const {
-    pass(mutex, taken_at, Mutex::Clock::time_point::max());
-  }
+  void leaf(Mutex& mutex, Step taken_at = Step::freeze) const { pass(mutex, taken_at, false); }
 
   Step step = Step::pause;
 
  private:
   static constexpr std::chrono::milliseconds kPatience{200};
+  static constexpr std::chrono::milliseconds kLeastPatience{5};
 
-  bool pass(Mutex& mutex, Step taken_at, Mutex::Clock::time_point deadline) const;
+  bool pass(Mutex& mutex, Step taken_at, bool is_outer) const;
 
   ThreadId thread_ = this_thread_id();
   Mutex::Clock::time_point deadline_ = Mutex::Clock::now() + kPatience;

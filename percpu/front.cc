@@ -58,6 +58,8 @@ void Front::end_recall(uzone_internal_hits& hits) {
   const size_t count = (stacked > 0 ? stacked / sizeof(void*) : 0) +
                        (slot > UZONE_SLOT_CLOSED && seen.gate != UZONE_GATE_SLOT_TAKEN ? 1 : 0) +
                        (rest.other.top - rest.other.bottom) + rest.cross_size;
+  // What the caller reads next is no older than this.
+  (void)__atomic_load_n(&hits.bottom, __ATOMIC_ACQUIRE);
   return count < most ? count : most;
 }
 

@@ -82,15 +82,17 @@ void Keg::fault_in(size_t domain) {
   }
 }
 
-// The rounds of other threads end where they stand.
+// The fork does not wait for the rounds of other threads, which end where they stand. An import is
+// waited for by its zone.
 void Keg::at_fork(const Fork& fork) {
-  if (fork.step == Fork::Step::child && fork.outer(round_mutex_)) {
+  const bool is_child = fork.step == Fork::Step::child;
+  if (is_child && fork.outer(round_mutex_)) {
     for (Domain& domain : domains_) {
       if (Slab* slab = domain.withheld.front()) set_withheld(*slab, false);
     }
     is_in_transit_ = false;
   }
-  fork.outer(user_mutex_);
+  if (is_child) fork.outer(user_mutex_);
   fork.leaf(mutex_);
 }
 

@@ -81,6 +81,7 @@ class alignas(64) OwnedCache {
   void set_shard(size_t shard) { front_.shard = shard; }
   size_t cached() const { return front_.size() + front_.cross_size; }
   const Front& front() const { return front_; }
+  Front& front() { return front_; }
 
  protected:
   explicit OwnedCache(Backend& backend)

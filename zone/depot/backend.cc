@@ -47,7 +47,8 @@ bool Backend::alloc_uncached(std::span<void*> out, bool use_reserve, size_t shar
     return true;
   }
   // If the caches were empty all along, the refusal stands. This is what makes failing cheap.
-  if (drained != 0 && drained == drained_.load()) return false;
+  if (drained != 0 && (has_held_.load() ? is_exhausted() : drained == drained_.load()))
+    return false;
   return recover_and_alloc(request);
 }
 
@@ -70,7 +71,8 @@ void Backend::stop_caches() {
 }
 
 void Backend::be_short() {
-  if (drained_.load() != 0) return;
+  if (empty_since() != 0) return;
+  drained_.store(0);
   const size_t before = depot_.counts().in_depot;
   if (!is_short() || std::exchange(is_drain_cut_short_, false)) {
     short_.store(true);
@@ -80,9 +82,9 @@ void Backend::be_short() {
     stop_and_drain();
     ++recoveries_;
   }
-  const bool is_drained = drain_held();
+  has_held_.store(!drain_held());
   recovered_ += std::max(before, depot_.counts().in_depot) - before;
-  if (is_drained) drained_.store(recoveries_);
+  drained_.store(++drains_);
 }
 
 bool Backend::alloc_waiting(const Wait& wait) {
@@ -114,7 +116,7 @@ bool Backend::alloc_waiting(const Wait& wait) {
     if (polls_source) until = std::min(until, waited + kImportRetry);
     // Nothing wakes it either when a last free arrives in a recalled cache. That is ever less
     // likely, so it looks ever less often.
-    if (is_short() && drained_.load() == 0)
+    if (is_short() && has_held_.load())
       until = std::min(until, waited + std::clamp(waited, kFirstLook, kLastLook));
     depot_.review_sleepers();
     if (wait.before_sleep) {

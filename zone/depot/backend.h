@@ -35,6 +35,8 @@ class Drainable {
   // Call this next, and as often as you like: it empties the caches that threads do hold. False if
   // an item may yet turn up in one of them.
   virtual bool drain_held() { return true; }
+  // How many have turned up. Any thread may ask, at any time.
+  virtual size_t sample_held() const { return 0; }
   virtual void restart() = 0;
 
  protected:
@@ -76,10 +78,10 @@ class Backend {
   // Whoever sees that a shortage has ended must also see that the zone is tight.
   bool is_short() const { return short_.load(std::memory_order_acquire); }
   bool is_tight() const { return tight_.load(std::memory_order_relaxed); }
-  // Whether an ordinary call is sure to fail, for a caller whose own cache is empty. It takes no
-  // lock.
+  // Whether an ordinary call is sure to fail, for a caller whose own cache is empty. It takes none
+  // of the backend's locks.
   bool is_exhausted() const {
-    const uint64_t drained = drained_.load();
+    const uint64_t drained = empty_since();
     return drained != 0 && depot_.is_exhausted() && drained == drained_.load();
   }
 
@@ -136,6 +138,11 @@ class Backend {
   bool global_slot_full() const { return global_.slot.full(); }
 
  private:
+  // The number of the last drain, if the caches are stopped and still empty; else 0.
+  uint64_t empty_since() const {
+    const uint64_t drained = drained_.load();
+    return drained != 0 && (!has_held_.load() || caches_->sample_held() == 0) ? drained : 0;
+  }
   size_t sharers() const;
   void count_sharer(Front& front);
   void resume_if_due();
@@ -153,14 +160,15 @@ class Backend {
   Drainable* const caches_;
   std::atomic<bool> short_ = false;
   std::atomic<bool> tight_ = false;
-  // While the caches are stopped and sure to be empty, the number of the recovery that drained
-  // them; else 0.
+  // While the caches are stopped and no drain is under way, the number of the last one; else 0.
   std::atomic<uint64_t> drained_ = 0;
+  std::atomic<bool> has_held_ = false;  // an item may yet turn up in a cache that a thread holds
   std::atomic<uint64_t> recoveries_ = 0;
   std::atomic<uint64_t> recovered_ = 0;
   std::atomic<size_t> open_at_recovery_ = 0;
 
   alignas(64) Mutex recovery_mutex_;
+  uint64_t drains_ = 0;
   bool is_drain_cut_short_ = false;  // by a fork
   std::atomic<size_t> open_caches_ = 0;
   std::atomic<size_t> served_while_short_ = 0;

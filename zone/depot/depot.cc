@@ -95,8 +95,7 @@ size_t Depot::age_working_set() {
   working_set_ = std::max(minus(peak, outstanding()), working_set_ / 2);
   earlier_peak_ = std::max(earlier_peak_, peak);
   shards_.restart_peak();
-  const size_t preallocated = preallocated_.load(std::memory_order_relaxed);
-  return std::max(working_set_, minus(preallocated, outstanding() + reserve_));
+  return std::max(working_set_, preallocated_to_keep());
 }
 
 void Depot::set_limit(size_t limit) {

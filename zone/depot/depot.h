@@ -87,6 +87,10 @@ class Depot {
   // present value, and at least what was preallocated. Each call halves the weight of earlier
   // peaks.
   size_t age_working_set();
+  size_t preallocated_to_keep() const {
+    return minus(preallocated_.load(std::memory_order_relaxed),
+                 minus(imported(), guess_size()) + reserve_);
+  }
 
   void set_limit(size_t limit);
   // Whether `count` items could ever be out at once.

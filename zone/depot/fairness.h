@@ -4,9 +4,10 @@
 // claim that never ends, a thread that needs one more item before it frees its own would wait for
 // ever, and so would the bulk. So the sleeper claims once others have had as many items as it
 // wants. It keeps the claim while its items go on gathering. If they stop, it lets others pass for
-// a while, and is twice as patient the next time.
+// a while, and is more patient the next time.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -28,8 +29,9 @@ class Fairness {
     if (claims_ && gathered <= gathered_) {
       claims_ = false;
       moved_ = moved;
-      next_review_ = now + kYieldsPerPatience * patience_;
-      patience_ *= 2;
+      next_review_ = now + yield_;
+      patience_ = std::min(2 * patience_, kMostPatience);
+      yield_ = std::min(2 * yield_, kLongestYield);
       return;
     }
     claims_ = claims_ || moved - moved_ >= 2 * wanted_;
@@ -39,14 +41,17 @@ class Fairness {
 
  private:
   static constexpr Time kWatchPeriod = std::chrono::milliseconds(20);
-  // A bulk that cannot be served keeps others out for at most about a fifth of the time.
-  static constexpr int kYieldsPerPatience = 4;
+  // A bulk that cannot be served refuses other calls for this long, ever more seldom. The price is
+  // that it can starve where items are freed further apart than this, and taken again at once.
+  static constexpr Time kMostPatience = std::chrono::milliseconds(800);
+  static constexpr Time kLongestYield = std::chrono::minutes(1);
 
   const size_t wanted_;
   uint64_t moved_;
   size_t gathered_ = 0;
   bool claims_ = false;
   Time patience_ = std::chrono::milliseconds(50);
+  Time yield_ = 4 * patience_;
   Time next_review_ = {};
 };
 

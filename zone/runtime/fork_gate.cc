@@ -28,7 +28,9 @@ ForkGate::~ForkGate() {
 
 void ForkGate::close(const Fork& fork) {
   ++forks;
-  for (Backoff backoff; inside.load() != inside_here && fork.has_time();) backoff.wait();
+  const auto deadline = fork.deadline();
+  for (Backoff backoff; inside.load() != inside_here && Mutex::Clock::now() < deadline;)
+    backoff.wait();
 }
 
 void ForkGate::reopen_in_parent() { --forks; }

@@ -41,8 +41,8 @@ void take_step(Fork& fork, Fork::Step step) {
 
 void before_fork() {
   const bool has_zones = registry::has_zones();
-  if (has_zones) rcu_readers.before_fork();
   handlers().forking.lock();
+  if (has_zones) rcu_readers.before_fork();
   Fork& fork = handlers().fork.emplace();
   ForkGate::close(fork);
   take_step(fork, Fork::Step::pause);
@@ -56,8 +56,8 @@ void in_parent() {
   const int error = errno;  // the fork may have failed
   take_step(*handlers().fork, Fork::Step::parent);
   ForkGate::reopen_in_parent();
-  handlers().forking.unlock();
   rcu_readers.in_parent();
+  handlers().forking.unlock();
   errno = error;
 }
 
@@ -73,7 +73,7 @@ void in_child() {
 
 }  // namespace
 
-// The recorder's come first, so that a fork takes its locks last: a zone's calls may need them.
+// The recorder's come first, so that the child's recorder is ready before its zones are.
 void register_fork_handlers() {
   handlers();
   trace::register_fork_handlers();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <utility>
 
 namespace uzone::internal {
 namespace {
@@ -14,7 +15,7 @@ struct Postponed {
   size_t times = 0;
 };
 
-thread_local size_t stretches = 0;
+thread_local LockedHooks* innermost = nullptr;
 // One entry for each zone that hits its limit during one stretch. If the list is full, the hook is
 // called at once.
 thread_local std::array<Postponed, 16> postponed;
@@ -30,16 +31,28 @@ void call_postponed() {
 
 }  // namespace
 
-LockedHooks::LockedHooks(bool needed) : needed_(needed), guard_(needed) {
-  if (needed_) ++stretches;
+LockedHooks::LockedHooks(bool needed, std::atomic<int>& stalls)
+    : needed_(needed), stalls_(stalls), guard_(needed) {
+  if (needed_) outer_ = std::exchange(innermost, this);
 }
 
 LockedHooks::~LockedHooks() {
-  if (needed_ && --stretches == 0) call_postponed();
+  if (!needed_) return;
+  innermost = outer_;
+  if (outer_ == nullptr) call_postponed();
+}
+
+LockedHooks::Stall::Stall(bool has_own) : first_(has_own ? innermost->outer_ : innermost) {
+  count(1);
+}
+
+void LockedHooks::Stall::count(int change) {
+  for (LockedHooks* stretch = first_; stretch != nullptr; stretch = stretch->outer_)
+    stretch->stalls_ += change;
 }
 
 void LockedHooks::call_unlocked(const void* zone, void (*hook)(void*), void* context) {
-  if (stretches != 0) {
+  if (innermost != nullptr) {
     for (Postponed& call : postponed) {
       if (call.times != 0 && call.zone != zone) continue;
       call = {.zone = zone, .hook = hook, .context = context, .times = call.times + 1};
@@ -50,11 +63,11 @@ void LockedHooks::call_unlocked(const void* zone, void (*hook)(void*), void* con
   hook(context);
 }
 
-size_t LockedHooks::depth() { return stretches; }
-
 void LockedHooks::pause() {
-  if (--stretches == 0) call_postponed();
-  ++stretches;
+  if (innermost->outer_ != nullptr) return;
+  LockedHooks* const own = std::exchange(innermost, nullptr);
+  call_postponed();
+  innermost = own;
 }
 
 void LockedHooks::forget(const void* zone) {

@@ -16,7 +16,7 @@ namespace uzone::internal {
 // One fork's state. The thread that forks makes all three calls.
 class RcuReaders {
  public:
-  // It calls dlsym and liburcu, so hold no lock.
+  // It calls dlsym and liburcu, so hold no zone's lock.
   void before_fork();
   void in_parent();
   // It must come before liburcu's own handler, which starts a thread.

@@ -141,12 +141,13 @@ void switch_recording(const std::function<void()>& change) {
   visit_oldest_first([](ZoneState& zone) { zone.follow_recording(true); });
 }
 
-// Newest first, because a zone's fini frees into zones that were made before it.
+// Newest first, because a zone's fini frees into zones that were made before it. A stalled zone is
+// passed over, since the items that it waits for may be in one of those.
 void reclaim_all(Reclaim how) noexcept {
   std::unique_lock lock(zones().mutex);
   std::list<Entry>& all = zones().oldest_first;
   for (auto entry = all.end(); entry != all.begin();) {
-    if ((--entry)->leaving) continue;
+    if ((--entry)->leaving || entry->zone->is_stalled()) continue;
     const Visit visit(*entry, lock);
     entry->zone->reclaim(how);
   }

@@ -117,6 +117,7 @@ bool ZoneState::drain_held() {
 void ZoneState::at_fork(const Fork& fork) {
   if (fork.step == Fork::Step::child) {
     runs_on_limit_aside_.store(false);
+    stalls_.store(0);
     bursts_.store(0);  // most are of threads that are gone
   }
   fork.leaf(tap_mutex_);
@@ -152,7 +153,10 @@ bool ZoneState::take_harder(std::span<void*> out, const AllocOptions& call, size
       const size_t limit = limit_.load();
       return limit == 0 || wait.out.size() + (wait.use_reserve ? 0 : options_.reserve) <= limit;
     };
-    const auto hooks = [&](bool is_due) { has_run_on_limit |= before_sleep(out.size(), is_due); };
+    const LockedHooks::Stall stall(has_locked_hooks_);
+    const auto hooks = [&](bool is_due) {
+      has_run_on_limit |= before_sleep(out.size(), is_due, stall.holds_locks());
+    };
     if (options_.on_limit != nullptr || has_locked_hooks_) wait.before_sleep = std::ref(hooks);
     if (backend_.alloc_waiting(wait)) return true;
   }
@@ -163,9 +167,8 @@ bool ZoneState::take_harder(std::span<void*> out, const AllocOptions& call, size
   return false;
 }
 
-bool ZoneState::before_sleep(size_t items, bool is_due) {
+bool ZoneState::before_sleep(size_t items, bool is_due, bool holds_outer_locks) {
   const bool runs = is_due && options_.on_limit != nullptr && at_limit(items);
-  const bool holds_outer_locks = LockedHooks::depth() > (has_locked_hooks_ ? 1 : 0);
   if (runs && !holds_outer_locks) {
     LockedHooks::call_unlocked(this, options_.on_limit, options_.context);
   } else if (runs && !runs_on_limit_aside_.exchange(true)) {
@@ -186,7 +189,7 @@ bool ZoneState::fail(size_t items, size_t imported) {
   if (items == 1 || imported == SIZE_MAX || !gives_items_back()) return false;
   Depot& depot = backend_.depot();
   const size_t now = depot.imported();
-  if (now > imported) depot.shrink(0, now - imported);
+  if (now > imported) depot.shrink(depot.preallocated_to_keep(), now - imported);
   if (keg_ != nullptr && (now > imported || depot.import_failed())) keg_->trim();
   return false;
 }
@@ -217,7 +220,7 @@ bool ZoneState::try_free(void* item) {
 }
 
 bool ZoneState::prealloc(size_t items) {
-  const LockedHooks stretch(has_locked_hooks_);
+  const LockedHooks stretch(has_locked_hooks_, stalls_);
   return preallocate(backend_.depot(), keg_.get(), items);
 }
 
@@ -257,7 +260,7 @@ void ZoneState::set_limit(size_t limit) {
 }
 
 void ZoneState::reclaim(Reclaim how) {
-  const LockedHooks stretch(has_locked_hooks_);
+  const LockedHooks stretch(has_locked_hooks_, stalls_);
   if (how == Reclaim::drain_cpus) backend_.drain_caches();
   if (!gives_items_back()) return;
   Depot& depot = backend_.depot();
@@ -268,9 +271,8 @@ void ZoneState::reclaim(Reclaim how) {
 }
 
 size_t ZoneState::sample_stranded(size_t outstanding) const {
-  const size_t stranded = cpus_.sample_size() + private_caches_.sample_size();
   // The caches were read at different moments, so the sum can be too high.
-  return std::min(stranded, outstanding);
+  return std::min(sample_held(), outstanding);
 }
 
 size_t ZoneState::free_count() const {

@@ -57,6 +57,8 @@ class ZoneState final : public Lender, private Drainable {
   bool adopt(std::span<void* const> items);
   void set_limit(size_t limit);
   void reclaim(Reclaim how);
+  // Whether one of its hooks is waiting for another zone's items, and so may hold its locks.
+  bool is_stalled() const { return stalls_.load() > 0; }
   ZoneStats stats() const;
   size_t free_count() const;
 
@@ -78,6 +80,9 @@ class ZoneState final : public Lender, private Drainable {
  private:
   void stop_and_drain() override;
   bool drain_held() override;
+  size_t sample_held() const override {
+    return cpus_.sample_size() + private_caches_.sample_size();
+  }
   void restart() override { cpus_.restart(); }
 
   // Validates the options and returns the zone's own copy. Also sets homes_ and policy_.
@@ -103,7 +108,7 @@ class ZoneState final : public Lender, private Drainable {
   [[gnu::noinline]] bool take_harder(std::span<void*> out, const AllocOptions& call,
                                      size_t imported);
   // Runs the hooks that may free items, and returns whether it ran on_limit.
-  bool before_sleep(size_t items, bool is_due);
+  bool before_sleep(size_t items, bool is_due, bool holds_outer_locks);
   template <class Cache>
   bool may_keep(Cache& cache, std::span<void* const> items) const {
     return !policy_.sorts || backend_.depot().are_at_home(items, cache.shard());
@@ -138,6 +143,7 @@ class ZoneState final : public Lender, private Drainable {
   Mutex limit_mutex_;
   // The user's. A zone that adopts has a lower one until it has that many items.
   std::atomic<size_t> limit_;
+  std::atomic<int> stalls_ = 0;
   std::atomic<bool> runs_on_limit_aside_ = false;
   std::atomic<int> bursts_ = 0;  // that are open on the CPUs, in the checked build
 };
@@ -169,11 +175,11 @@ bool ZoneState::alloc_with_hooks(Cache& cache, std::span<void*> out, const Alloc
   const size_t imported = backend_.depot().imported();
   if (checks() != nullptr && checks()->next_call_fails()) return fail(out.size(), SIZE_MAX);
   {
-    const LockedHooks stretch(has_locked_hooks_);
+    const LockedHooks stretch(has_locked_hooks_, stalls_);
     if (!take(cache, out, call, imported)) return false;
   }
   if ((!hooks_.on_every_call() && !call.zero) || hooks_.hand_out(out, call)) return true;
-  const LockedHooks stretch(has_locked_hooks_);
+  const LockedHooks stretch(has_locked_hooks_, stalls_);
   cache.free(out);
   return fail(out.size(), imported);
 }
@@ -209,7 +215,7 @@ void ZoneState::free_recorded(Cache& cache, std::span<void* const> items, void* 
 template <class Cache>
 void ZoneState::free_with_hooks(Cache& cache, std::span<void* const> items, void* arg) {
   if (hooks_.on_every_call()) hooks_.take_back(items, arg);
-  const LockedHooks stretch(has_locked_hooks_);
+  const LockedHooks stretch(has_locked_hooks_, stalls_);
   cache.free(items);
 }
 

@@ -12,9 +12,6 @@ using uzone::internal::Bucket;
 using uzone::internal::Front;
 using Stacks = std::array<uzone::internal::Stack, 3>;
 
-// The cache is this thread's, and between calls.
-Front& front_of(uzone::internal::OwnedCache& cache) { return const_cast<Front&>(cache.front()); }
-
 void set_stacks(Front& front, const Stacks& stacks) {
   front.stack = stacks[0];
   front.other = stacks[1];
@@ -38,7 +35,7 @@ void VirtualCache::flush() {
 void VirtualCache::pack_buckets() {
   constexpr size_t kLeastWork = 256;
   constexpr size_t kMostRuns = 128;  // which take as much memory as the usual half-filled bucket
-  Front& front = front_of(*cache_);
+  Front& front = cache_->front();
   if (front.stack.bottom == nullptr) return;
   work_left_ -= std::min<size_t>(work_left_, std::max(cache_->cached(), kLeastWork));
   const Stacks stacks = {
@@ -77,7 +74,7 @@ void VirtualCache::unpack_buckets() {
     for (; stack.size() < stacks_[i].size; ++run)
       stack.top = std::fill_n(stack.top, run->count, run->item);
   }
-  set_stacks(front_of(*cache_), stacks);
+  set_stacks(cache_->front(), stacks);
   stacks_ = {};
 }
 

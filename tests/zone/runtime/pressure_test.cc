@@ -91,6 +91,17 @@ Test(pressure, failures_do_not_drain_again) {
   give(zone, items);
 }
 
+Test(pressure, failures_beside_an_idle_cache_make_no_trips) {
+  Zone zone({.size = 64, .limit = 1000});
+  Cache idle(zone);
+  available(idle, 10);
+  Items items = take(zone);
+  const uint64_t before = zone.stats().trips;
+  for (int i = 0; i < 1000; ++i) cr_assert_null(zone.alloc());
+  cr_assert_eq(zone.stats().trips, before);
+  give(zone, items);
+}
+
 Test(pressure, a_zone_that_keeps_running_out_drains_once_in_many_calls) {
   for (const size_t limit : {1, 2, 4, 10}) {
     Zone zone({.size = 64, .limit = limit});

@@ -296,4 +296,24 @@ Test(waiting, on_limit_runs_for_a_wait_inside_the_init_of_another_zone) {
   give(clusters, hoard.items);
 }
 
+// The only cluster is attached to a free item of a zone that is older than the one that waits.
+Test(waiting, reclaim_all_gets_past_a_zone_whose_init_waits) {
+  Zone clusters(
+      {.size = 64, .limit = 1, .on_limit = [](void*) { reclaim_all(Reclaim::drain_cpus); }});
+  const ZoneOptions with_cluster = {
+      .size = 64,
+      .limit = 1,
+      .context = &clusters,
+      .init =
+          [](void* item, void* from) {
+            *static_cast<void**>(item) = static_cast<Zone*>(from)->alloc({.wait = kForever});
+            return true;
+          },
+      .fini = [](void* item,
+                 void* from) { static_cast<Zone*>(from)->free(*static_cast<void**>(item)); }};
+  Zone older(with_cluster), newer(with_cluster);
+  cr_assert(available(older, 1) == 1 && available(newer, 1) == 1);
+  cr_assert_eq(older.stats().free, 0);
+}
+
 }  // namespace
