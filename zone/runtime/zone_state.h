@@ -181,6 +181,8 @@ bool ZoneState::alloc_with_hooks(Cache& cache, std::span<void*> out, const Alloc
   if ((!hooks_.on_every_call() && !call.zero) || hooks_.hand_out(out, call)) return true;
   const LockedHooks stretch(has_locked_hooks_, stalls_);
   cache.free(out);
+  // A cache would keep the last of the new items, and so their slab.
+  if (out.size() > 1 && backend_.depot().imported() > imported) cache.flush();
   return fail(out.size(), imported);
 }
 
