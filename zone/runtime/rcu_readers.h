@@ -19,7 +19,8 @@ class RcuReaders {
   // It calls dlsym and liburcu, so hold no zone's lock.
   void before_fork();
   void in_parent();
-  // It must come before liburcu's own handler, which starts a thread.
+  // It must come before liburcu's own handler, which starts a thread. It does, unless the program
+  // installed that before it loaded this library.
   void in_child();
 
  private:
