@@ -1,4 +1,4 @@
-load("//tools:rules.bzl", "uzone_library")
+load("//tools:rules.bzl", "uzone_library", "uzone_test")
 load(":both_paths.bzl", "test_both_paths")
 
 package(default_testonly = True)
@@ -26,4 +26,9 @@ test_both_paths(
         "front_test.cc",
     ],
     deps = ["//percpu"],
+)
+
+uzone_test(
+    name = "mutex_test",
+    deps = ["//percpu:locks"],
 )
