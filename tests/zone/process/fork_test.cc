@@ -181,6 +181,7 @@ Test(forks, beside_reclaim_and_statistics) {
 }
 
 Test(forks, beside_recoveries) {
+  skip_under_asan_for_its_locks();
   static Zone zone(kSmallCaches);
   // One item stays live, so this is always refused.
   const auto ask_for_all = [] {

@@ -45,7 +45,11 @@ void assert_holder_finishes_for_waiter(const std::function<void()>& hold,
   std::atomic<bool> is_served = false;
   bool resumed_first = false, served_while_hogging = false;
   {
-    const std::jthread holder = start_at(kLow, cpus().back(), hold);
+    const std::jthread holder = start_at(kLow, cpus().back(), [&] {
+      hold();
+      // An exit takes the kernel's lock on the address space, whose waiters lend no priority.
+      await([&] { return is_served.load(); });
+    });
     const std::jthread waiter = start_at(kHigh, cpus().front(), [&] {
       await([] { return is_hogging.load(); });
       wait();
@@ -65,8 +69,9 @@ void assert_holder_finishes_for_waiter(const std::function<void()>& hold,
   cr_assert(served_while_hogging, "the waiter was served only once the hog had given up");
 }
 
-constexpr ZoneOptions kLosesCpuInMiss = {.size = 64,
-                                         .init = [](void*, void*) { return lose_cpu(), true; }};
+// With never_free, the waiter's reclaim ends after the drain, and unmaps nothing.
+constexpr ZoneOptions kLosesCpuInMiss = {
+    .size = 64, .never_free = true, .init = [](void*, void*) { return lose_cpu(), true; }};
 
 }  // namespace
 
@@ -99,14 +104,14 @@ Test(priority, is_lent_to_the_holder_of_a_front) {
 
 Test(priority, is_lent_to_a_miss_on_a_cpu) {
   Zone zone(kLosesCpuInMiss);
-  assert_holder_finishes_for_waiter([&] { available(zone, 1); },
+  assert_holder_finishes_for_waiter([&] { zone.alloc(); },
                                     [&] { zone.reclaim(Reclaim::drain_cpus); });
 }
 
 Test(priority, is_lent_to_the_miss_of_a_cache) {
   Zone zone(kLosesCpuInMiss);
   Cache cache(zone);
-  assert_holder_finishes_for_waiter([&] { available(cache, 1); },
+  assert_holder_finishes_for_waiter([&] { cache.alloc(); },
                                     [&] { zone.reclaim(Reclaim::drain_cpus); });
 }
 
@@ -116,8 +121,7 @@ Test(priority, is_lent_by_an_allocation_that_needs_the_holders_items) {
   Zone zone(options);
   Cache cache(zone);
   size_t served = 0;
-  assert_holder_finishes_for_waiter([&] { available(cache, 1); },
-                                    [&] { served = available(zone, 15); });
+  assert_holder_finishes_for_waiter([&] { cache.alloc(); }, [&] { served = available(zone, 15); });
   cr_assert_eq(served, 15);
 }
 
