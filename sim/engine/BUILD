@@ -10,11 +10,26 @@ uzone_library(
     deps = ["//sim/input:stream"],
 )
 
+# The simulator's caches, on the library's backend.
+uzone_library(
+    name = "cache",
+    srcs = glob(["cache/*.cc"]),
+    hdrs = glob(["cache/*.h"]),
+    deps = [
+        "//percpu:locks",
+        "//slab",
+        "//zone/cache",
+    ],
+)
+
 uzone_library(
     name = "limits",
     srcs = glob(["limits/*.cc"]),
     hdrs = glob(["limits/*.h"]),
-    deps = ["//sim/scenario"],
+    deps = [
+        ":cache",
+        "//sim/scenario",
+    ],
 )
 
 # A vector load of two links stalls on the scalar store that last changed one of them.
@@ -48,6 +63,7 @@ uzone_library(
     srcs = glob(["timed/*.cc"]),
     hdrs = glob(["timed/*.h"]),
     deps = [
+        ":cache",
         ":trace",
         "//percpu:locks",
         "//sim/scenario",

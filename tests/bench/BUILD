@@ -74,5 +74,5 @@ uzone_binary(
 uzone_binary(
     name = "shared_lines",
     srcs = ["shared_lines/main.cc"],
-    deps = ["//zone/cache"],
+    deps = ["//sim/engine:cache"],
 )

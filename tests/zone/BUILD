@@ -21,6 +21,7 @@ uzone_test(
     ],
     deps = [
         ":calls",
+        "//sim/engine:cache",
         "//sim/scenario",
         "//slab",
         "//zone/cache",

@@ -3,7 +3,7 @@
 //   NAME[:KEY=VALUE[@ZONE],...][/ZONE=NAME[:KEY=VALUE,...]]...
 #pragma once
 
-#include <uzone/zone/cache/policy_cache.h>
+#include <uzone/zone/cache/policy_info.h>
 
 #include <cstdint>
 #include <string>

@@ -12,9 +12,9 @@ CpuCaches::CpuCaches(Backend* backend, const PolicyInfo& policy, const Topology&
   for (CpuFront& cpu : fronts_.all()) cpu.front.shard = topology.group_of(fronts_.number_of(cpu));
 }
 
-AnyPolicy* CpuCaches::policy_of(const CpuFronts::Lease& cpu) {
+Policy* CpuCaches::policy_of(const CpuFronts::Lease& cpu) {
   if (!cpu) return nullptr;
-  std::unique_ptr<AnyPolicy>& own = policies_[fronts_.number_of(*cpu)];
+  std::unique_ptr<Policy>& own = policies_[fronts_.number_of(*cpu)];
   try {
     if (own == nullptr) own = policy_.make_policy();
     return own.get();
@@ -26,8 +26,8 @@ AnyPolicy* CpuCaches::policy_of(const CpuFronts::Lease& cpu) {
 bool CpuCaches::alloc(std::span<void*> out) {
   if (backend_->is_exhausted()) return false;
   CpuFronts::Lease cpu = fronts_.check_out();
-  AnyPolicy* const policy = policy_of(cpu);
-  if (policy != nullptr && policy->alloc(*backend_, cpu->front, out)) return true;
+  Policy* const policy = policy_of(cpu);
+  if (policy != nullptr && Miss(*backend_, cpu->front).alloc(*policy, out)) return true;
   cpu.reset();
   return policy != nullptr ? backend_->recover_and_alloc({.out = out, .shard = shard()})
                            : backend_->alloc_uncached(out, false, shard());
@@ -35,7 +35,8 @@ bool CpuCaches::alloc(std::span<void*> out) {
 
 void CpuCaches::free(std::span<void* const> items) {
   CpuFronts::Lease cpu = fronts_.check_out();
-  if (AnyPolicy* const policy = policy_of(cpu)) return policy->free(*backend_, cpu->front, items);
+  if (Policy* const policy = policy_of(cpu))
+    return Miss(*backend_, cpu->front).free(*policy, items);
   cpu.reset();
   backend_->free_uncached(items, shard());
 }

@@ -4,7 +4,7 @@
 
 #include <uzone/percpu/cpu_fronts.h>
 #include <uzone/percpu/topology.h>
-#include <uzone/zone/cache/policy_cache.h>
+#include <uzone/zone/cache/policy_info.h>
 #include <uzone/zone/depot/backend.h>
 
 #include <memory>
@@ -64,14 +64,14 @@ class CpuCaches {
   // False if the cache is lent, and has a bucket.
   bool drain(CpuFront& cpu);
   // Null when out of memory.
-  AnyPolicy* policy_of(const CpuFronts::Lease& cpu);
+  Policy* policy_of(const CpuFronts::Lease& cpu);
 
   Backend* const backend_;
   const PolicyInfo& policy_;
   const Topology& topology_;
   CpuFronts fronts_;
   // By CPU; made at its first miss, and used only with that front checked out.
-  std::vector<std::unique_ptr<AnyPolicy>> policies_;
+  std::vector<std::unique_ptr<Policy>> policies_;
   bool is_any_lent_ = false;
 };
 

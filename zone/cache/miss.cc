@@ -27,6 +27,51 @@ void prefetch_room(const Stack& stack) {
 
 }  // namespace
 
+// Bulk hits ignore the slot, so a miss uses it here: otherwise a cache would lose one item of its
+// capacity. While a front is small, a policy that works only at full size is not asked, and each
+// miss leaves the front half full.
+
+bool Miss::alloc(Policy& policy, std::span<void*> out) {
+  if (!front.is_open() && !open()) return fetch(out);
+  call_size_ = out.size();
+  const bool small = may_be_small() && resize_for_alloc();
+  const bool from_slot = front.slot.pop(out.back());
+  const std::span<void*> rest = out.first(out.size() - (from_slot ? 1 : 0));
+  const bool may_hit = small || rest.size() <= geometry().longest_hits.alloc;
+  if (may_hit && front.stack.pop_bulk(rest)) return true;
+  if (small && !geometry().fits_any_capacity ? refill(rest, 0, front.stack.capacity() / 2)
+                                             : policy.alloc(*this, rest)) {
+    return true;
+  }
+  if (from_slot) front.slot.push(out.back());
+  return false;
+}
+
+void Miss::free(Policy& policy, std::span<void* const> items) {
+  if (!front.is_open() && !open()) return bypass(items);
+  if (!geometry().shape.sorts) [[likely]] {
+    return free_at_home(policy, items);
+  }
+  while (!items.empty()) {
+    const auto [is_at_home, length] = backend_.depot().first_run(items, front.shard);
+    is_at_home ? free_at_home(policy, items.first(length)) : free_across(items.first(length));
+    items = items.subspan(length);
+  }
+}
+
+void Miss::free_at_home(Policy& policy, std::span<void* const> items) {
+  call_size_ = items.size();
+  const bool small = may_be_small() && resize_for_free(items.size());
+  if (front.slot.push(items.back())) items = items.first(items.size() - 1);
+  if (small && !geometry().fits_any_capacity) {
+    if (!front.stack.push_bulk(items)) flush(front.stack, items, front.stack.capacity() / 2);
+    return;
+  }
+  Stack& stack = geometry().shape.splits ? front.other : front.stack;
+  const bool may_hit = items.size() <= geometry().longest_hits.free;
+  if (!may_hit || !stack.push_bulk(items)) policy.free(*this, items);
+}
+
 bool Miss::refill(std::span<void*> out, size_t min_spare, size_t spare) {
   Stack& stack = front.stack;
   const size_t held = stack.size();
@@ -38,6 +83,8 @@ bool Miss::refill(std::span<void*> out, size_t min_spare, size_t spare) {
                              .spare = spare,
                              .shard = front.shard})) {
     if (stack.bottom != bucket) prefetch_items(stack);
+    // One spare may lie beyond the stack's limit, where a bucket has room. It belongs in the slot.
+    if (stack.top > stack.limit) front.slot.push(*--stack.top);
     return true;
   }
   stack.top += held;

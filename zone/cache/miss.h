@@ -3,13 +3,9 @@
 // touch meanwhile, and the ways to move items to and from the depot. backend.h explains *short* and
 // *tight* zones.
 //
-// A policy is a class with:
+// A policy derives from Policy, and also has:
 //   static constexpr PolicyTraits kTraits;
 //   static constexpr size_t bucket_items(size_t size);
-//   bool alloc(Miss& miss, std::span<void*> out);          // all or nothing
-//   void free(Miss& miss, std::span<void* const> items);
-// The policy is called only when the stack cannot serve the whole call. Miss deals with the slot,
-// so a policy may ignore it.
 #pragma once
 
 #include <uzone/percpu/front.h>
@@ -20,13 +16,26 @@
 
 namespace uzone::internal {
 
+class Miss;
+
+// One cache's policy and its state. It is called only when the stack cannot serve the whole call.
+// Miss deals with the slot, so a policy may ignore it. The alignment keeps the states of two caches
+// from sharing a cache line.
+class alignas(128) Policy {
+ public:
+  virtual ~Policy() = default;
+  // All or nothing.
+  virtual bool alloc(Miss& miss, std::span<void*> out) = 0;
+  virtual void free(Miss& miss, std::span<void* const> items) = 0;
+};
+
 class Miss {
  public:
   Miss(Backend& backend, Front& front)
       : front(front), size(backend.geometry().size), backend_(backend) {}
 
   // Fills `out` with all that front.stack holds, and the rest from the depot. It also tries to
-  // leave `spare` items on the stack, and fails if it cannot leave `min_spare`. A failure changes
+  // leave `spare` items in the cache, and fails if it cannot leave `min_spare`. A failure changes
   // nothing.
   bool refill(std::span<void*> out, size_t min_spare, size_t spare);
 
@@ -47,16 +56,8 @@ class Miss {
 
   // These serve a call of at least one item. A closed front (one without buckets) is opened first.
   // If there is no memory for buckets, the call goes straight to the depot.
-  template <class Policy>
   bool alloc(Policy& policy, std::span<void*> out);
-  template <class Policy>
   void free(Policy& policy, std::span<void* const> items);
-
-  // The same for a cache of the simulator's, which also deals with a short zone itself.
-  template <class Policy>
-  bool alloc_owned(Policy& policy, std::span<void*> out);
-  template <class Policy>
-  void free_owned(Policy& policy, std::span<void* const> items);
 
   // Sends the front's items and buckets to the depot. Calls then miss until it is opened again.
   void close();
@@ -73,7 +74,6 @@ class Miss {
  private:
   bool open();
 
-  template <class Policy>
   void free_at_home(Policy& policy, std::span<void* const> items);
   // Frees items that belong to another NUMA domain, by way of the cross bucket.
   void free_across(std::span<void* const> items);
@@ -93,75 +93,5 @@ class Miss {
   Backend& backend_;
   size_t call_size_ = 0;
 };
-
-// Bulk hits ignore the slot, so a miss uses it here: otherwise a cache would lose one item of its
-// capacity. While a front is small, a policy that works only at full size is not asked, and each
-// miss leaves the front half full.
-
-template <class Policy>
-bool Miss::alloc(Policy& policy, std::span<void*> out) {
-  if (!front.is_open() && !open()) return fetch(out);
-  call_size_ = out.size();
-  const bool small = may_be_small() && resize_for_alloc();
-  const bool from_slot = front.slot.pop(out.back());
-  const std::span<void*> rest = out.first(out.size() - (from_slot ? 1 : 0));
-  const bool may_hit =
-      small || !CapsHits<Policy> || rest.size() <= backend_.geometry().longest_hits.alloc;
-  if (may_hit && front.stack.pop_bulk(rest)) return true;
-  if (small && !FitsAnyCapacity<Policy> ? refill(rest, 0, front.stack.capacity() / 2)
-                                        : policy.alloc(*this, rest)) {
-    return true;
-  }
-  if (from_slot) front.slot.push(out.back());
-  return false;
-}
-
-template <class Policy>
-void Miss::free(Policy& policy, std::span<void* const> items) {
-  if (!front.is_open() && !open()) return bypass(items);
-  if (!geometry().shape.sorts) [[likely]] {
-    return free_at_home(policy, items);
-  }
-  while (!items.empty()) {
-    const auto [is_at_home, length] = backend_.depot().first_run(items, front.shard);
-    is_at_home ? free_at_home(policy, items.first(length)) : free_across(items.first(length));
-    items = items.subspan(length);
-  }
-}
-
-template <class Policy>
-void Miss::free_at_home(Policy& policy, std::span<void* const> items) {
-  call_size_ = items.size();
-  const bool small = may_be_small() && resize_for_free(items.size());
-  if (front.slot.push(items.back())) items = items.first(items.size() - 1);
-  if (small && !FitsAnyCapacity<Policy>) {
-    if (!front.stack.push_bulk(items)) flush(front.stack, items, front.stack.capacity() / 2);
-    return;
-  }
-  Stack& stack = Policy::kTraits.splits ? front.other : front.stack;
-  const bool may_hit = !CapsHits<Policy> || items.size() <= backend_.geometry().longest_hits.free;
-  if (!may_hit || !stack.push_bulk(items)) policy.free(*this, items);
-}
-
-template <class Policy>
-bool Miss::alloc_owned(Policy& policy, std::span<void*> out) {
-  if (backend_.is_short()) [[unlikely]] {
-    close();
-    return backend_.alloc_uncached(out, false, front.shard);
-  }
-  if (alloc(policy, out)) return true;
-  if (!backend_.recovers()) return false;
-  close();
-  return backend_.recover_and_alloc({.out = out, .shard = front.shard});
-}
-
-template <class Policy>
-void Miss::free_owned(Policy& policy, std::span<void* const> items) {
-  if (backend_.is_short()) [[unlikely]] {
-    close();
-    return backend_.free_uncached(items, front.shard);
-  }
-  free(policy, items);
-}
 
 }  // namespace uzone::internal

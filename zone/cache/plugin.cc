@@ -24,17 +24,17 @@ thread_local const char* at_work = nullptr;
 
 // Runs a plug-in on a miss. If it returns an impossible level or overruns its state, this cache
 // stops calling it, and refills and flushes to half its capacity from then on.
-class PluginPolicy {
+class PluginPolicy final : public Policy {
  public:
   static constexpr PolicyTraits kTraits{.name = "plug-in", .size_counts_slot = true};
   static constexpr size_t bucket_items(size_t size) { return size; }
 
-  bool alloc(Miss& miss, std::span<void*> out) {
+  bool alloc(Miss& miss, std::span<void*> out) override {
     const size_t cached = miss.front.size() + (miss.call_size() - out.size());
-    return refill_to(miss, out, ask(miss, &Plugin::refill, "refill", cached));
+    return miss.refill(out, 0, ask(miss, &Plugin::refill, "refill", cached));
   }
 
-  void free(Miss& miss, std::span<void* const> items) {
+  void free(Miss& miss, std::span<void* const> items) override {
     const size_t cached = miss.front.size() - (miss.call_size() - items.size());
     flush_to(miss, items, ask(miss, &Plugin::flush, "flush", cached));
   }

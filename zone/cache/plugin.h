@@ -1,7 +1,7 @@
 // Policies written against <uzone/policy.h>. One that is added stays until the process ends.
 #pragma once
 
-#include <uzone/zone/cache/policy_cache.h>
+#include <uzone/zone/cache/policy_info.h>
 
 #include <atomic>
 #include <string>

@@ -1,7 +1,7 @@
 // The policies that can be chosen by name.
 #pragma once
 
-#include <uzone/zone/cache/policy_cache.h>
+#include <uzone/zone/cache/policy_info.h>
 
 #include <span>
 #include <string>

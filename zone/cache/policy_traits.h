@@ -26,6 +26,9 @@ struct PolicyTraits {
   bool size_counts_slot = false;  // `size` includes the slot, so the bucket holds one item fewer
   bool splits = false;            // frees hit in Front::other, not Front::stack
   bool has_levels = false;        // it takes the keys `refill` and `flush`
+  // It reads its capacity from the front at each miss, and works at any, even 0. Only such a policy
+  // is called while a shortage of items has shrunk the cache.
+  bool fits_any_capacity = false;
   // Defaults.
   SlotKind slot = SlotKind::none;
   DepotOrder depot = DepotOrder::lifo;
@@ -36,24 +39,20 @@ struct PolicyTraits {
   size_t (*pick_size)(const ZoneFacts& zone) = nullptr;
 };
 
-// A policy that reads its capacity from the front at each miss, and works at any, even 0. Only such
-// a policy is called while a shortage of items has shrunk the cache.
-template <class Policy>
-concept FitsAnyCapacity = Policy::kFitsAnyCapacity;
+template <class Rules>
+concept CapsHits = requires { Rules::longest_hits(0); };
 
-template <class Policy>
-concept CapsHits = requires { Policy::longest_hits(0); };
-
-template <class Policy>
+template <class Rules>
 constexpr CacheGeometry geometry_of(size_t size, SlotKind slot) {
-  constexpr PolicyTraits kTraits = Policy::kTraits;
+  constexpr PolicyTraits kTraits = Rules::kTraits;
   const bool share = kTraits.size_counts_slot && slot != SlotKind::none;
   CacheGeometry geometry = {
       .size = size,
       .buckets = kTraits.buckets,
-      .bucket_items = Policy::bucket_items(size) - (share ? 1 : 0),
-      .shape = {.slot = slot, .splits = kTraits.splits, .caps_hits = CapsHits<Policy>}};
-  if constexpr (CapsHits<Policy>) geometry.longest_hits = Policy::longest_hits(size);
+      .bucket_items = Rules::bucket_items(size) - (share ? 1 : 0),
+      .shape = {.slot = slot, .splits = kTraits.splits, .caps_hits = CapsHits<Rules>},
+      .fits_any_capacity = kTraits.fits_any_capacity};
+  if constexpr (CapsHits<Rules>) geometry.longest_hits = Rules::longest_hits(size);
   return geometry;
 }
 

@@ -8,7 +8,7 @@
 namespace uzone::internal {
 
 PrivateCache::PrivateCache(PrivateCaches& all, uzone_internal_hits& hits,
-                           std::unique_ptr<AnyPolicy> policy)
+                           std::unique_ptr<Policy> policy)
     : all_(all), backend_(*all.backend_), policy_(std::move(policy)), hits_(&hits) {
   all_.add(*this);
 }
@@ -42,7 +42,7 @@ bool PrivateCache::alloc(std::span<void*> out) {
   if (!front_.is_open() && backend_.is_exhausted()) return false;
   bool served = false;
   const bool has_tried = use([&] {
-    served = policy_->alloc(backend_, front_, out);
+    served = Miss(backend_, front_).alloc(*policy_, out);
     if (!served && backend_.recovers()) Miss(backend_, front_).close();
   });
   if (!has_tried) return backend_.alloc_uncached(out, false, shard());
@@ -50,7 +50,8 @@ bool PrivateCache::alloc(std::span<void*> out) {
 }
 
 void PrivateCache::free(std::span<void* const> items) {
-  if (!use([&] { policy_->free(backend_, front_, items); })) backend_.free_uncached(items, shard());
+  if (!use([&] { Miss(backend_, front_).free(*policy_, items); }))
+    backend_.free_uncached(items, shard());
 }
 
 void PrivateCache::flush() {

@@ -7,7 +7,7 @@
 #include <uzone/percpu/front.h>
 #include <uzone/percpu/mutex.h>
 #include <uzone/percpu/topology.h>
-#include <uzone/zone/cache/any_policy.h>
+#include <uzone/zone/cache/miss.h>
 #include <uzone/zone/depot/backend.h>
 
 #include <atomic>
@@ -23,7 +23,7 @@ class PrivateCaches;
 class PrivateCache {
  public:
   // `hits` must be closed.
-  PrivateCache(PrivateCaches& all, uzone_internal_hits& hits, std::unique_ptr<AnyPolicy> policy);
+  PrivateCache(PrivateCaches& all, uzone_internal_hits& hits, std::unique_ptr<Policy> policy);
   ~PrivateCache();
 
   uzone_internal_hits& hits() const { return *hits_.load(std::memory_order_relaxed); }
@@ -58,7 +58,7 @@ class PrivateCache {
   PrivateCaches& all_;
   Backend& backend_;
   const Topology& topology_ = machine_topology();
-  const std::unique_ptr<AnyPolicy> policy_;
+  const std::unique_ptr<Policy> policy_;
   Mutex mutex_;
   std::atomic<uzone_internal_hits*> hits_;
   Front front_;

@@ -31,11 +31,7 @@ Backend::Backend(const BackendOptions& options, ItemSource& source, Drainable* c
              options.recover, options.shards),
       geometry_(options.geometry),
       recover_(options.recover),
-      caches_(caches) {
-  if (geometry_.shape.slot == SlotKind::global) global_.slot.open();
-}
-
-Backend::~Backend() { close_global_slot(); }
+      caches_(caches) {}
 
 bool Backend::alloc_uncached(std::span<void*> out, bool use_reserve, size_t shard) {
   const TakeRequest request = {.out = out, .use_reserve = use_reserve, .shard = shard};
@@ -79,10 +75,10 @@ void Backend::be_short() {
     open_at_recovery_.store(open_caches_.load(std::memory_order_relaxed),
                             std::memory_order_relaxed);
     served_while_short_.store(0, std::memory_order_relaxed);
-    stop_and_drain();
+    caches_->stop_and_drain();
     ++recoveries_;
   }
-  has_held_.store(!drain_held());
+  has_held_.store(!caches_->drain_held());
   recovered_ += std::max(before, depot_.counts().in_depot) - before;
   drained_.store(++drains_);
 }
@@ -134,9 +130,9 @@ bool Backend::alloc_waiting(const Wait& wait) {
 void Backend::drain_caches() {
   const std::lock_guard lock(recovery_mutex_);
   if (is_short()) return be_short();
-  stop_and_drain();
-  drain_held();
-  restart();
+  caches_->stop_and_drain();
+  caches_->drain_held();
+  caches_->restart();
 }
 
 // A drain that another thread had begun is begun again by the first call that needs it.
@@ -215,30 +211,7 @@ void Backend::resume_if_due() {
   ++period_;
   tight_.store(true, std::memory_order_relaxed);
   short_.store(false);
-  restart();
-}
-
-void Backend::stop_and_drain() {
-  close_global_slot();
-  if (caches_ != nullptr) caches_->stop_and_drain();
-}
-
-void Backend::restart() {
-  if (geometry_.shape.slot == SlotKind::global) {
-    const std::lock_guard lock(global_.lock);
-    global_.slot.open();
-  }
-  if (caches_ != nullptr) caches_->restart();
-}
-
-void Backend::close_global_slot() {
-  void* item = nullptr;
-  {
-    const std::lock_guard lock(global_.lock);
-    global_.slot.pop(item);
-    global_.slot.close();
-  }
-  if (item != nullptr) depot_.put({&item, 1});
+  caches_->restart();
 }
 
 }  // namespace uzone::internal

@@ -1,4 +1,4 @@
-// What all the caches of a zone share: its depot, the global slot, and what happens when items run
+// What all the caches of a zone share: its depot, and what happens when items run
 // out. Every call is safe from any thread.
 //
 // A zone that recovers cached items has two states besides the normal one:
@@ -16,7 +16,6 @@
 
 #include <uzone/zone/depot/depot.h>
 #include <uzone/zone/depot/geometry.h>
-#include <uzone/zone/depot/spin_lock.h>
 
 #include <atomic>
 #include <chrono>
@@ -68,8 +67,7 @@ class Backend {
  public:
   // `source` and `caches` must outlive the backend, and every cache must be closed before it is
   // destroyed.
-  Backend(const BackendOptions& options, ItemSource& source, Drainable* caches = nullptr);
-  ~Backend();
+  Backend(const BackendOptions& options, ItemSource& source, Drainable* caches);
 
   const CacheGeometry& geometry() const { return geometry_; }
   Depot& depot() { return depot_; }
@@ -126,17 +124,6 @@ class Backend {
   // `caches` does the same for the caches, whose locks come between the backend's and the depot's.
   void at_fork(const Fork& fork, const std::function<void()>& caches);
 
-  [[gnu::always_inline]] bool pop_global_slot(void*& item) {
-    const std::lock_guard lock(global_.lock);
-    return global_.slot.pop(item);
-  }
-  [[gnu::always_inline]] bool push_global_slot(void* item) {
-    const std::lock_guard lock(global_.lock);
-    return global_.slot.push(item);
-  }
-  // This takes no lock, so use it only when there is no other thread.
-  bool global_slot_full() const { return global_.slot.full(); }
-
  private:
   // The number of the last drain, if the caches are stopped and still empty; else 0.
   uint64_t empty_since() const {
@@ -146,12 +133,8 @@ class Backend {
   size_t sharers() const;
   void count_sharer(Front& front);
   void resume_if_due();
-  void close_global_slot();
   // These require recovery_mutex_.
   void be_short();
-  void stop_and_drain();
-  bool drain_held() { return caches_ == nullptr || caches_->drain_held(); }
-  void restart();
 
   Depot depot_;
 
@@ -178,11 +161,6 @@ class Backend {
   std::atomic<size_t> misses_in_period_ = 0;
   std::atomic<size_t> askers_ = 0;                 // the caches that have missed in this period
   std::atomic<size_t> earlier_askers_ = SIZE_MAX;  // and in the last one
-
-  struct alignas(64) {
-    SpinLock lock;
-    Slot slot;
-  } global_;
 };
 
 }  // namespace uzone::internal

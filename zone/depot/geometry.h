@@ -36,6 +36,7 @@ struct CacheGeometry {
   size_t bucket_items = 0;
   Shape shape;
   LongestHits longest_hits = {};
+  bool fits_any_capacity = false;  // see PolicyTraits
   // For the policy alone: the keys of `levels`, or a plug-in's code.
   size_t refill = 0;
   size_t flush = 0;

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "sim/engine/cache/model_cache.h"
 #include "sim/engine/counted/bound.h"
 #include "sim/engine/counted/counts.h"
 #include "sim/engine/counted/item_marks.h"
@@ -170,7 +171,7 @@ class CountedZone final : private uzone::internal::Drainable {
   // Keep this order: on destruction the caches empty into the backend, and the backend into the
   // source.
   HomeItems source_;
-  uzone::internal::Backend backend_;
+  ModelBackend backend_;
   std::vector<Cpu> cpus_;
 
   uint64_t allocs_ = 0;

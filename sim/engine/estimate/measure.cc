@@ -2,7 +2,6 @@
 
 #include <sys/mman.h>
 #include <unistd.h>
-#include <uzone/zone/cache/owned_cache.h>
 #include <uzone/zone/depot/backend.h>
 
 #include <algorithm>
@@ -15,6 +14,7 @@
 #include <span>
 #include <vector>
 
+#include "sim/engine/cache/model_cache.h"
 #include "sim/engine/limits/blank_items.h"
 #include "sim/engine/timed/pinned.h"
 #include "sim/scenario/policy_spec.h"
@@ -59,8 +59,8 @@ double call_ns(int core, const char* policy_text, size_t bulk) {
   constexpr size_t kRounds = 1024;
   const PolicySpec policy = parse_policy(policy_text, Scenario().capacity);
   BlankItems source;
-  uzone::internal::Backend backend({.geometry = policy.geometry()}, source);
-  const auto cache = policy.info->make_cache(backend);
+  ModelBackend backend({.geometry = policy.geometry()}, source);
+  const auto cache = std::make_unique<ModelCache>(*policy.info, backend);
   std::vector<void*> items(bulk == 1 ? kRun : bulk);
   const size_t rounds = bulk == 1 ? kRounds / kRun : kRounds;
   return median_on(core, [&] {

@@ -5,13 +5,13 @@
 #include <new>
 #include <vector>
 
+#include "sim/engine/cache/model_cache.h"
 #include "sim/engine/limits/homes.h"
 #include "sim/engine/limits/named_values.h"
 
 namespace zonesim {
 namespace {
 
-using uzone::internal::OwnedCache;
 using uzone::internal::SlotKind;
 
 class HomeProbe {
@@ -20,7 +20,8 @@ class HomeProbe {
       : source_(zone.placement), backend_(backend_options(policy, limit, zone.placement), source_) {
     preallocate_evenly(backend_.depot(), zone.preallocated, zone.placement);
     for (const uint32_t number : tape.cpu_numbers()) {
-      cpus_.push_back({policy.info->make_cache(backend_), zone.placement.depot_of(number)});
+      cpus_.push_back(
+          {std::make_unique<ModelCache>(*policy.info, backend_), zone.placement.depot_of(number)});
       cpus_.back().cache->set_shard(cpus_.back().shard);
     }
   }
@@ -41,7 +42,7 @@ class HomeProbe {
 
  private:
   struct Cpu {
-    std::unique_ptr<OwnedCache> cache;
+    std::unique_ptr<ModelCache> cache;
     size_t shard;
     bool settled = false;  // its last calls were a pair that hit, so another would change nothing
   };
@@ -53,7 +54,7 @@ class HomeProbe {
   };
 
   bool play(Cpu& cpu, CallRun run) {
-    OwnedCache& cache = *cpu.cache;
+    ModelCache& cache = *cpu.cache;
     cpu.settled = cpu.settled && run.op == CallRun::Op::pairs;
     switch (run.op) {
       case CallRun::Op::allocs:
@@ -84,7 +85,7 @@ class HomeProbe {
     return true;
   }
 
-  static bool alloc_singly(OwnedCache& cache, std::span<void*> out) {
+  static bool alloc_singly(ModelCache& cache, std::span<void*> out) {
     return std::ranges::all_of(out, [&](void*& item) { return (item = cache.alloc()) != nullptr; });
   }
 
@@ -112,7 +113,7 @@ class HomeProbe {
 
   // In this order: the caches empty into the backend, and the backend into the source.
   HomeItems source_;
-  uzone::internal::Backend backend_;
+  ModelBackend backend_;
   std::vector<Cpu> cpus_;
   NamedValues<void*> live_;   // null for an item from before the trace that found no room
   std::vector<void*> items_;  // of the run in hand

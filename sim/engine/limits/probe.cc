@@ -7,13 +7,13 @@
 #include <vector>
 
 #include "sim/base/random.h"
+#include "sim/engine/cache/model_cache.h"
 #include "sim/engine/limits/blank_items.h"
 
 namespace zonesim {
 namespace {
 
 using uzone::internal::Front;
-using uzone::internal::OwnedCache;
 using uzone::internal::SlotKind;
 
 // Follows the refill that first takes a zone to its limit, for Passed.
@@ -22,7 +22,7 @@ class LastRefill {
   explicit LastRefill(uint64_t limit) : limit_(limit) {}
 
   // `cache` is null for an item that was live before the trace began, and for an uncached call.
-  void missed(const OwnedCache* cache, uint64_t outstanding) {
+  void missed(const ModelCache* cache, uint64_t outstanding) {
     if (has_happened_) {
       if (cache == cache_) unneeded_ = 0;
     } else if (outstanding != limit_) {
@@ -35,7 +35,7 @@ class LastRefill {
     }
   }
 
-  void allocated(const OwnedCache& cache) {
+  void allocated(const ModelCache& cache) {
     if (&cache == cache_) unneeded_ = std::min<uint64_t>(unneeded_, cache.front().stack.size());
   }
 
@@ -46,7 +46,7 @@ class LastRefill {
  private:
   uint64_t limit_;
   bool has_happened_ = false;
-  const OwnedCache* cache_ = nullptr;
+  const ModelCache* cache_ = nullptr;
   uint64_t history_ = 1;
   uint64_t earlier_peak_ = 0;
   uint64_t unneeded_ = 0;
@@ -64,7 +64,7 @@ class Probe {
         last_refill_(limit),
         cpus_(tape.cpus()),
         items_(std::max({tape.largest_bulk(), policy.capacity, 1U}), blank_item()) {
-    for (Cpu& cpu : cpus_) cpu.cache = policy.info->make_cache(backend_);
+    for (Cpu& cpu : cpus_) cpu.cache = std::make_unique<ModelCache>(*policy.info, backend_);
   }
 
   bool play(std::span<const CallRun> runs) {
@@ -85,7 +85,7 @@ class Probe {
 
  private:
   struct Cpu {
-    std::unique_ptr<OwnedCache> cache;
+    std::unique_ptr<ModelCache> cache;
     bool settled = false;  // its last calls were a pair that hit, so another would change nothing
   };
 
@@ -96,7 +96,7 @@ class Probe {
   };
 
   bool play(Cpu& cpu, CallRun run) {
-    OwnedCache& cache = *cpu.cache;
+    ModelCache& cache = *cpu.cache;
     switch (run.op) {
       case CallRun::Op::allocs:
         return alloc_singly(cache, run.count);
@@ -133,7 +133,7 @@ class Probe {
 
   // One single call deals with the slot. After it, the calls that would hit in the stack are made
   // as one bulk, which has the same effect.
-  bool alloc_singly(OwnedCache& cache, size_t count) {
+  bool alloc_singly(ModelCache& cache, size_t count) {
     const Front& front = cache.front();
     while (count != 0) {
       if (!alloc(cache)) return false;
@@ -145,7 +145,7 @@ class Probe {
     return true;
   }
 
-  void free_singly(OwnedCache& cache, size_t count) {
+  void free_singly(ModelCache& cache, size_t count) {
     const Front& front = cache.front();
     while (count != 0) {
       free(cache);
@@ -168,7 +168,7 @@ class Probe {
     return true;
   }
 
-  bool alloc(OwnedCache& cache) {
+  bool alloc(ModelCache& cache) {
     Observer observer;
     const bool served = cache.alloc(observer) != nullptr;
     if (observer.saw_miss) note_miss(&cache);
@@ -176,7 +176,7 @@ class Probe {
     return served;
   }
 
-  bool alloc_bulk(OwnedCache& cache, size_t count) {
+  bool alloc_bulk(ModelCache& cache, size_t count) {
     Observer observer;
     const bool served = cache.alloc_bulk(items(count), observer);
     if (observer.saw_miss) note_miss(&cache);
@@ -184,19 +184,19 @@ class Probe {
     return served;
   }
 
-  void free(OwnedCache& cache) {
+  void free(ModelCache& cache) {
     Observer observer;
     cache.free(items_[0], observer);
     if (observer.saw_miss) note_miss(&cache);
   }
 
-  void free_bulk(OwnedCache& cache, size_t count) {
+  void free_bulk(ModelCache& cache, size_t count) {
     Observer observer;
     cache.free_bulk(items(count), observer);
     if (observer.saw_miss) note_miss(&cache);
   }
 
-  void note_miss(const OwnedCache* cache) {
+  void note_miss(const ModelCache* cache) {
     ++misses_;
     last_refill_.missed(cache, backend_.depot().outstanding());
   }
@@ -207,7 +207,7 @@ class Probe {
   // Keep this order: on destruction the caches empty into the backend, and the backend into the
   // source.
   BlankItems source_;
-  uzone::internal::Backend backend_;
+  ModelBackend backend_;
   uzone::internal::Shape shape_;
   LastRefill last_refill_;
   std::vector<Cpu> cpus_;

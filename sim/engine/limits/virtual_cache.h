@@ -7,7 +7,6 @@
 // no count can tell.
 #pragma once
 
-#include <uzone/zone/cache/owned_cache.h>
 #include <uzone/zone/depot/backend.h>
 
 #include <array>
@@ -15,19 +14,20 @@
 #include <memory>
 #include <vector>
 
+#include "sim/engine/cache/model_cache.h"
 #include "sim/scenario/policy_spec.h"
 
 namespace zonesim {
 
 class VirtualCache {
  public:
-  VirtualCache(const PolicySpec& policy, uzone::internal::Backend& backend)
-      : cache_(policy.info->make_cache(backend)), depot_(&backend.depot()) {}
+  VirtualCache(const PolicySpec& policy, ModelBackend& backend)
+      : cache_(std::make_unique<ModelCache>(*policy.info, backend)), depot_(&backend.depot()) {}
   VirtualCache(VirtualCache&&) = default;
   ~VirtualCache();
 
   // Not while it is packed.
-  uzone::internal::OwnedCache* operator->() const { return cache_.get(); }
+  ModelCache* operator->() const { return cache_.get(); }
 
   // A busy cache soon stops being packed: its calls have then paid for its memory.
   void pack() {
@@ -60,7 +60,7 @@ class VirtualCache {
   void pack_buckets();
   void unpack_buckets();
 
-  std::unique_ptr<uzone::internal::OwnedCache> cache_;
+  std::unique_ptr<ModelCache> cache_;
   uzone::internal::Depot* depot_;
   std::vector<Run> runs_;                   // of each stack in turn, oldest first
   std::array<PackedStack, 3> stacks_ = {};  // the front's two, and its cross bucket

@@ -11,6 +11,7 @@
 #include <span>
 #include <vector>
 
+#include "sim/engine/cache/model_cache.h"
 #include "sim/engine/limits/virtual_cache.h"
 #include "sim/engine/lines/depot_lines.h"
 #include "sim/engine/lines/line_caches.h"
@@ -107,7 +108,7 @@ class LineZone final : uzone::internal::Drainable, uzone::internal::ItemSource {
   LineCounts counts_;
 
   // Keep this order: on destruction the caches empty into the backend.
-  uzone::internal::Backend backend_;
+  ModelBackend backend_;
   std::vector<Cpu> cpus_;
 };
 

@@ -1,17 +1,16 @@
 // Times the policies whose hits differ from Cache's, on the simulator's own caches.
-#include <uzone/zone/depot/keg_source.h>
 
 #include <algorithm>
 #include <deque>
 #include <memory>
 
+#include "sim/engine/cache/keg_source.h"
+#include "sim/engine/cache/model_cache.h"
 #include "sim/engine/timed/touching_port.h"
 
 namespace zonesim {
 namespace {
 
-using uzone::internal::kAnyShape;
-using uzone::internal::OwnedCache;
 using uzone::internal::Shape;
 using uzone::internal::SlotKind;
 
@@ -24,7 +23,7 @@ struct ModelCalls {
   }
   [[gnu::always_inline]] void free_bulk(std::span<void*> items) { cache->free_bulk<kShape>(items); }
 
-  OwnedCache* cache;
+  ModelCache* cache;
 };
 
 struct ModelZone {
@@ -35,12 +34,12 @@ struct ModelZone {
     if (!backend.depot().preallocate(zone.preallocated)) throw std::bad_alloc();
   }
 
-  uzone::internal::KegSource source;
-  uzone::internal::Backend backend;
+  KegSource source;
+  ModelBackend backend;
 };
 
 template <Shape kShape>
-double replay_as(const Experiment& experiment, std::span<const std::unique_ptr<OwnedCache>> caches,
+double replay_as(const Experiment& experiment, std::span<const std::unique_ptr<ModelCache>> caches,
                  size_t round) {
   std::vector<ModelCalls<kShape>> calls;
   calls.reserve(caches.size());
@@ -55,10 +54,10 @@ double sample_model(const Experiment& experiment, std::span<const PolicySpec> po
   std::deque<ModelZone> zones;
   for (const TimedZone& zone : experiment.zones)
     zones.emplace_back(zone, policies[zones.size()], arena);
-  std::vector<std::unique_ptr<OwnedCache>> caches(experiment.cores.size() * zones.size());
+  std::vector<std::unique_ptr<ModelCache>> caches(experiment.cores.size() * zones.size());
   for (size_t port = 0; port < caches.size(); ++port) {
     const size_t zone = port % zones.size();
-    caches[port] = policies[zone].info->make_cache(zones[zone].backend);
+    caches[port] = std::make_unique<ModelCache>(*policies[zone].info, zones[zone].backend);
   }
 
   // Compile the hit path for the caches' shape if they all have the same one, and else look it up

@@ -11,6 +11,8 @@
 #include <string_view>
 #include <vector>
 
+#include "sim/engine/cache/model_cache.h"
+
 namespace {
 
 using namespace uzone::internal;
@@ -46,7 +48,7 @@ class Machine {
         bulk_(bulk) {
     for (size_t cpu = 0; cpu < cpus; ++cpu) {
       const size_t shard = is_sharded ? cpu / kCpusPerCache : 0;
-      caches_.push_back(policy_.info->make_cache(backend_));
+      caches_.push_back(std::make_unique<zonesim::ModelCache>(*policy_.info, backend_));
       caches_.back()->set_shard(shard);
       if (!backend_.depot().preallocate((cpu + 1) * (kDeepest + 8) * kBulk / 2, shard))
         std::abort();
@@ -83,8 +85,8 @@ class Machine {
 
   const ChosenPolicy policy_ = choose_policies("adaptive", 512, "capacity").usual;
   Numbers source_;
-  Backend backend_;
-  std::vector<std::unique_ptr<OwnedCache>> caches_;
+  zonesim::ModelBackend backend_;
+  std::vector<std::unique_ptr<zonesim::ModelCache>> caches_;
   std::array<void*, kBulk>& bulk_;
 };
 

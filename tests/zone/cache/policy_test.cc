@@ -2,12 +2,13 @@
 #include <criterion/criterion.h>
 #include <uzone/slab/keg.h>
 #include <uzone/zone/cache/policies/adaptive_rule.h>
-#include <uzone/zone/cache/policy_cache.h>
+#include <uzone/zone/cache/policy_info.h>
 
 #include <algorithm>
 #include <optional>
 #include <random>
 
+#include "sim/engine/cache/model_cache.h"
 #include "sim/scenario/policy_list.h"
 #include "sim/scenario/policy_spec.h"
 #include "tests/zone/cache/reference.h"
@@ -43,7 +44,7 @@ struct Rig final : Drainable {
   Rig(const zonesim::PolicySpec& spec, Source& source)
       : backend({.geometry = spec.geometry(), .depot = spec.depot, .recover = spec.recover}, source,
                 this) {
-    for (auto& cache : caches) cache = spec.info->make_cache(backend);
+    for (auto& cache : caches) cache = std::make_unique<zonesim::ModelCache>(*spec.info, backend);
   }
   Rig(const std::string& policy, Source& source)
       : Rig(zonesim::parse_policy(policy, 512), source) {}
@@ -59,8 +60,8 @@ struct Rig final : Drainable {
     return items;
   }
 
-  Backend backend;
-  std::array<std::unique_ptr<OwnedCache>, kCallers> caches;
+  zonesim::ModelBackend backend;
+  std::array<std::unique_ptr<zonesim::ModelCache>, kCallers> caches;
 };
 
 // Plays calls, and checks everything after each. With a budget, allocations may fail.
@@ -97,7 +98,7 @@ class Player {
 
  private:
   void alloc(size_t caller, size_t count, bool bulk) {
-    OwnedCache& cache = *rig_.caches[caller];
+    zonesim::ModelCache& cache = *rig_.caches[caller];
     std::vector<void*> items(count);
     if (!bulk) items[0] = cache.alloc();
     if (bulk ? cache.alloc_bulk(items) : items[0] != nullptr) {

@@ -18,6 +18,7 @@ uzone_test(
         "_ZN5uzone8internal5Mutex8try_lockEv",
     ]],
     deps = [
+        "//sim/engine:cache",
         "//tests/zone/runtime:child",
         "//tools/system:urcu",
         "//zone",

@@ -1,13 +1,14 @@
 // Races between a zone that has run out and a thread that changes what it can have.
 #include <criterion/criterion.h>
 #include <uzone/zone/depot/backend.h>
-#include <uzone/zone/depot/keg_source.h>
 #include <uzone/zone/zone.h>
 
 #include <array>
 #include <chrono>
 #include <functional>
 
+#include "sim/engine/cache/keg_source.h"
+#include "sim/engine/cache/model_backend.h"
 #include "tests/zone/races/preemption.h"
 
 namespace uzone::test {
@@ -27,7 +28,7 @@ struct RefusesOnce final : internal::ItemSource {
   }
   void release(std::span<void* const> items) override { keg.release(items); }
 
-  internal::KegSource keg{64, 8};
+  zonesim::KegSource keg{64, 8};
   Preemption* after_refusal = nullptr;
 };
 
@@ -38,10 +39,11 @@ void require_sleeper_wakes(const std::function<void(Backend&)>& other_call) {
   constexpr std::chrono::seconds kTimeout{20};
   for (const bool recover : {true, false}) {
     RefusesOnce source;
-    Backend backend({.geometry = {.size = 4, .buckets = 1, .bucket_items = 4, .shape = {}},
-                     .recover = recover,
-                     .limit = kLimit},
-                    source);
+    zonesim::ModelBackend backend(
+        {.geometry = {.size = 4, .buckets = 1, .bucket_items = 4, .shape = {}},
+         .recover = recover,
+         .limit = kLimit},
+        source);
     Preemption before_sleep(Point::after_last_unlock, [&] {
       cr_assert(backend.depot().import_failed());
       other_call(backend);

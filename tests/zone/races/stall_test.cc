@@ -2,12 +2,12 @@
 #include <criterion/criterion.h>
 #include <uzone/slab/keg.h>
 #include <uzone/zone/depot/depot.h>
-#include <uzone/zone/depot/keg_source.h>
 
 #include <cstring>
 #include <thread>
 #include <vector>
 
+#include "sim/engine/cache/keg_source.h"
 #include "tests/zone/races/preemption.h"
 
 namespace uzone::test {
@@ -20,7 +20,7 @@ using Items = std::vector<void*>;
 TestSuite(stall, .timeout = 20);
 
 Test(stall, a_trip_goes_on_while_another_thread_maps_buckets) {
-  KegSource source(64, 8);
+  zonesim::KegSource source(64, 8);
   Depot depot(source, 16, DepotOrder::lifo, 0, 0, false);
   Items items(100'000);
   cr_assert(depot.take({.out = items}));

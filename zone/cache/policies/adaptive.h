@@ -8,27 +8,29 @@
 
 namespace uzone::internal {
 
-class Adaptive {
+class Adaptive final : public Policy {
  public:
-  static constexpr PolicyTraits kTraits{
-      .name = "adaptive", .size_counts_slot = true, .slot = SlotKind::cpu, .recover = true};
+  static constexpr PolicyTraits kTraits{.name = "adaptive",
+                                        .size_counts_slot = true,
+                                        .fits_any_capacity = true,
+                                        .slot = SlotKind::cpu,
+                                        .recover = true};
   static constexpr size_t bucket_items(size_t size) { return size; }
-  static constexpr bool kFitsAnyCapacity = true;
 
   // Miss has already used the slot. So an empty slot here, or a full one in free(), is an open one,
   // and adds one to the capacity.
 
-  bool alloc(Miss& miss, std::span<void*> out) {
+  bool alloc(Miss& miss, std::span<void*> out) override {
     const Front& front = miss.front;
     const size_t capacity = front.stack.capacity() + (front.slot.empty() ? 1 : 0);
     const size_t missing = out.size() - front.stack.size();
     const size_t level = rule_.distance(Side::empty, capacity, miss.call_size(), missing);
-    if (!refill_to(miss, out, level)) return false;
+    if (!miss.refill(out, 0, level)) return false;
     rule_.moved(Side::empty, missing + front.size());  // near a limit, fewer than were asked for
     return true;
   }
 
-  void free(Miss& miss, std::span<void* const> items) {
+  void free(Miss& miss, std::span<void* const> items) override {
     const Front& front = miss.front;
     const size_t capacity = front.stack.capacity() + (front.slot.full() ? 1 : 0);
     const size_t excess = items.size() - front.stack.room();

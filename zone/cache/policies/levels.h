@@ -6,18 +6,8 @@
 
 namespace uzone::internal {
 
-// Each serves the call in one trip, and leaves `level` items in the cache. `level` must not exceed
+// Serves the call in one trip, and leaves `level` items in the cache. `level` must not exceed
 // CacheGeometry::own_capacity().
-
-inline bool refill_to(Miss& miss, std::span<void*> out, size_t level) {
-  if (!miss.refill(out, 0, level)) return false;
-  Front& front = miss.front;
-  // The refill may have put one item beyond the stack's limit, where a bucket has spare room. That
-  // item belongs in the slot.
-  if (front.stack.top > front.stack.limit) front.slot.push(*--front.stack.top);
-  return true;
-}
-
 inline void flush_to(Miss& miss, std::span<void* const> items, size_t level) {
   Front& front = miss.front;
   if (level > front.stack.capacity()) {
@@ -28,15 +18,15 @@ inline void flush_to(Miss& miss, std::span<void* const> items, size_t level) {
   miss.flush(front.stack, items, level);
 }
 
-struct Levels {
+struct Levels final : Policy {
   static constexpr PolicyTraits kTraits{
       .name = "levels", .size_counts_slot = true, .has_levels = true};
   static constexpr size_t bucket_items(size_t size) { return size; }
 
-  bool alloc(Miss& miss, std::span<void*> out) {
-    return refill_to(miss, out, miss.geometry().refill);
+  bool alloc(Miss& miss, std::span<void*> out) override {
+    return miss.refill(out, 0, miss.geometry().refill);
   }
-  void free(Miss& miss, std::span<void* const> items) {
+  void free(Miss& miss, std::span<void* const> items) override {
     flush_to(miss, items, miss.geometry().flush);
   }
 };

@@ -5,12 +5,12 @@
 
 namespace uzone::internal {
 
-struct None {
+struct None final : Policy {
   static constexpr PolicyTraits kTraits{.name = "none", .buckets = 0, .min_size = 0, .max_size = 0};
   static constexpr size_t bucket_items(size_t /*size*/) { return 0; }
 
-  bool alloc(Miss& miss, std::span<void*> out) { return miss.refill(out, 0, 0); }
-  void free(Miss& miss, std::span<void* const> items) { miss.bypass(items); }
+  bool alloc(Miss& miss, std::span<void*> out) override { return miss.refill(out, 0, 0); }
+  void free(Miss& miss, std::span<void* const> items) override { miss.bypass(items); }
 };
 
 }  // namespace uzone::internal

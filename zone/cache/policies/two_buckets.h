@@ -10,10 +10,10 @@
 namespace uzone::internal {
 
 template <class Rules>
-struct TwoBuckets {  // NOLINT(bugprone-crtp-constructor-accessibility): policies are aggregates
+struct TwoBuckets : Policy {  // NOLINT(bugprone-crtp-constructor-accessibility)
   static constexpr size_t bucket_items(size_t size) { return size; }
 
-  bool alloc(Miss& miss, std::span<void*> out) {
+  bool alloc(Miss& miss, std::span<void*> out) override {
     for (size_t done = 0; done < out.size(); ++done) {
       if (rules().alloc_one(miss, out[done])) continue;
       free(miss, out.first(done));
@@ -22,7 +22,7 @@ struct TwoBuckets {  // NOLINT(bugprone-crtp-constructor-accessibility): policie
     return true;
   }
 
-  void free(Miss& miss, std::span<void* const> items) {
+  void free(Miss& miss, std::span<void* const> items) override {
     Stack& stack = Rules::kTraits.splits ? miss.front.other : miss.front.stack;
     for (void* item : items) {
       if (stack.full()) rules().make_room(miss);

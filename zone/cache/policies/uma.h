@@ -48,10 +48,10 @@ struct FreeBsd14 : Uma {
                                         .cross = true,
                                         .pick_size = pick_size};
 
-  bool alloc(Miss& miss, std::span<void*> out) {
+  bool alloc(Miss& miss, std::span<void*> out) override {
     return miss.size == 0 ? miss.fetch(out) : Uma::alloc(miss, out);
   }
-  void free(Miss& miss, std::span<void* const> items) {
+  void free(Miss& miss, std::span<void* const> items) override {
     miss.size == 0 ? miss.bypass(items) : Uma::free(miss, items);
   }
 };

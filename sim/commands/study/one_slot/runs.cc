@@ -1,18 +1,18 @@
 #include "sim/commands/study/one_slot/runs.h"
 
 #include <fmt/core.h>
-#include <uzone/zone/depot/keg_source.h>
 
 #include <memory>
 #include <unordered_set>
 
+#include "sim/engine/cache/keg_source.h"
+#include "sim/engine/cache/model_cache.h"
 #include "sim/scenario/policy_spec.h"
 
 namespace zonesim::one_slot {
 namespace {
 
 using namespace forwarding;
-using uzone::internal::OwnedCache;
 using uzone::internal::Shape;
 using uzone::internal::SlotKind;
 
@@ -27,13 +27,15 @@ class PolicyZone {
             source_) {}
 
   Shape shape() const { return backend_.geometry().shape; }
-  OwnedCache* new_cache() { return caches_.emplace_back(policy_.info->make_cache(backend_)).get(); }
+  ModelCache* new_cache() {
+    return caches_.emplace_back(std::make_unique<ModelCache>(*policy_.info, backend_)).get();
+  }
 
  private:
   PolicySpec policy_;
-  uzone::internal::KegSource source_;
-  uzone::internal::Backend backend_;
-  std::vector<std::unique_ptr<OwnedCache>> caches_;
+  KegSource source_;
+  ModelBackend backend_;
+  std::vector<std::unique_ptr<ModelCache>> caches_;
 };
 
 struct Zones {
@@ -62,7 +64,7 @@ struct TimedPort {
   [[gnu::always_inline]] void* alloc() { return cache->alloc<kShape>(); }
   [[gnu::always_inline]] void free(void* item) { cache->free<kShape>(item); }
 
-  OwnedCache* cache;
+  ModelCache* cache;
 };
 
 // Counts allocations. It also serves as its cache's observer, to count slot hits.
@@ -77,7 +79,7 @@ struct CountingPort {
   void slot_hit() { ++slot_hits; }
   void missed() {}
 
-  OwnedCache* cache;
+  ModelCache* cache;
   uint64_t allocations = 0;
   uint64_t slot_hits = 0;
   std::unordered_set<void*> seen = {};

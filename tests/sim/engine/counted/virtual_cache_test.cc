@@ -1,4 +1,5 @@
 #include "sim/engine/limits/virtual_cache.h"
+#include "sim/engine/cache/model_cache.h"
 
 #include <criterion/criterion.h>
 
@@ -18,7 +19,7 @@ struct Rig {
         cache(policy, backend) {}
 
   HomeItems source;
-  uzone::internal::Backend backend;
+  zonesim::ModelBackend backend;
   VirtualCache cache;
 };
 

@@ -1,14 +1,22 @@
 // A cache that one thread owns, as uzone::Cache is, but with any policy: the simulator's virtual
-// CPUs. Every policy shares this hit path; PolicyCache adds what happens on a miss.
+// CPUs. Its misses run the library's own code. Its hits are its own, since some policies need
+// another hit path than the library's.
 #pragma once
 
 #include <uzone/percpu/front.h>
-#include <uzone/zone/cache/policy_traits.h>
-#include <uzone/zone/depot/backend.h>
+#include <uzone/zone/cache/policy_info.h>
 
+#include <memory>
 #include <span>
 
-namespace uzone::internal {
+#include "sim/engine/cache/model_backend.h"
+
+namespace zonesim {
+
+using uzone::internal::Front;
+using uzone::internal::LongestHits;
+using uzone::internal::Shape;
+using uzone::internal::SlotKind;
 
 // An observer hears of events that the hit path does not count. Any type with these two functions
 // will do. This one ignores them.
@@ -20,11 +28,17 @@ struct NoObserver {
 // As a template argument: look the shape up on each call, for code that serves every policy.
 inline constexpr Shape kAnyShape{.slot = static_cast<SlotKind>(0xff)};
 
-class alignas(64) OwnedCache {
+class alignas(64) ModelCache {
  public:
-  OwnedCache(const OwnedCache&) = delete;
-  OwnedCache& operator=(const OwnedCache&) = delete;
-  virtual ~OwnedCache() { flush(); }
+  // `backend` must have been made with a geometry of this policy's.
+  ModelCache(const uzone::internal::PolicyInfo& policy, ModelBackend& backend)
+      : backend_(backend),
+        policy_(policy.make_policy()),
+        shape_(backend.geometry().shape),
+        longest_hits_(backend.geometry().longest_hits) {}
+  ModelCache(const ModelCache&) = delete;
+  ModelCache& operator=(const ModelCache&) = delete;
+  ~ModelCache() { flush(); }
 
   // kShape is this cache's shape(), or kAnyShape.
   template <Shape kShape = kAnyShape, class Observer = NoObserver>
@@ -73,7 +87,7 @@ class alignas(64) OwnedCache {
   }
 
   // Returns every item to the depot. The next call misses, and refills the cache unless the zone is
-  // short. A Drainable therefore stops an owned cache just by flushing it.
+  // short. A Drainable therefore stops a model cache just by flushing it.
   void flush();
 
   Shape shape() const { return shape_; }
@@ -82,18 +96,6 @@ class alignas(64) OwnedCache {
   size_t cached() const { return front_.size() + front_.cross_size; }
   const Front& front() const { return front_; }
   Front& front() { return front_; }
-
- protected:
-  explicit OwnedCache(Backend& backend)
-      : backend_(backend),
-        shape_(backend.geometry().shape),
-        longest_hits_(backend.geometry().longest_hits) {}
-
-  virtual bool alloc_slow(std::span<void*> out) = 0;
-  virtual void free_slow(std::span<void* const> items) = 0;
-
-  Front front_;
-  Backend& backend_;
 
  private:
   template <Shape kShape>
@@ -118,7 +120,7 @@ class alignas(64) OwnedCache {
   }
 
   template <Shape kShape>
-  [[gnu::always_inline]] Stack& free_stack() {
+  [[gnu::always_inline]] uzone::internal::Stack& free_stack() {
     return (kIsAny<kShape> ? shape_.splits : kShape.splits) ? front_.other : front_.stack;
   }
 
@@ -139,9 +141,14 @@ class alignas(64) OwnedCache {
   bool is_at_home(void* item) const;
   void* alloc_one_slow();
   void free_one_slow(void* item);
+  bool alloc_slow(std::span<void*> out);
+  void free_slow(std::span<void* const> items);
 
+  Front front_;
+  ModelBackend& backend_;
+  const std::unique_ptr<uzone::internal::Policy> policy_;
   const Shape shape_;
   const LongestHits longest_hits_;
 };
 
-}  // namespace uzone::internal
+}  // namespace zonesim

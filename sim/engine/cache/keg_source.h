@@ -4,13 +4,17 @@
 #include <uzone/slab/keg.h>
 #include <uzone/zone/depot/item_source.h>
 
-namespace uzone::internal {
+namespace zonesim {
 
-class KegSource final : public ItemSource {
+class KegSource final : public uzone::internal::ItemSource {
+  using Keg = uzone::internal::Keg;
+  using Spacing = uzone::internal::Spacing;
+
  public:
   // As in a Zone, slabs on the user's pages are not coloured.
-  KegSource(size_t size, size_t align, const UserPages& pages = {})
-      : keg_(Layout(size, align, 0, pages.map != nullptr ? Spacing::packed : Spacing::coloured),
+  KegSource(size_t size, size_t align, const uzone::internal::UserPages& pages = {})
+      : keg_(uzone::internal::Layout(size, align, 0,
+                                     pages.map != nullptr ? Spacing::packed : Spacing::coloured),
              {.user_pages = pages}) {}
 
   size_t import(std::span<void*> out) override { return keg_.take(out); }
@@ -22,4 +26,4 @@ class KegSource final : public ItemSource {
   Keg keg_;
 };
 
-}  // namespace uzone::internal
+}  // namespace zonesim

@@ -1,0 +1,41 @@
+#include "sim/engine/cache/model_cache.h"
+
+#include <uzone/zone/cache/miss.h>
+
+namespace zonesim {
+
+using uzone::internal::Miss;
+
+void ModelCache::flush() { Miss(backend_, front_).close(); }
+
+bool ModelCache::is_at_home(void* item) const {
+  return backend_.depot().are_at_home({&item, 1}, front_.shard);
+}
+
+bool ModelCache::alloc_slow(std::span<void*> out) {
+  if (backend_.is_short()) [[unlikely]] {
+    flush();
+    return backend_.alloc_uncached(out, false, front_.shard);
+  }
+  if (Miss(backend_, front_).alloc(*policy_, out)) return true;
+  if (!backend_.recovers()) return false;
+  flush();
+  return backend_.recover_and_alloc({.out = out, .shard = front_.shard});
+}
+
+void ModelCache::free_slow(std::span<void* const> items) {
+  if (backend_.is_short()) [[unlikely]] {
+    flush();
+    return backend_.free_uncached(items, front_.shard);
+  }
+  Miss(backend_, front_).free(*policy_, items);
+}
+
+void* ModelCache::alloc_one_slow() {
+  void* item;
+  return alloc_slow({&item, 1}) ? item : nullptr;
+}
+
+void ModelCache::free_one_slow(void* item) { free_slow({&item, 1}); }
+
+}  // namespace zonesim
