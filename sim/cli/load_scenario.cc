@@ -161,7 +161,7 @@ void load_scenario(const OptionParser& parser, const Command& command, Request& 
         workload->name));
   }
   for (const auto& [option, text] : workload->defaults) {
-    if (option == "stack" && request.scenario.router.driver != Driver::none) continue;
+    if (option == "stack" && request.scenario.router.driver != kNoDriver) continue;
     // If a sweep was given a list for this option, the workload's default still sets the reference
     // value.
     const std::string name(option);

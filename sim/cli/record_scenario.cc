@@ -47,7 +47,7 @@ std::optional<Texts> unpinned(const Request& request, const std::string& name) {
   const bool follows = (name == "stack" && !router.given.stack) ||
                        (name == "rx-refill" && !router.given.rx_refill) ||
                        (name == "tx-free" && !router.given.tx_free);
-  if (follows && (varies("driver") || router.driver != Driver::none)) return Texts();
+  if (follows && (varies("driver") || router.driver != kNoDriver)) return Texts();
   return std::nullopt;
 }
 

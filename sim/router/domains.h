@@ -28,7 +28,7 @@ DomainList domains_with_nics(const RouterOptions& options);
 
 // FreeBSD gives a NIC's interrupts to the CPUs of its domain. Any DPDK lcore may poll any port.
 constexpr bool binds_ports_to_cpus(const RouterOptions& options) {
-  return options.domains > 1 && options.stack == Stack::netgraph;
+  return options.domains > 1 && options.platform->binds_ports_to_cpus;
 }
 
 // The CPU that serves a port in place of `cpu`: itself, unless the port is bound to others.

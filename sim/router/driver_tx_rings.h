@@ -24,20 +24,21 @@ class DriverTxRings {
   DriverTxRings(const RouterOptions& options, StackCalls<A>& calls, const RouterState& state)
       : calls_(calls),
         state_(state),
-        habit_(habit_of(options)),
+        rule_(ring_rules(options).free),
         capacity_(tx_ring_capacity(options)),
         batch_(options.tx_free),
         ports_(options.ports),
         pace_(Pace::of_bytes(options.port_rate_bps)),
         wires_(options.ports),
-        rings_(habit_ == Habit::prompt ? 0 : size_t{options.cpus} * options.ports) {}
+        rings_(rule_ == FreeRule::when_sent ? 0 : size_t{options.cpus} * options.ports) {}
 
   // False if the ring has no room; the chain is then still the caller's.
   bool send(Route route, Chain chain, uint32_t wire_length) {
     Ring& ring = rings_[route.cpu * ports_ + route.out_port];
     while (!ring.leaving_ns.empty() && ring.leaving_ns[0] <= state_.now_ns) ring.leaving_ns.pop();
     // Intel's drivers cut a long burst into calls of a batch each.
-    if (ring.call_ns != state_.now_ns || (habit_ == Habit::intel && ring.in_call >= batch_)) {
+    if (ring.call_ns != state_.now_ns ||
+        (rule_ == FreeRule::batch_when_full && ring.in_call >= batch_)) {
       ring.call_ns = state_.now_ns;
       ring.in_call = 0;
       start_call(route.cpu, ring);
@@ -72,19 +73,19 @@ class DriverTxRings {
   uint32_t room(const Ring& ring) const { return capacity_ - ring.buffers.size(); }
 
   void start_call(uint32_t cpu, Ring& ring) {
-    switch (habit_) {
-      case Habit::intel:
+    switch (rule_) {
+      case FreeRule::batch_when_full:
         if (room(ring) < batch_ && ring.sent() >= batch_) calls_.reclaim(cpu, ring.buffers, batch_);
         return;
-      case Habit::mlx5:
+      case FreeRule::on_completion:
         return free_completed(cpu, ring);
-      case Habit::virtio:
+      case FreeRule::all_when_full:
         if (ring.sent() > capacity_ - batch_) calls_.reclaim_singly(cpu, ring.buffers, ring.sent());
         return;
-      case Habit::iflib:
+      case FreeRule::all_but_one_batch:
         if (ring.sent() > batch_) calls_.reclaim_singly(cpu, ring.buffers, ring.sent() - batch_);
         return;
-      case Habit::prompt:
+      case FreeRule::when_sent:
         return;
     }
   }
@@ -107,9 +108,9 @@ class DriverTxRings {
   bool make_room(uint32_t cpu, Ring& ring, size_t length) {
     if (length > capacity_) return false;
     const uint32_t needed = length - room(ring);
-    if (habit_ == Habit::virtio) {
+    if (rule_ == FreeRule::all_when_full) {
       calls_.reclaim_singly(cpu, ring.buffers, std::min(needed, ring.sent()));
-    } else if (habit_ == Habit::intel) {
+    } else if (rule_ == FreeRule::batch_when_full) {
       while (length > room(ring) && ring.sent() >= batch_)
         calls_.reclaim(cpu, ring.buffers, batch_);
     }
@@ -124,7 +125,7 @@ class DriverTxRings {
 
   StackCalls<A>& calls_;
   const RouterState& state_;
-  Habit habit_;
+  FreeRule rule_;
   uint32_t capacity_;
   uint32_t batch_;
   uint32_t ports_;

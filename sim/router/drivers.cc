@@ -1,113 +1,140 @@
-// Each driver's stack and sizes. rx_ring.h and driver_tx_rings.h act on its habit.
+// The table of drivers.
 #include "sim/router/drivers.h"
+
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
-#include <string>
 
 #include "sim/base/error.h"
 
 namespace zonesim {
 namespace {
 
-// In the order of the enumerators.
-constexpr std::array kDrivers = {DriverInfo{Driver::ixgbe, "ixgbe", Stack::dpdk, Habit::intel},
-                                 DriverInfo{Driver::i40e, "i40e", Stack::dpdk, Habit::intel},
-                                 DriverInfo{Driver::ice, "ice", Stack::dpdk, Habit::intel},
-                                 DriverInfo{Driver::mlx5, "mlx5", Stack::dpdk, Habit::mlx5},
-                                 DriverInfo{Driver::virtio, "virtio", Stack::dpdk, Habit::virtio},
-                                 DriverInfo{Driver::iflib, "iflib", Stack::netgraph, Habit::iflib}};
+// The model's own rules, which no NIC has.
+constexpr RingRules kIdeal = {RefillRule::every_batch, {32}, FreeRule::when_sent, {32}};
 
-constexpr uint32_t kVectorRefill = 64;
-constexpr uint32_t kTxThreshold = 32;       // the default of all of them
-constexpr uint32_t kIflibSoftQueue = 2048;  // its mp_ring
-
-const DriverInfo& info_of(Driver driver) { return kDrivers.at(static_cast<size_t>(driver) - 1); }
-
-uint32_t own_rx_refill(const RouterOptions& options) {
-  switch (habit_of(options)) {
-    case Habit::prompt:
-      return RouterOptions().rx_refill;
-    case Habit::intel:
-      return std::clamp(options.rx_ring / 2, 1U, kVectorRefill);
-    case Habit::mlx5:
-      return std::clamp(options.rx_ring / 4, 1U, kVectorRefill);
-    default:
-      return 1;
-  }
+// One TX descriptor always stays empty.
+constexpr RingRules intel(uint32_t refill) {
+  return {.refill = RefillRule::one_batch,
+          .rx_batch = {refill, 2},
+          .free = FreeRule::batch_when_full,
+          .tx_extra = -1};
 }
 
-uint32_t own_tx_free(const RouterOptions& options) {
-  if (options.driver == Driver::none) return RouterOptions().tx_free;
-  return std::clamp(options.tx_ring / 2, 1U, kTxThreshold);
+// Its mp_ring queues packets in front of the TX ring.
+constexpr RingRules kIflib = {.refill = RefillRule::all_missing,
+                              .rx_batch = {1},
+                              .free = FreeRule::all_but_one_batch,
+                              .tx_extra = 2048,
+                              .copy_bytes = 128,
+                              .largest_cluster = kPageBytes};
+
+struct Driver {
+  std::string_view name;
+  const Platform* platform;
+  RingRules rules;
+  uint32_t last_release = kNewestRelease;
+};
+
+// A driver's first row gives the platform that it implies. Older releases come first.
+constexpr std::array kDrivers = {
+    Driver{"ixgbe", &kDpdk, intel(32), 25'03},
+    Driver{"ixgbe", &kDpdk, intel(64)},
+    Driver{"ixgbe", &kNetgraph, kIflib},
+    Driver{"i40e", &kDpdk, intel(32), 25'03},
+    Driver{"i40e", &kDpdk, intel(64)},
+    Driver{"i40e", &kNetgraph, kIflib},
+    Driver{"ice", &kDpdk, intel(64)},
+    Driver{"ice", &kNetgraph, kIflib},
+    Driver{"mlx5", &kDpdk, {RefillRule::to_end_of_ring, {64, 4}, FreeRule::on_completion}},
+    Driver{"virtio", &kDpdk, {RefillRule::all_missing, {1}, FreeRule::all_when_full}},
+    Driver{"iflib", &kNetgraph, kIflib},
+};
+
+const Driver& first_row(std::string_view name) {
+  return *std::ranges::find(kDrivers, name, &Driver::name);
+}
+
+// Null if the model does not have the driver on the platform.
+const RingRules* find_rules(const RouterOptions& options) {
+  if (!has_driver(options)) return &kIdeal;
+  const auto row = std::ranges::find_if(kDrivers, [&](const Driver& driver) {
+    return driver.name == options.driver && driver.platform == options.platform &&
+           options.release <= driver.last_release;
+  });
+  return row == kDrivers.end() ? nullptr : &row->rules;
+}
+
+uint32_t batch_in(uint32_t ring, BatchSize batch) {
+  return batch.per_ring == 0 ? batch.most : std::clamp(ring / batch.per_ring, 1U, batch.most);
 }
 
 }  // namespace
 
-std::span<const DriverInfo> drivers() { return kDrivers; }
-
-std::string_view name_of(Driver driver) {
-  return driver == Driver::none ? "none" : info_of(driver).name;
+std::vector<std::string_view> driver_names() {
+  std::vector<std::string_view> names = {kNoDriver};
+  for (const Driver& driver : kDrivers) {
+    if (&driver == &first_row(driver.name)) names.push_back(driver.name);
+  }
+  return names;
 }
 
-Habit habit_of(const RouterOptions& options) {
-  if (options.driver == Driver::none) return Habit::prompt;
-  return options.stack == Stack::netgraph ? Habit::iflib : info_of(options.driver).habit;
+std::vector<std::string_view> drivers_of(const Platform& platform) {
+  std::vector<std::string_view> names = driver_names();
+  std::erase_if(names, [&](std::string_view name) {
+    return name == kNoDriver || first_row(name).platform != &platform;
+  });
+  return names;
+}
+
+const RingRules& ring_rules(const RouterOptions& options) {
+  if (const RingRules* rules = find_rules(options)) return *rules;
+  const Platform& own = *first_row(options.driver).platform;
+  throw OptionError(
+      "driver",
+      fmt::format("{} is modelled only as {} drives it, and --stack is {}; give --stack {}, or "
+                  "another --driver",
+                  options.driver, own.title, options.platform->name, own.name));
 }
 
 void follow_driver(RouterOptions& options) {
-  if (!options.given.stack) {
-    options.stack =
-        options.driver == Driver::none ? RouterOptions().stack : info_of(options.driver).stack;
+  if (!options.given.driver) {
+    options.driver = options.platform->default_driver;
+  } else if (!options.given.stack && has_driver(options)) {
+    options.platform = first_row(options.driver).platform;
   }
-  if (!options.given.rx_refill) options.rx_refill = own_rx_refill(options);
-  if (!options.given.tx_free) options.tx_free = own_tx_free(options);
+  // A later option may yet change the platform, so a mismatch is left for validate() to report.
+  const RingRules* rules = find_rules(options);
+  if (rules == nullptr) return;
+  if (!options.given.rx_refill) options.rx_refill = batch_in(options.rx_ring, rules->rx_batch);
+  if (!options.given.tx_free) options.tx_free = batch_in(options.tx_ring, rules->tx_batch);
 }
 
-RouterOptions with_driver(RouterOptions options, Driver driver) {
+RouterOptions with_driver(RouterOptions options, std::string_view driver) {
   if (driver == options.driver) return options;
-  options.given.stack |= driver == Driver::none;
-  options.given.rx_refill = options.rx_refill != own_rx_refill(options);
-  options.given.tx_free = options.tx_free != own_tx_free(options);
-  options.driver = driver;
+  const RingRules& present = ring_rules(options);
+  options.given.stack |= driver == kNoDriver;
+  options.given.rx_refill = options.rx_refill != batch_in(options.rx_ring, present.rx_batch);
+  options.given.tx_free = options.tx_free != batch_in(options.tx_ring, present.tx_batch);
+  options.given.driver = true;
+  options.driver = driver == kNoDriver ? kNoDriver : first_row(driver).name;
   follow_driver(options);
   return options;
 }
 
-void check_driver(const RouterOptions& options) {
-  if (options.driver == Driver::none) return;
-  const DriverInfo& info = info_of(options.driver);
-  if (info.stack == options.stack || info.habit == Habit::intel) return;
-  const std::string name(info.name);
-  if (options.stack == Stack::dpdk) {
-    throw OptionError("driver", name +
-                                    " is part of FreeBSD, and --stack is dpdk; give --stack "
-                                    "netgraph, or name the NIC's DPDK driver");
-  }
-  throw OptionError("driver", name +
-                                  " is modelled only as DPDK drives it, and --stack is netgraph; "
-                                  "give --stack dpdk, or --driver none");
-}
-
 uint32_t tx_ring_capacity(const RouterOptions& options) {
-  switch (habit_of(options)) {
-    case Habit::intel:  // one descriptor always stays empty
-      return std::max(options.tx_ring - 1, 1U);
-    case Habit::iflib:
-      return options.tx_ring + kIflibSoftQueue;
-    default:
-      return options.tx_ring;
-  }
+  return std::max(static_cast<int32_t>(options.tx_ring) + ring_rules(options).tx_extra, 1);
 }
 
 uint32_t tx_ring_keeps(const RouterOptions& options) {
   const uint32_t capacity = tx_ring_capacity(options);
-  switch (habit_of(options)) {
-    case Habit::prompt:
+  switch (ring_rules(options).free) {
+    case FreeRule::when_sent:
       return options.tx_free - 1;
-    case Habit::mlx5:  // the last burst waits for the next
+    case FreeRule::on_completion:  // the last burst waits for the next
       return std::min(options.tx_free - 1 + options.burst, capacity);
-    case Habit::iflib:
+    case FreeRule::all_but_one_batch:
       return std::min(options.tx_free + options.burst, capacity);
     default:
       return capacity;

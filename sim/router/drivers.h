@@ -1,42 +1,69 @@
-// The NIC drivers whose ring habits the model has. docs/reference/router.md names the source of
-// each.
+// How NIC drivers refill their RX rings and free their TX rings. drivers.cc has a row for each, and
+// docs/reference/router.md names its source.
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <string_view>
+#include <vector>
 
 #include "sim/router/options.h"
 
 namespace zonesim {
 
-// A *habit* is a way of refilling RX rings and freeing TX rings. Several drivers may share one.
-// `prompt` is the model's own, used when no driver is named.
-enum class Habit : uint8_t { prompt, intel, mlx5, virtio, iflib };
-
-struct DriverInfo {
-  Driver driver;
-  std::string_view name;
-  Stack stack;
-  Habit habit;  // on that stack
+// When an RX ring is refilled, and by how much. rx_ring.h carries these out.
+enum class RefillRule : uint8_t {
+  every_batch,    // within the poll, each whole batch that is missing
+  all_missing,    // within the poll, all that are missing, once a batch is
+  one_batch,      // at the next poll, one batch, once more than that are missing
+  to_end_of_ring  // at the next poll, nearly all that are missing, but not past the array's end
 };
 
-// All but Driver::none.
-std::span<const DriverInfo> drivers();
-std::string_view name_of(Driver driver);
+// When a TX ring frees the buffers that it has sent. tx_rings.h carries these out. All but the
+// first free only inside a later transmit call.
+enum class FreeRule : uint8_t {
+  when_sent,         // each batch, as it leaves the wire
+  batch_when_full,   // one batch, once there is no room for another
+  all_when_full,     // all, one by one, once they come within a batch of filling the ring
+  on_completion,     // those that the NIC has reported, which it does about once a batch
+  all_but_one_batch  // all but the newest batch, one by one
+};
 
-// On FreeBSD, Intel's NICs are driven by iflib.
-Habit habit_of(const RouterOptions& options);
+// A batch of `most` buffers, or fewer in a small ring.
+struct BatchSize {
+  uint32_t most;
+  uint32_t per_ring = 0;  // a ring holds at least this many batches; 0 if the ring does not matter
 
-// Sets the stack, the refill's size and the TX batch to the driver's, unless they are `given`.
+  bool operator==(const BatchSize&) const = default;
+};
+
+struct RingRules {
+  RefillRule refill;
+  BatchSize rx_batch;  // the default of --rx-refill
+  FreeRule free;
+  BatchSize tx_batch = {32, 2};  // the default of --tx-free
+  int32_t tx_extra = 0;          // what a TX ring holds beyond its size, or short of it
+  // A frame of up to this many bytes is copied into its mbuf, and its cluster stays in the ring.
+  uint32_t copy_bytes = 0;
+  uint32_t largest_cluster = kClusterSizes.back();
+
+  bool operator==(const RingRules&) const = default;
+};
+
+// Those that --driver takes, kNoDriver first.
+std::vector<std::string_view> driver_names();
+// Those that imply this platform.
+std::vector<std::string_view> drivers_of(const Platform& platform);
+
+// Of the driver, on the options' platform and in their release. Throws a UsageError if the model
+// does not have it there.
+const RingRules& ring_rules(const RouterOptions& options);
+
+// Sets whichever of the platform, the driver and the two batches are not `given`, from the others.
 void follow_driver(RouterOptions& options);
 
 // The same router with another driver, as --driver gives it. A size that equals the present
 // driver's default does not count as given, so a saved scenario behaves as its command line did.
-RouterOptions with_driver(RouterOptions options, Driver driver);
-
-// Throws a UsageError unless the model has the driver on the stack.
-void check_driver(const RouterOptions& options);
+RouterOptions with_driver(RouterOptions options, std::string_view driver);
 
 // The most buffers that one TX ring holds, with any queue that its driver keeps in front of it.
 uint32_t tx_ring_capacity(const RouterOptions& options);

@@ -32,7 +32,7 @@ void check_shaper(uint64_t rate) {
 }
 
 void check_pools(const RouterOptions& options) {
-  if (options.stack == Stack::dpdk) {
+  if (options.platform->has_pools()) {
     check("buffer-size", options.buffer_size, kMinBufferBytes, kMaxMbufBytes, "bytes");
     check("pools", pool_count(options), 1, kMaxPools, "pools from --cpus and --ports");
     return;
@@ -67,13 +67,13 @@ void validate(const RouterOptions& options) {
   check("idle", options.idle_ns, 1, kMaxTimeNs, "ns");
   check("warm-up", options.warm_up_ns, 0, kMaxTimeNs, "ns");
   check_domains(options);
-  check_driver(options);
+  ring_rules(options);
   check_pools(options);
 }
 
 uint32_t buffer_bytes(const RouterOptions& options) {
-  if (options.stack == Stack::dpdk) return options.buffer_size;
-  const uint32_t largest = habit_of(options) == Habit::iflib ? kPageBytes : kClusterSizes.back();
+  if (options.platform->has_pools()) return options.buffer_size;
+  const uint32_t largest = ring_rules(options).largest_cluster;
   return *std::ranges::lower_bound(kClusterSizes, std::min(options.buffer_size, largest));
 }
 

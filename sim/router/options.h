@@ -3,16 +3,20 @@
 
 #include <array>
 #include <cstdint>
+#include <string_view>
 #include <vector>
+
+#include "sim/router/platforms.h"
 
 namespace zonesim {
 
-enum class Stack : uint8_t { netgraph, dpdk };
 enum class Topology : uint8_t { run_to_completion, pipeline };
 enum class Steering : uint8_t { queue0, session, flow };
-enum class Driver : uint8_t { none, ixgbe, i40e, ice, mlx5, virtio, iflib };
 enum class Pools : uint8_t { shared, port, queue };
 enum class Application : uint8_t { forward, receive, send };
+
+inline constexpr std::string_view kNoDriver = "none";
+inline constexpr uint32_t kNewestRelease = UINT32_MAX;
 
 inline constexpr uint32_t kMaxCpus = 256;
 inline constexpr uint32_t kMaxDomains = 32;
@@ -26,16 +30,17 @@ inline constexpr std::array<uint32_t, 4> kClusterSizes = {kBufferBytes, kPageByt
 // A NUMA domain for each CPU, or each port, in turn. It repeats for those beyond its end.
 using DomainList = std::vector<uint8_t>;
 
-// The options that the user has set, which a driver then leaves alone.
+// The options that the user has set, which follow_driver() leaves alone.
 struct GivenOptions {
   bool stack = false;
+  bool driver = false;
   bool rx_refill = false;
   bool tx_free = false;
 };
 
 // Each comment gives the flag and the values that validate() accepts.
 struct RouterOptions {
-  Stack stack = Stack::netgraph;                    // --stack
+  const Platform* platform = kPlatforms[0];         // --stack
   uint32_t cpus = 4;                                // --cpus: 1 to 256
   Topology topology = Topology::run_to_completion;  // --topology
   Steering steering = Steering::session;            // --steering
@@ -54,13 +59,14 @@ struct RouterOptions {
   uint64_t idle_ns = 300 * kNsPerSecond;            // --idle: 1 to 2^62
   uint64_t seed = 1;                                // --seed: keys the steering hash
   uint64_t warm_up_ns = 0;                          // --warm-up, simulated: 0 (none) to 2^62
-  Driver driver = Driver::none;                     // --driver: set it through with_driver()
-  uint32_t buffer_size = kBufferBytes;              // --buffer-size, as asked: see buffer_bytes()
-  Pools pools = Pools::shared;                      // --pools
-  Application application = Application::forward;   // --application
-  uint32_t domains = 1;                             // --domains: 1 to 32
-  DomainList cpu_domains = {};                      // --cpu-domains; empty for equal blocks
-  DomainList nic_domains = {};                      // --nic-domains; empty for each domain in turn
+  std::string_view driver = kPlatforms[0]->default_driver;  // --driver: see with_driver()
+  uint32_t release = kNewestRelease;                        // whose driver it is, as 25'03
+  uint32_t buffer_size = kBufferBytes;             // --buffer-size, as asked: see buffer_bytes()
+  Pools pools = Pools::shared;                     // --pools
+  Application application = Application::forward;  // --application
+  uint32_t domains = 1;                            // --domains: 1 to 32
+  DomainList cpu_domains = {};                     // --cpu-domains; empty for equal blocks
+  DomainList nic_domains = {};                     // --nic-domains; empty for each domain in turn
   GivenOptions given = {};
 };
 
@@ -77,6 +83,8 @@ constexpr uint32_t chain_length(uint32_t bytes_a_buffer, uint32_t wire_length) {
 inline uint32_t chain_length(const RouterOptions& options, uint32_t wire_length) {
   return chain_length(buffer_bytes(options), wire_length);
 }
+
+constexpr bool has_driver(const RouterOptions& options) { return options.driver != kNoDriver; }
 
 // A pipeline needs two CPUs; with one, it is run-to-completion.
 constexpr bool is_pipelined(const RouterOptions& options) {

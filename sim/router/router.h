@@ -44,7 +44,7 @@ class Router {
       : options_((validate(options), options)),
         allocator_(allocator),
         pipelined_(is_pipelined(options)),
-        plain_(options.driver == Driver::none && options.pools == Pools::shared &&
+        plain_(!has_driver(options) && options.pools == Pools::shared &&
                options.application == Application::forward && options.domains == 1),
         buffer_bytes_(buffer_bytes(options)),
         warm_up_ns_(options.warm_up_ns == 0 ? kNever : options.warm_up_ns),
@@ -378,8 +378,8 @@ class Router {
 
   [[gnu::noinline]] void transmit_slow(Route route, Chain chain, uint32_t wire_length) {
     if (options_.application == Application::receive) return consume(route.cpu, chain);
-    if (options_.driver == Driver::none ? tx_rings_.send(route, chain, wire_length)
-                                        : driver_tx_rings_.send(route, chain, wire_length)) {
+    if (!has_driver(options_) ? tx_rings_.send(route, chain, wire_length)
+                              : driver_tx_rings_.send(route, chain, wire_length)) {
       return counter_.settle(&RouterStats::forwarded);
     }
     drop(route.cpu, chain, &RouterStats::tx_ring_drops);

@@ -33,8 +33,9 @@ class RxRing {
         size_(options.rx_ring),
         batch_(options.rx_refill),
         refill_at_(batch_),
-        habit_(habit_of(options)),
-        failure_drops_(habit_ == Habit::prompt && options.stack == Stack::netgraph) {}
+        copy_bytes_(ring_rules(options).copy_bytes),
+        rule_(ring_rules(options).refill),
+        failure_drops_(rule_ == RefillRule::every_batch && !options.platform->has_pools()) {}
 
   uint32_t waiting() const { return frames_.size(); }
   uint32_t pool() const { return pool_; }
@@ -51,7 +52,7 @@ class RxRing {
     // No frame is waiting, so no poll will come to refill the ring: refill it here. A real driver
     // would have done so in its empty polls.
     failed_ = false;
-    if (habit_ != Habit::prompt) refill_as_driver(calls);
+    if (rule_ != RefillRule::every_batch) refill_as_driver(calls);
     if (!failed_ && length > empty_buffers() && !add_buffers(calls, 1) && failure_drops_)
       return Room::allocation_failed;
     return length <= empty_buffers() ? Room::enough : Room::allocation_failed;
@@ -73,10 +74,9 @@ class RxRing {
 
   // Takes the oldest frame, and writes its buffers to `chain`.
   RxFrame pop(Buffer* chain) {
-    constexpr uint32_t kIflibCopies = 128;  // bytes, or fewer: the cluster then stays in the ring
     const RxFrame frame = pop_frame();
     for (uint32_t i = 0; i < frame.length; ++i) chain[i] = buffers_.pop();
-    if (habit_ == Habit::iflib && frame.packet.wire_length <= kIflibCopies) {
+    if (copy_bytes_ != 0 && frame.packet.wire_length <= copy_bytes_) {
       spare_clusters_.push(chain->cluster);
       chain->cluster = nullptr;
     }
@@ -86,7 +86,7 @@ class RxRing {
   // The first fill, which drivers make by single calls. False if an allocation failed.
   template <Allocator A>
   bool fill(StackCalls<A>& calls) {
-    if (habit_ == Habit::prompt || habit_ == Habit::iflib) return add_buffers(calls, 1);
+    if (rule_ == RefillRule::every_batch || copy_bytes_ != 0) return add_buffers(calls, 1);
     failed_ = !calls.refill_singly(cpu_, pool_, buffers_, size_);
     return !failed_;
   }
@@ -100,7 +100,7 @@ class RxRing {
   // The same for any habit.
   template <Allocator A>
   bool refill_within_poll(StackCalls<A>& calls) {
-    if (habit_ == Habit::prompt) return refill_promptly(calls);
+    if (rule_ == RefillRule::every_batch) return refill_promptly(calls);
     if (!refills_as_poll_starts()) refill_as_driver(calls);
     return true;
   }
@@ -115,13 +115,15 @@ class RxRing {
  private:
   uint32_t empty_buffers() const { return buffers_.size() - filled_; }
   uint32_t missing() const { return size_ - buffers_.size(); }
-  bool refills_as_poll_starts() const { return habit_ == Habit::intel || habit_ == Habit::mlx5; }
+  bool refills_as_poll_starts() const {
+    return rule_ == RefillRule::one_batch || rule_ == RefillRule::to_end_of_ring;
+  }
 
   // What the driver's next poll would ask for.
   uint32_t wanted() const {
-    if (habit_ == Habit::intel) return missing() > batch_ ? batch_ : 0;
+    if (rule_ == RefillRule::one_batch) return missing() > batch_ ? batch_ : 0;
     if (missing() < batch_) return 0;
-    if (habit_ != Habit::mlx5) return missing();
+    if (rule_ != RefillRule::to_end_of_ring) return missing();
     // It leaves a gap for its vector loop, and stops at the end of the ring's array.
     constexpr uint32_t kGap = 4;
     return std::min(missing() > kGap ? missing() - kGap : 0, size_ - next_slot_);
@@ -149,10 +151,9 @@ class RxRing {
 
   template <Allocator A>
   bool add(StackCalls<A>& calls, uint32_t count) {
-    failed_ = habit_ == Habit::iflib
-                  ? !calls.refill_cluster_first(cpu_, buffers_, spare_clusters_, count)
-                  : !calls.refill(cpu_, pool_, buffers_, count);
-    if (habit_ == Habit::mlx5 && !failed_) next_slot_ = (next_slot_ + count) % size_;
+    failed_ = copy_bytes_ != 0 ? !calls.refill_cluster_first(cpu_, buffers_, spare_clusters_, count)
+                               : !calls.refill(cpu_, pool_, buffers_, count);
+    if (rule_ == RefillRule::to_end_of_ring && !failed_) next_slot_ = (next_slot_ + count) % size_;
     return !failed_;
   }
 
@@ -166,7 +167,8 @@ class RxRing {
   uint32_t batch_;
   uint32_t refill_at_;      // a number of missing buffers
   uint32_t next_slot_ = 0;  // mlx5's place in its array
-  Habit habit_;
+  uint32_t copy_bytes_;
+  RefillRule rule_;
   bool failure_drops_;
   bool failed_ = false;  // whether the last refill failed
 };

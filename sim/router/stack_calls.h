@@ -25,8 +25,8 @@ class StackCalls {
   StackCalls(const RouterOptions& options, A& allocator, RouterState& state)
       : allocator_(allocator),
         state_(state),
-        netgraph_(options.stack == Stack::netgraph),
-        zones_differ_(pool_count(options) > 1 || habit_of(options) == Habit::iflib),
+        netgraph_(!options.platform->has_pools()),
+        zones_differ_(pool_count(options) > 1 || ring_rules(options).copy_bytes != 0),
         bulk_(std::max(options.rx_ring, options.tx_ring)) {
     if (zones_differ_) state.by_zone.resize(netgraph_ ? kNetgraphZones : pool_count(options));
   }

@@ -39,14 +39,14 @@ std::vector<ZoneSpec> netgraph_zones(const RouterOptions& options) {
       {"item", 72, 64, true, ZoneRole::item, "NetGraph data items", "net.graph.maxdata", all, all}};
 }
 
-ZoneSpec dpdk_pool(const RouterOptions& options, uint32_t pool) {
-  constexpr uint32_t kHeaderAndHeadroom = 128 + 128;
+ZoneSpec pool_spec(const RouterOptions& options, uint32_t pool) {
   ZoneSpec zone{.name = "mbuf",
-                .size = kHeaderAndHeadroom + buffer_bytes(options),
+                .size = options.platform->data_offset + buffer_bytes(options),
                 .align = 64,
                 .platform_name = "mbuf_pool",
                 .allocating = {0, receiving_cpus(options)},
-                .freeing = {0, options.cpus}};
+                .freeing = {0, options.cpus},
+                .data_offset = options.platform->data_offset};
   if (options.pools == Pools::shared && options.domains == 1) return zone;
   std::string suffix = "_p" + std::to_string(pool % options.ports);
   if (has_socket_pools(options)) {
@@ -80,7 +80,7 @@ bool is_numbered(std::string_view name, std::string_view stem) {
 }
 
 bool holds_buffers(const RouterOptions& options, uint32_t zone) {
-  return options.stack == Stack::dpdk || zone != kItemZone;
+  return options.platform->has_pools() || zone != kItemZone;
 }
 
 // Whether the rings that use a zone depend on where the CPUs and the NICs are.
@@ -91,7 +91,7 @@ bool is_placed(const RouterOptions& options) {
 // Of a CPU's ports, those whose frames go in the zone's items.
 uint64_t ports_using(const RouterOptions& options, uint32_t cpu, uint32_t zone) {
   uint64_t ports = ports_of_cpu(options, cpu);
-  for (uint32_t port = 0; port < options.ports && options.stack == Stack::dpdk; ++port) {
+  for (uint32_t port = 0; port < options.ports && options.platform->has_pools(); ++port) {
     if (pool_of(options, cpu, port) != zone) ports &= ~(uint64_t{1} << port);
   }
   return ports;
@@ -108,9 +108,9 @@ uint32_t ports_reached(const RouterOptions& options, uint64_t ports) {
 }  // namespace
 
 std::vector<ZoneSpec> zones_of(const RouterOptions& options) {
-  if (options.stack == Stack::netgraph) return netgraph_zones(options);
+  if (!options.platform->has_pools()) return netgraph_zones(options);
   std::vector<ZoneSpec> pools(pool_count(options));
-  for (uint32_t pool = 0; pool < pools.size(); ++pool) pools[pool] = dpdk_pool(options, pool);
+  for (uint32_t pool = 0; pool < pools.size(); ++pool) pools[pool] = pool_spec(options, pool);
   return pools;
 }
 

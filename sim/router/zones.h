@@ -31,6 +31,7 @@ struct ZoneSpec {
   bool one_of_several = false;          // pools, one for each socket, port or queue
   std::optional<uint32_t> socket = {};  // of a pool, on a machine with several
   std::string testpmd_name = {};        // of a socket's pool
+  uint32_t data_offset = 0;             // of the frame in a pool's buffer
 };
 
 // A zone is known to the allocator by its index in zones_of(). These are netgraph's; dpdk's are
@@ -44,7 +45,7 @@ std::vector<ZoneSpec> zones_of(const RouterOptions& options);
 
 // The usual one pool is then one on each socket that has a NIC.
 constexpr bool has_socket_pools(const RouterOptions& options) {
-  return options.stack == Stack::dpdk && options.pools == Pools::shared && options.domains > 1;
+  return options.platform->has_pools() && options.pools == Pools::shared && options.domains > 1;
 }
 
 uint32_t pool_count(const RouterOptions& options);

@@ -1,7 +1,7 @@
 // How each option is read into a scenario and written back.
 #include "sim/scenario/options.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>
@@ -54,43 +54,54 @@ Binding quantity(Part Scenario::* part, T Part::* field, Unit unit = Unit::count
           }};
 }
 
+// One of several values, each of which has a name.
+template <class T, class Name>
+Binding choice(T RouterOptions::* field, const std::vector<T>& values, const Name& name_of) {
+  Texts names;
+  for (const T& value : values) names.emplace_back(name_of(value));
+  return {fmt::format("{}", fmt::join(names, "|")),
+          [=](Scenario& s, std::string_view text) {
+            const auto found = std::ranges::find(names, text);
+            if (found == names.end()) throw UsageError(unknown_word("value", text, names));
+            s.router.*field = values[found - names.begin()];
+          },
+          [=](const Scenario& s) { return std::string(name_of(s.router.*field)); }};
+}
+
 // The names are in the order of the enumerators.
 template <class Enum>
 Binding choice(Enum RouterOptions::* field, const Texts& names) {
-  std::string placeholder;
-  for (const std::string& name : names) placeholder += (placeholder.empty() ? "" : "|") + name;
-  return {placeholder,
-          [=](Scenario& s, std::string_view text) {
-            const auto found = std::find(names.begin(), names.end(), text);
-            if (found == names.end()) throw UsageError(unknown_word("value", text, names));
-            s.router.*field = static_cast<Enum>(found - names.begin());
-          },
-          [=](const Scenario& s) { return names[static_cast<size_t>(s.router.*field)]; }};
+  std::vector<Enum> values(names.size());
+  for (size_t i = 0; i < names.size(); ++i) values[i] = static_cast<Enum>(i);
+  return choice(field, values, [=](Enum value) { return names[static_cast<size_t>(value)]; });
 }
 
-// Wraps an option that a driver would set if the user did not, or on which the driver's sizes
-// depend, so that setting it applies the driver's defaults again.
-Binding before_driver(Binding binding, bool GivenOptions::* given = nullptr) {
+// Wraps an option that follow_driver() reads or would set, so that the others follow it.
+Binding followed(Binding binding, bool GivenOptions::* given = nullptr) {
   binding.set = [set = binding.set, given](Scenario& s, std::string_view text) {
     set(s, text);
     if (given != nullptr) s.router.given.*given = true;
-    if (s.router.driver != Driver::none) follow_driver(s.router);
+    follow_driver(s.router);
   };
   return binding;
 }
 
+Binding stack() {
+  return choice(&RouterOptions::platform, {kPlatforms.begin(), kPlatforms.end()},
+                [](const Platform* platform) { return platform->name; });
+}
+
 Binding driver() {
-  Texts names = {std::string(name_of(Driver::none))};
-  for (const DriverInfo& info : drivers()) names.emplace_back(info.name);
-  const Binding named = choice(&RouterOptions::driver, names);
-  return {named.placeholder,
-          [=](Scenario& s, std::string_view text) {
-            named.set(s, text);
-            follow_driver(s.router);
-          },
-          [=](const Scenario& s) {
-            return s.router.driver == Driver::none ? OptionValue() : named.get(s);
-          }};
+  Binding binding = choice(&RouterOptions::driver, driver_names(), std::identity());
+  binding.set = [set = binding.set](Scenario& s, std::string_view text) {
+    // The platform that an earlier driver implied goes with it.
+    if (has_driver(s.router) && !s.router.given.stack) s.router.platform = kPlatforms[0];
+    set(s, text);
+  };
+  binding.get = [get = binding.get](const Scenario& s) {
+    return has_driver(s.router) ? get(s) : OptionValue();
+  };
+  return binding;
 }
 
 Binding buffer_size() {
@@ -349,9 +360,9 @@ std::vector<ScenarioOption> make_table() {
       "Seeds the workload, the copies' offsets and steering");
 
   group = OptionGroup::router;
-  add("stack", before_driver(choice(&R::stack, {"netgraph", "dpdk"}), &GivenOptions::stack),
-      "What a packet allocates");
-  add("driver", driver(), "Refill and free as this NIC driver does; it also picks the stack");
+  add("stack", followed(stack(), &GivenOptions::stack), "What a packet allocates");
+  add("driver", followed(driver(), &GivenOptions::driver),
+      "Refill and free as this NIC driver does; it also picks the stack");
   add("application", choice(&R::application, {"forward", "receive", "send"}),
       "Whether packets are forwarded, only received or only sent");
   add("pools", choice(&R::pools, {"shared", "port", "queue"}),
@@ -362,14 +373,12 @@ std::vector<ScenarioOption> make_table() {
       "In a pipeline one CPU allocates and the others free");
   add("steering", choice(&R::steering, {"queue0", "session", "flow"}), "What picks a packet's CPU");
   add("ports", router(&R::ports), "Network ports");
-  add("rx-ring", before_driver(router(&R::rx_ring)),
-      "Buffers in an RX ring; one ring per port and CPU");
-  add("tx-ring", before_driver(router(&R::tx_ring)),
-      "Buffers in a TX ring; one ring per port and CPU");
+  add("rx-ring", followed(router(&R::rx_ring)), "Buffers in an RX ring; one ring per port and CPU");
+  add("tx-ring", followed(router(&R::tx_ring)), "Buffers in a TX ring; one ring per port and CPU");
   add("burst", router(&R::burst), "The most packets that one poll takes");
-  add("rx-refill", before_driver(router(&R::rx_refill), &GivenOptions::rx_refill),
+  add("rx-refill", followed(router(&R::rx_refill), &GivenOptions::rx_refill),
       "Buffers that an RX ring refills at a time");
-  add("tx-free", before_driver(router(&R::tx_free), &GivenOptions::tx_free),
+  add("tx-free", followed(router(&R::tx_free), &GivenOptions::tx_free),
       "Sent buffers that a TX ring frees at a time");
   add("service-rate", router(&R::service_rate_pps, Unit::packets_per_second),
       "Packets that one CPU handles in a second");

@@ -6,14 +6,16 @@
 #include <string>
 #include <vector>
 
+#include "sim/router/platforms.h"
+
 namespace zonesim {
 
 using uzone::internal::known_policies;
 using uzone::internal::policy_names;
 
 // What is compared when the user names no policy.
-inline std::vector<std::string> default_policies() {
-  return {"adaptive", "adaptive:slot=none", "uma", "uma:slot=global", "dpdk-22.11", "dpdk-26.07"};
+inline std::vector<std::string> default_policies(const Platform& platform) {
+  return {platform.rivals.begin(), platform.rivals.end()};
 }
 
 }  // namespace zonesim

@@ -23,7 +23,7 @@ void check(std::string_view zone, uint64_t items, uint64_t limit) {
 
 // A pool's own name counts before one that all the pools share, and that before a bare number.
 uint64_t Scenario::preallocated(const ZoneSpec& zone) const {
-  uint64_t items = 0;
+  uint64_t items = router.platform->whole_pool ? limit_of(zone) : 0;
   int best = 0;
   for (const Preallocation& given : preallocations) {
     int rank = zone.role == ZoneRole::item ? 0 : 1;

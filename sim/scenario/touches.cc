@@ -7,7 +7,6 @@ namespace {
 
 // rte_mbuf has two lines, and FreeBSD's mbuf reaches into a second with its packet header.
 constexpr uint32_t kHeaderBytes = 2 * kCacheLineBytes;
-constexpr uint32_t kDpdkHeadroom = 128;
 
 void add_lines(std::vector<uint32_t>& lines, uint64_t start, uint64_t bytes, uint32_t item_size) {
   const uint64_t end = std::min<uint64_t>(start + bytes, item_size);
@@ -39,7 +38,7 @@ ItemTouches touches_of(const Scenario& scenario, const ZoneSpec& zone) {
   add_lines(touches.written_at_alloc, 0, kHeaderBytes, zone.size);
   add_lines(touches.written_at_free, 0, kCacheLineBytes, zone.size);
   add_lines(touches.read_at_free, kCacheLineBytes, kCacheLineBytes, zone.size);
-  if (scenario.router.stack == Stack::dpdk) add_payload(kHeaderBytes + kDpdkHeadroom);
+  if (zone.data_offset != 0) add_payload(zone.data_offset);
   return touches;
 }
 

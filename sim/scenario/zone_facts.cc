@@ -78,7 +78,7 @@ uint32_t cpus_given(const Scenario& scenario) {
 
 PolicySpec parse_policy(std::string_view text, const Scenario& scenario) {
   const RouterOptions& router = scenario.router;
-  return parse_policy(text, scenario.capacity, router.stack == Stack::dpdk ? 1 : router.domains);
+  return parse_policy(text, scenario.capacity, router.platform->has_pools() ? 1 : router.domains);
 }
 
 Placement placement_of(const Scenario& scenario) {
@@ -87,7 +87,7 @@ Placement placement_of(const Scenario& scenario) {
   return {.domains = router.domains,
           .of_cpu = router.cpu_domains.empty() ? in_equal_blocks(router.cpus, router.domains)
                                                : router.cpu_domains,
-          .is_pool = router.stack == Stack::dpdk};
+          .is_pool = router.platform->has_pools()};
 }
 
 void place_cpus(Scenario& scenario, uint32_t highest_cpu) {

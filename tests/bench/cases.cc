@@ -88,8 +88,8 @@ struct WindowRecorder : zonesim::Recorder {
   void warmed_up() {}
 };
 
-Case router(std::string name, zonesim::Stack stack) {
-  const zonesim::RouterOptions options{.stack = stack, .cpus = 1};
+Case router(std::string name, const zonesim::Platform* stack) {
+  const zonesim::RouterOptions options{.platform = stack, .cpus = 1};
   WindowRecorder recorder(1, zonesim::kMaxWindowCalls);
   zonesim::Router<WindowRecorder> model(options, recorder);
   const auto pass = run_workload(*zonesim::find_workload(zonesim::kDefaultInput), 0, options.seed);
@@ -148,8 +148,8 @@ std::vector<Case> all_cases() {
       fixed_bulks("bulk-128", 128),
       fixed_bulks("bulk-256", 256),
       bulks("bulk-random", random_lengths()),
-      router("router-netgraph", zonesim::Stack::netgraph),
-      router("router-dpdk", zonesim::Stack::dpdk),
+      router("router-netgraph", &zonesim::kNetgraph),
+      router("router-dpdk", &zonesim::kDpdk),
       at_limit("near-limit", Pattern::burst, 10),
       at_limit("refusal", Pattern::refusal, 0),
       bursts("2-threads", 256, 2),

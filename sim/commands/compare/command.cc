@@ -26,7 +26,8 @@ std::chrono::nanoseconds usual_max_time(std::chrono::nanoseconds spent) {
 
 Reply run_compare(const Request& request) {
   const auto start = std::chrono::steady_clock::now();
-  Scenario scenario = checked_scenario(request, default_policies());
+  Scenario scenario =
+      checked_scenario(request, default_policies(*request.scenario.router.platform));
   scenario.keeps_timeline = request.wants_charts;
   scenario.models_lines = true;
   const ProgressBar bar;

@@ -115,7 +115,7 @@ void match_pools(const RouterOptions& router, std::vector<Finding>& zones) {
 void match_names(const RouterOptions& router, std::vector<Finding>& zones) {
   const std::vector<ZoneSpec> specs = zones_of(router);
   for (Finding& zone : zones) {
-    const bool is_uma = is_freebsd(zone.now.source) && router.stack == Stack::netgraph;
+    const bool is_uma = is_freebsd(zone.now.source) && router.platform == &kNetgraph;
     if (!is_uma && zone.now.source != Source::uzone) continue;
     for (uint32_t i = 0; i < specs.size(); ++i) {
       if (specs[i].role == ZoneRole::item) continue;
@@ -134,9 +134,9 @@ std::string describe(const GivenFlags& flags, const RouterOptions& router) {
   std::string text = fmt::format("{}, {}, RX rings of {} and TX rings of {}",
                                  plural(router.cpus, "CPU"), plural(router.ports, "port"),
                                  with_commas(router.rx_ring), with_commas(router.tx_ring));
-  text += router.driver == Driver::none
+  text += router.driver == kNoDriver
               ? ". With no --driver, sent buffers are taken to be freed promptly."
-              : fmt::format(", driven by {}.", name_of(router.driver));
+              : fmt::format(", driven by {}.", router.driver);
   if (!assumed.empty()) text += " Not given, and so assumed: " + list_words(assumed, "and") + ".";
   return text;
 }
@@ -160,7 +160,7 @@ void explain_rings(const GivenFlags& flags, Diagnosis& diagnosis) {
         "no flag describes the rings; give --cpus, --ports, --rx-ring, --tx-ring and --driver");
     return;
   }
-  if (router.stack == Stack::dpdk) match_pools(router, diagnosis.zones);
+  if (router.platform == &kDpdk) match_pools(router, diagnosis.zones);
   match_names(router, diagnosis.zones);
   for (Finding& zone : diagnosis.zones) {
     if (!zone.rings) continue;

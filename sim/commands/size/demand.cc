@@ -128,10 +128,10 @@ Peaks highest(const RouterOptions& router, Peaks floor, std::span<const Peaks> r
 
 std::vector<RouterOptions> possible_routers(const RouterOptions& router) {
   std::vector<RouterOptions> routers = {router};
-  for (const DriverInfo& info : drivers()) {
-    if (router.driver != Driver::none || info.stack != router.stack) continue;
-    const RouterOptions driven = with_driver(router, info.driver);
-    const bool is_new = habit_of(driven) != habit_of(routers.back());
+  if (has_driver(router)) return routers;
+  for (const std::string_view driver : drivers_of(*router.platform)) {
+    const RouterOptions driven = with_driver(router, driver);
+    const bool is_new = ring_rules(driven) != ring_rules(routers.back());
     if (is_new && buffer_bytes(driven) == buffer_bytes(router)) routers.push_back(driven);
   }
   return routers;

@@ -18,7 +18,7 @@ struct Margins {
 // The most that are live at once, by zone. Each covers the one before. For a zone with a depot on
 // each domain, it is the sum of the domains' peaks.
 struct Demand {
-  Driver driver = Driver::none;  // the one given, or else the most demanding
+  std::string_view driver = kNoDriver;  // the one given, or else the most demanding
   std::vector<uint64_t> with_driver;
   std::vector<uint64_t> with_seeds;
   std::vector<uint64_t> with_headroom;

@@ -135,8 +135,7 @@ std::string what_it_covers(const Sizing& sizing, const ZoneSize& size, const std
   std::vector<std::string> covered = {"full caches"};
   if (size.depots > 1) covered.emplace_back("each domain's busiest moment");
   if (sizing.run.results.front().router) {
-    if (sizing.driver != Driver::none)
-      covered.push_back(fmt::format("{}'s rings", name_of(sizing.driver)));
+    if (sizing.driver != kNoDriver) covered.push_back(fmt::format("{}'s rings", sizing.driver));
     if (sizing.margins.seeds > 1) covered.push_back(plural(sizing.margins.seeds, "seed"));
   }
   if (sizing.margins.headroom > 0)
@@ -154,7 +153,7 @@ std::optional<std::string> size_verdict(const Sizing& sizing) {
   const std::vector<size_t> leading = leading_zones(sizing, index);
   if (leading.empty()) return std::nullopt;
 
-  const auto pools = std::ranges::find(sizing.targets, Stack::dpdk, &Target::stack);
+  const auto pools = std::ranges::find(sizing.targets, &kDpdk, &Target::stack);
   const auto amount = [&](size_t zone, const std::string& what) {
     const uint64_t limit = *sizes[zone].recommended.limit();
     return fmt::format("{} {} ({})", with_commas(limit), what,
@@ -224,7 +223,7 @@ Document size_document(const Sizing& sizing) {
       "Nothing fails at the min limit or above it, and something fails at one less. That holds for "
       "this one run alone, so deploy the recommended limit. With recovery, a zone "
       "that has run out keeps its caches small while few items are free.";
-  if (run.results.front().router && run.scenario.router.stack != Stack::dpdk)
+  if (run.results.front().router && run.scenario.router.platform != &kDpdk)
     notes += " For a DPDK application, give --stack dpdk.";
   for (const std::string& caveat : run.caveats) notes += " " + caveat;
   document.emplace_back(Paragraph{notes});

@@ -40,13 +40,13 @@ Json size_json(const Sizing& sizing) {
     }
   }
   const Target& target = sizing.targets.front();
-  const auto pools = std::ranges::find(sizing.targets, Stack::dpdk, &Target::stack);
+  const auto pools = std::ranges::find(sizing.targets, &kDpdk, &Target::stack);
   const bool has_packets = sizing.has_input() && sizing.run.results.front().router;
   json["verdict"] = nullable(size_verdict(sizing));
   json["recommendation"] = {
       {"result", target.result},
       {"cache_size", (pools != sizing.targets.end() ? *pools : target).policy.size},
-      {"driver", sizing.driver != Driver::none ? Json(name_of(sizing.driver)) : Json()},
+      {"driver", sizing.driver != kNoDriver ? Json(sizing.driver) : Json()},
       {"seeds", has_packets ? Json(sizing.margins.seeds) : Json()},
       {"headroom", sizing.has_input() ? Json(sizing.margins.headroom) : Json()}};
   Json& settings = json["settings"] = Json::array();

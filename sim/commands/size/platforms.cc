@@ -61,7 +61,7 @@ std::string socket_argument(std::optional<uint32_t> socket) {
 
 Settings for_traced_zones(const Sizing& sizing, const Target& target) {
   constexpr size_t kLongestPoolName = 25;  // RTE_MEMPOOL_NAMESIZE, less its terminator
-  const bool is_dpdk = target.stack == Stack::dpdk;
+  const bool is_dpdk = target.stack == &kDpdk;
   PlatformSetting setting{
       target.platform,
       target.policy.text,
@@ -152,7 +152,7 @@ Settings platform_settings(const Sizing& sizing) {
   Settings settings;
   for (const Target& target : sizing.targets) {
     const auto write = !sizing.run.results.front().router ? for_traced_zones
-                       : target.stack == Stack::dpdk      ? for_dpdk_router
+                       : target.stack == &kDpdk           ? for_dpdk_router
                                                           : for_freebsd_router;
     for (PlatformSetting& setting : write(sizing, target)) {
       if (!setting.lines.empty()) settings.push_back(std::move(setting));

@@ -40,15 +40,14 @@ std::vector<const Target*> targets_of(const Sizing& sizing, size_t result) {
 // On a machine with several NUMA domains, FreeBSD's CPUs each have a third bucket. It counts as
 // most_withheld() says, and once even if --domains is not given.
 uint64_t most_cached(const Target& target, uint32_t depots) {
-  if (target.stack == Stack::dpdk) return target.policy.capacity;
+  if (target.stack == &kDpdk) return target.policy.capacity;
   return std::max(depots + 1, 3U) * uint64_t{target.policy.size};
 }
 
 std::string on_driver(const Sizing& sizing) {
-  if (sizing.run.scenario.router.driver != Driver::none) return "every TX ring in use";
-  if (sizing.driver == Driver::none) return "any driver, with every TX ring in use";
-  return fmt::format("the most demanding driver, {}, with every TX ring in use",
-                     name_of(sizing.driver));
+  if (sizing.run.scenario.router.driver != kNoDriver) return "every TX ring in use";
+  if (sizing.driver == kNoDriver) return "any driver, with every TX ring in use";
+  return fmt::format("the most demanding driver, {}, with every TX ring in use", sizing.driver);
 }
 
 // `caches` is what full caches hold: with that beyond the live items, no refill can be refused.
@@ -87,11 +86,11 @@ Recommendation recommend(const Sizing& sizing, const Demand& demand, size_t resu
   const ZoneSpec spec = has_router ? zones_of(run.scenario.router)[zone] : ZoneSpec();
   uint64_t per_cpu = most_withheld(run.results[result], zone, size.depots);
   uint64_t per_domain = 0;
-  bool is_dpdk = has_router && run.scenario.router.stack == Stack::dpdk;
+  bool is_dpdk = has_router && run.scenario.router.platform == &kDpdk;
   for (const Target* target : targets_of(sizing, result)) {
     per_cpu = std::max(per_cpu, most_cached(*target, size.depots));
-    if (target->stack != Stack::dpdk && size.depots > 2) per_domain = target->policy.size;
-    is_dpdk = is_dpdk || target->stack == Stack::dpdk;
+    if (target->stack != &kDpdk && size.depots > 2) per_domain = target->policy.size;
+    is_dpdk = is_dpdk || target->stack == &kDpdk;
   }
   const uint64_t cpus = has_router ? spec.freeing.count : run.input.trace.cpus;
   const std::string on_caches = fmt::format("no refused refill, even with {} cached on each of {}",

@@ -54,7 +54,7 @@ struct ZoneSize {
 // A system that gets lines to paste.
 struct Target {
   std::string platform;
-  Stack stack;
+  const Platform* stack;
   PolicySpec policy;  // the platform's own, at the cache size to deploy
   size_t result;      // whose recommended limits its lines use
 };
@@ -74,7 +74,7 @@ struct Sizing {
   std::vector<Target> targets;               // the first is the one that the report opens with
   std::string cache_reason;                  // why DPDK's cache has that size, as a sentence
   Margins margins;
-  Driver driver = Driver::none;  // the most demanding of those covered
+  std::string_view driver = kNoDriver;  // the most demanding of those covered
   std::vector<PlatformSetting> settings;
 
   bool has_input() const { return !run.scenario.input.empty(); }

@@ -11,19 +11,14 @@
 namespace zonesim {
 namespace {
 
-struct Platform {
-  const char* name;
-  Stack stack;
-  std::string_view policy;
-  std::string_view near_policy;  // asking for this names the platform too
-  bool is_current;
-};
-
-constexpr std::array kPlatforms = {
-    Platform{"FreeBSD", Stack::netgraph, "freebsd-14", "uma", true},
-    Platform{"DPDK before 22.11", Stack::dpdk, "dpdk-21.11", "", false},
-    Platform{"DPDK from 22.11, before 26.07", Stack::dpdk, "dpdk-22.11", "", true},
-    Platform{"DPDK 26.07", Stack::dpdk, "dpdk-26.07", "", true}};
+// Each release of each platform.
+std::vector<std::pair<const Platform*, Release>> all_releases() {
+  std::vector<std::pair<const Platform*, Release>> releases;
+  for (const Platform* platform : kPlatforms) {
+    for (const Release& release : platform->releases) releases.emplace_back(platform, release);
+  }
+  return releases;
+}
 
 PolicySpec with_size(std::string_view policy, uint32_t size) {
   return parse_policy(fmt::format("{}:size={}", policy, size), 0);
@@ -79,7 +74,7 @@ uint32_t choose_cache_size(Sizing& sizing, const ZoneTapes& calls) {
 std::string joint_name(std::span<const std::string> platforms) {
   if (platforms.size() == 1) return platforms[0];
   const auto has = [&](std::string_view policy) {
-    const char* const name = std::ranges::find(kPlatforms, policy, &Platform::policy)->name;
+    const std::string_view name = std::ranges::find(kDpdkReleases, policy, &Release::policy)->name;
     return std::ranges::find(platforms, name) != platforms.end();
   };
   if (!has("dpdk-22.11")) return list_words(platforms, "and");
@@ -89,38 +84,38 @@ std::string joint_name(std::span<const std::string> platforms) {
 
 void choose_targets(Sizing& sizing, const ZoneTapes& calls) {
   const CountedRun& run = sizing.run;
-  const auto fits = [&](const Platform& platform) {
+  const auto fits = [&](const Platform* platform) {
     const auto is_pool = [](const ZoneResult& zone) { return zone.socket.has_value(); };
-    if (std::ranges::any_of(run.results.front().zones, is_pool))
-      return platform.stack == Stack::dpdk;
-    return !run.results.front().router || platform.stack == run.scenario.router.stack;
+    if (std::ranges::any_of(run.results.front().zones, is_pool)) return platform->has_pools();
+    return !run.results.front().router || platform == run.scenario.router.platform;
   };
   // Only DPDK's cache size is taken from the user's policy. With any other key changed, it would no
   // longer be that platform's policy.
-  const auto add = [&](const Platform& platform, size_t result, uint32_t cache_size) {
-    const PolicySpec policy = platform.stack == Stack::dpdk ? with_size(platform.policy, cache_size)
-                                                            : parse_policy(platform.policy, 0);
-    sizing.targets.push_back({platform.name, platform.stack, policy, result});
+  const auto add = [&](const Platform* platform, const Release& release, size_t result,
+                       uint32_t cache_size) {
+    const PolicySpec policy = platform->has_pools() ? with_size(release.policy, cache_size)
+                                                    : parse_policy(release.policy, 0);
+    sizing.targets.push_back({std::string(release.name), platform, policy, result});
   };
 
-  for (const Platform& platform : kPlatforms) {
+  for (const auto& [platform, release] : all_releases()) {
     const auto asked = std::ranges::find_if(run.results, [&](const PolicyResult& result) {
       const std::string_view rule = leading_policy(result).info->rule;
-      return rule == platform.policy || rule == platform.near_policy;
+      return rule == release.policy || rule == release.near_policy;
     });
     if (!fits(platform) || asked == run.results.end()) continue;
-    add(platform, asked - run.results.begin(), leading_policy(*asked).size);
-    if (platform.stack == Stack::dpdk)
+    add(platform, release, asked - run.results.begin(), leading_policy(*asked).size);
+    if (platform->has_pools())
       sizing.cache_reason = "The cache has the size that --policy gives it.";
   }
   std::ranges::stable_sort(sizing.targets, {}, &Target::result);
   if (!sizing.targets.empty()) return;
 
   std::optional<uint32_t> cache_size;
-  for (const Platform& platform : kPlatforms) {
-    if (!fits(platform) || !platform.is_current) continue;
-    if (platform.stack == Stack::dpdk && !cache_size) cache_size = choose_cache_size(sizing, calls);
-    add(platform, 0, cache_size.value_or(0));
+  for (const auto& [platform, release] : all_releases()) {
+    if (!fits(platform) || !release.is_current) continue;
+    if (platform->has_pools() && !cache_size) cache_size = choose_cache_size(sizing, calls);
+    add(platform, release, 0, cache_size.value_or(0));
   }
 }
 

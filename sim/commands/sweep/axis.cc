@@ -155,9 +155,6 @@ std::optional<std::string> SweepAxis::value_in(const Scenario& scenario) const {
 }
 
 void SweepAxis::set(Scenario& scenario, const std::string& value) const {
-  // Skip this no-op, because setting the driver would replace a workload's own stack with the
-  // default.
-  if (name == "driver" && value == "none" && scenario.router.driver == Driver::none) return;
   set_option(scenario, name, zone.empty() ? value : zone + "=" + value);
 }
 

@@ -29,7 +29,7 @@ constexpr CommandOption kOptions[] = {
 
 Reply reply_to_sweep(const Request& request) {
   Scenario base = request.scenario;
-  if (base.policies.empty()) base.policies = default_policies();
+  if (base.policies.empty()) base.policies = default_policies(*base.router.platform);
   const std::vector<SweepAxis> axes = axes_of(request);
   // Bad usage is reported before the input is opened, which for a pipe can take long.
   Grid grid = make_grid(base, axes, false);

@@ -35,7 +35,7 @@ void warn_of_unused_options(CountedRun& run) {
 void warn_of_jumbo_frames(CountedRun& run) {
   const RouterOptions& options = run.scenario.router;
   const std::optional<RouterStats>& router = run.results.front().router;
-  if (!router || router->chained == 0 || habit_of(options) != Habit::iflib) return;
+  if (!router || router->chained == 0 || ring_rules(options).largest_cluster != kPageBytes) return;
   if (buffer_bytes(options) != kBufferBytes) return;
   run.warnings.push_back(fmt::format(
       "{} over 2,048 bytes: with such an MTU iflib uses page-size clusters (nmbjumbop) for "

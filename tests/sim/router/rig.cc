@@ -110,7 +110,7 @@ std::vector<uint64_t> Rig::free_times() const {
 }
 
 RouterOptions plain_options() {
-  return {.stack = Stack::dpdk,
+  return {.platform = &kDpdk,
           .cpus = 1,
           .service_rate_pps = 1'000'000,
           .port_rate_bps = 8'000'000'000,

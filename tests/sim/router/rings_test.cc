@@ -41,7 +41,7 @@ Test(rings, dpdk_refills_and_frees_in_whole_bulks) {
 
 Test(rings, netgraph_takes_an_mbuf_a_cluster_and_two_items_in_turn) {
   RouterOptions options = plain_options();
-  options.stack = Stack::netgraph;
+  options.platform = &kNetgraph;
   options.rx_refill = options.tx_free = 1;
   Rig rig(options);
   rig.run({data(5)});
@@ -177,7 +177,7 @@ Test(steering, spreads_by_its_key_alone) {
 Test(pipeline, cpu_0_allocates_and_the_others_free) {
   for (const uint32_t cpus : {1, 2, 4}) {
     RouterOptions options = plain_options();
-    options.stack = Stack::netgraph;
+    options.platform = &kNetgraph;
     options.topology = Topology::pipeline;
     options.cpus = cpus;
     options.tx_free = 1;
@@ -197,7 +197,7 @@ Test(pipeline, cpu_0_allocates_and_the_others_free) {
 
 Test(pipeline, a_full_ring_drops_on_cpu_0) {
   RouterOptions options = plain_options();
-  options.stack = Stack::netgraph;
+  options.platform = &kNetgraph;
   options.topology = Topology::pipeline;
   options.cpus = 2;
   options.rx_ring = 8;

@@ -8,9 +8,9 @@ namespace zonesim::test {
 namespace {
 
 // One ring of 64, and a wire so slow (1 s a frame) that nothing is freed for a long time.
-RouterOptions starved_options(Stack stack) {
+RouterOptions starved_options(const Platform* stack) {
   RouterOptions options = plain_options();
-  options.stack = stack;
+  options.platform = stack;
   options.ports = 1;
   options.rx_ring = 64;
   options.port_rate_bps = 8000;
@@ -19,7 +19,7 @@ RouterOptions starved_options(Stack stack) {
 
 RouterOptions random_options(Random& random) {
   RouterOptions options;
-  options.stack = static_cast<Stack>(random.below(2));
+  options.platform = kPlatforms[random.below(2)];
   options.topology = static_cast<Topology>(random.below(2));
   options.steering = static_cast<Steering>(random.below(3));
   options.cpus = random.below(16) == 0 ? kMaxCpus : random.between(1, 5);
@@ -41,10 +41,10 @@ RouterOptions random_options(Random& random) {
 void add_random_habits(RouterOptions& options, Random& random) {
   options.cpus = std::min(options.cpus, 5U);
   options.ports = std::min(options.ports, 3U);
-  options.driver = static_cast<Driver>(random.below(drivers().size() + 1));
-  if (options.driver != Driver::none)
-    options.stack = options.driver == Driver::iflib ? Stack::netgraph : Stack::dpdk;
-  if (options.stack == Stack::dpdk) options.pools = static_cast<Pools>(random.below(3));
+  options.driver = driver_names()[random.below(driver_names().size())];
+  if (options.driver != kNoDriver)
+    options.platform = options.driver == "iflib" ? &kNetgraph : &kDpdk;
+  if (options.platform == &kDpdk) options.pools = static_cast<Pools>(random.below(3));
   if (random.below(2) == 0) options.application = static_cast<Application>(random.below(3));
   options.buffer_size = random.between(1000, 5000);
 }
@@ -74,7 +74,7 @@ bool refusal_names(const RouterOptions& options, const std::string& flag) {
 }  // namespace
 
 Test(failure, dpdk_shortens_the_ring_then_drops_then_recovers) {
-  Rig rig(starved_options(Stack::dpdk));
+  Rig rig(starved_options(&kDpdk));
   rig.allocator.limit[kMbufZone] = 64 + 31;
   rig.feed(train(data(0, 1000), 100, kMilli));
   cr_assert_eq(rig.router.stats().forwarded, 64);
@@ -88,7 +88,7 @@ Test(failure, dpdk_shortens_the_ring_then_drops_then_recovers) {
 }
 
 Test(failure, netgraph_without_an_item_drops_and_frees_the_buffers) {
-  Rig rig(starved_options(Stack::netgraph));
+  Rig rig(starved_options(&kNetgraph));
   rig.allocator.limit[kItemZone] = 0;
   cr_assert_eq(rig.run(train(data(0, 3000), 10, kMilli)).allocation_drops, 10);
   cr_assert_eq(rig.frees(kMbufZone).size(), 20);
@@ -96,7 +96,7 @@ Test(failure, netgraph_without_an_item_drops_and_frees_the_buffers) {
 }
 
 Test(failure, netgraph_without_a_cluster_drops_and_frees_the_mbuf) {
-  Rig rig(starved_options(Stack::netgraph));
+  Rig rig(starved_options(&kNetgraph));
   rig.allocator.limit[kClusterZone] = 64 + 5;
   const RouterStats stats = rig.run(train(data(0, 1000), 40, kMilli));
   cr_assert_eq(stats.allocation_drops, 1);
@@ -107,7 +107,7 @@ Test(failure, netgraph_without_a_cluster_drops_and_frees_the_mbuf) {
 
 Test(failure, a_tight_limit_does_not_wedge_netgraph) {
   RouterOptions options = plain_options();
-  options.stack = Stack::netgraph;
+  options.platform = &kNetgraph;
   Rig rig(options);
   rig.allocator.limit[kMbufZone] = 2048;
   const RouterStats stats = rig.run(train(data(0), 3200, kMilli));
@@ -116,9 +116,9 @@ Test(failure, a_tight_limit_does_not_wedge_netgraph) {
 }
 
 Test(failure, a_limit_below_the_rings_cannot_start) {
-  for (const Stack stack : {Stack::netgraph, Stack::dpdk}) {
+  for (const Platform* stack : {&kNetgraph, &kDpdk}) {
     for (const uint64_t limit : {0, 8191, 8192}) {
-      Rig rig({.stack = stack});
+      Rig rig({.platform = stack});
       rig.allocator.limit[kMbufZone] = limit;
       const RouterStats stats = rig.run(train(data(0), 10, kMilli));
       cr_assert_eq(stats.cannot_start_rings_need, limit < 8192 ? 4 * 2 * 1024 : 0);
@@ -186,12 +186,12 @@ Test(options, refusals_name_the_flag) {
   cr_assert(refusal_names({.queue = UINT32_MAX}, "--queue"));
   cr_assert(refusal_names({.idle_ns = 0}, "--idle"));
   cr_assert(refusal_names({.warm_up_ns = UINT64_MAX}, "--warm-up"));
-  cr_assert(refusal_names({.driver = Driver::mlx5}, "--driver"));
-  cr_assert(refusal_names({.stack = Stack::dpdk, .driver = Driver::iflib}, "--driver"));
+  cr_assert(refusal_names({.driver = "mlx5"}, "--driver"));
+  cr_assert(refusal_names({.platform = &kDpdk, .driver = "iflib"}, "--driver"));
   cr_assert(refusal_names({.buffer_size = 16'385}, "--buffer-size"));
-  cr_assert(refusal_names({.stack = Stack::dpdk, .buffer_size = 0}, "--buffer-size"));
+  cr_assert(refusal_names({.platform = &kDpdk, .buffer_size = 0}, "--buffer-size"));
   cr_assert(refusal_names({.pools = Pools::port}, "--pools"));
-  cr_assert(refusal_names({.stack = Stack::dpdk, .cpus = 256, .ports = 5, .pools = Pools::queue},
+  cr_assert(refusal_names({.platform = &kDpdk, .cpus = 256, .ports = 5, .pools = Pools::queue},
                           "--pools"));
 }
 

@@ -30,7 +30,7 @@ Test(buffer_size, picks_freebsds_next_larger_cluster) {
     const ZoneSpec zone = zones_of({.buffer_size = asked})[kClusterZone];
     cr_assert(zone.size == size && zone.platform_name == name && zone.tunable == tunable);
   }
-  cr_assert_eq(buffer_bytes(with_driver({.buffer_size = 9000}, Driver::iflib)), 4096);
+  cr_assert_eq(buffer_bytes(with_driver({.buffer_size = 9000}, "iflib")), 4096);
 }
 
 Test(buffer_size, sets_the_length_of_a_chain_in_rings_and_queues) {
@@ -49,7 +49,7 @@ Test(buffer_size, sets_the_length_of_a_chain_in_rings_and_queues) {
 }
 
 Test(pools, share_out_the_rings) {
-  RouterOptions options{.stack = Stack::dpdk, .cpus = 4, .ports = 3, .pools = Pools::port};
+  RouterOptions options{.platform = &kDpdk, .cpus = 4, .ports = 3, .pools = Pools::port};
   cr_assert_eq(zones_of(options).size(), 3);
   cr_assert_eq(rings_need(options, 2), 4096);
   // Two ports face the subscribers and one the network.
@@ -104,7 +104,7 @@ Test(zone_names, each_means_one_of_freebsds_zones) {
 }
 
 Test(zone_names, dpdks_pool_goes_by_its_examples_names) {
-  const ZoneSpec pool = zones_of({.stack = Stack::dpdk})[0];
+  const ZoneSpec pool = zones_of({.platform = &kDpdk})[0];
   for (const char* name : {"mbuf", "mbuf_pool", "MBUF_POOL", "mb_pool_0", "mbuf_pool_0:1"})
     cr_assert(is_called(pool, name), "%s", name);
   for (const char* name : {"", "mb", "mbuf_cluster", "nmbufs", "mbuf_pools", "mbuf_p0"})

@@ -76,8 +76,7 @@ Test(scenario_options, what_is_printed_sets_the_same_again) {
   cr_assert(second.router.shaper_down_bps == 1'500'000 && second.router.shaper_up_bps == 512'000);
   cr_assert(second.reading.speed == 0.25 && second.router.warm_up_ns == 1'500'000);
   cr_assert(second.limits.at(0).zone == "a=b" && second.limits.at(0).items == 7);
-  cr_assert(second.reading.access_macs.at(0) == 0x001122aabbcc &&
-            second.router.stack == Stack::dpdk);
+  cr_assert(second.reading.access_macs.at(0) == 0x001122aabbcc && second.router.platform == &kDpdk);
   cr_assert(second.reading.seed == 9 && second.router.seed == 9);
   cr_assert(second.reading.port_bits_per_second == 1'000'000'000);
 }

@@ -33,9 +33,9 @@ Flags saved(const Scenario& scenario) {
 
 Test(driver_option, picks_the_stack_and_the_sizes) {
   const RouterOptions intel = from({{"driver", "ixgbe"}}).router;
-  cr_assert(intel.stack == Stack::dpdk && intel.rx_refill == 64 && intel.tx_free == 32);
+  cr_assert(intel.platform == &kDpdk && intel.rx_refill == 64 && intel.tx_free == 32);
   cr_assert_eq(from({{"driver", "mlx5"}, {"rx-ring", "128"}}).router.rx_refill, 32);
-  cr_assert(from({{"driver", "ice"}, {"driver", "iflib"}}).router.stack == Stack::netgraph);
+  cr_assert(from({{"driver", "ice"}, {"driver", "iflib"}}).router.platform == &kNetgraph);
   cr_assert(saved(from({{"driver", "virtio"}, {"driver", "none"}})) == saved(Scenario()));
 }
 
@@ -48,7 +48,7 @@ Test(driver_option, yields_to_flags_in_any_order_and_reloads) {
   do {
     const Scenario scenario = from(flags);
     const RouterOptions& router = scenario.router;
-    cr_assert(router.stack == Stack::netgraph && router.rx_refill == 32 && router.tx_free == 8);
+    cr_assert(router.platform == &kNetgraph && router.rx_refill == 32 && router.tx_free == 8);
     const Flags stored = saved(scenario);
     cr_assert_eq(std::ranges::count(stored, Flags::value_type("buffer-size", "4096")), 1);
     cr_assert(saved(from(stored)) == stored);
@@ -58,7 +58,7 @@ Test(driver_option, yields_to_flags_in_any_order_and_reloads) {
 Test(driver_option, applied_later_treats_a_saved_scenario_as_its_command_line) {
   const Scenario typed = from({{"stack", "dpdk"}, {"tx-free", "8"}});
   for (const Scenario& scenario : {typed, from(saved(typed))}) {
-    const RouterOptions router = with_driver(scenario.router, Driver::ice);
+    const RouterOptions router = with_driver(scenario.router, "ice");
     cr_assert(router.rx_refill == 64 && router.tx_free == 8);
   }
 }

@@ -44,7 +44,7 @@ Scenario dpdk_scenario(std::string_view name) {
   scenario.input = name;
   for (const auto& [option, text] : find_workload(name)->defaults)
     set_option(scenario, option, text);
-  scenario.router.stack = Stack::dpdk;
+  scenario.router.platform = &kDpdk;
   return scenario;
 }
 

@@ -84,10 +84,10 @@ Test(size_with_domains, agrees_with_a_scan_of_the_router) {
   std::vector<fixtures::Record> records;
   for (uint64_t ns = 0; records.size() < 120; ns += random.between(1, 900))
     records.push_back({ns, fixtures::session_frame(random.between(1, 6), random.below(2) != 0)});
-  for (const Stack stack : {Stack::netgraph, Stack::dpdk}) {
+  for (const Platform* stack : {&kNetgraph, &kDpdk}) {
     Scenario scenario;
     scenario.capacity = 9;
-    scenario.router = {.stack = stack,
+    scenario.router = {.platform = stack,
                        .rx_ring = 16,
                        .tx_ring = 16,
                        .burst = 4,
@@ -124,7 +124,7 @@ Test(size_with_domains, advises_a_pool_for_each_socket_with_a_nic) {
   Scenario scenario;
   scenario.input = "";
   scenario.policies = {"adaptive"};
-  scenario.router = {.stack = Stack::dpdk,
+  scenario.router = {.platform = &kDpdk,
                      .ports = 3,
                      .tx_ring = 256,
                      .shaper_down_bps = 0,

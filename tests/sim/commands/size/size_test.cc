@@ -113,11 +113,11 @@ Test(size, agrees_with_a_scan_of_short_traces) {
 
 Test(size, agrees_with_a_scan_of_the_router) {
   Random random(2);
-  for (const Stack stack : {Stack::netgraph, Stack::dpdk}) {
+  for (const Platform* stack : {&kNetgraph, &kDpdk}) {
     for (const Topology topology : {Topology::run_to_completion, Topology::pipeline}) {
       Scenario scenario;
       scenario.capacity = 8;
-      scenario.router = {.stack = stack,
+      scenario.router = {.platform = stack,
                          .cpus = 3,
                          .topology = topology,
                          .rx_ring = 16,

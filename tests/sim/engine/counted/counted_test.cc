@@ -137,7 +137,7 @@ Test(counted, no_policy_beats_the_bound_or_exceeds_its_capacity) {
 Test(counted, the_rings_fill_is_counted_and_shown_apart) {
   Scenario scenario;
   scenario.policies = {"none", "adaptive", "uma", "dpdk-22.11"};
-  scenario.router.stack = Stack::dpdk;
+  scenario.router.platform = &kDpdk;
   const CountedRun counted = run_counted(Input(scenario.input, Passes::one), scenario, 50'000);
   for (const PolicyResult& result : counted.results) {
     const Counts total = result.total();

@@ -100,10 +100,10 @@ Test(timed, every_shape_of_cache_replays_both_stacks_and_topologies) {
   specs.insert(specs.end(), deployable.begin(), deployable.end());
   TimingOptions options = kBrief;
   options.plan.least_rounds = 4;  // one for each shift of the code
-  for (const Stack stack : {Stack::netgraph, Stack::dpdk}) {
+  for (const Platform* stack : {&kNetgraph, &kDpdk}) {
     for (const Topology topology : {Topology::run_to_completion, Topology::pipeline}) {
       SteadyPackets input(2000);
-      const RouterOptions router = {.stack = stack, .cpus = 2, .topology = topology};
+      const RouterOptions router = {.platform = stack, .cpus = 2, .topology = topology};
       const Timing timing = time_with(input, specs, router, options);
       expect_rows(timing, specs.size());
       cr_assert_eq(timing.window_packets, 2000);
@@ -182,10 +182,10 @@ Test(timed, a_preallocated_pool_is_touched_to_its_last_line) {
   Scenario scenario;
   set_option(scenario, "preallocate", "9000");
   set_option(scenario, "touch", "2048");
-  for (const Stack stack : {Stack::netgraph, Stack::dpdk}) {
+  for (const Platform* stack : {&kNetgraph, &kDpdk}) {
     SteadyPackets input(2000);
-    expect_rows(time_with(input, {"dpdk-22.11", "dpdk-21.11"}, {.stack = stack, .cpus = 1}, kBrief,
-                          scenario),
+    expect_rows(time_with(input, {"dpdk-22.11", "dpdk-21.11"}, {.platform = stack, .cpus = 1},
+                          kBrief, scenario),
                 2);
   }
 }
