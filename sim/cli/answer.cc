@@ -23,14 +23,14 @@ namespace {
 std::string render(const Reply& reply, Format format) {
   switch (format) {
     case Format::table:
-      return render_text(reply.document);
+      return reply.brief ? render_screen(*reply.brief) : render_text(reply.document);
     case Format::json:
       return render_json(reply.json);
     case Format::csv:
       return render_csv(reply.rows);
     case Format::markdown: {
       // Markdown gets pasted elsewhere without standard error, so it carries the warnings itself.
-      Document document = reply.document;
+      Document document = reply.brief.value_or(reply.document);
       for (const std::string& warning : reply.warnings) {
         document.emplace_back(Paragraph{"Warning: " + warning});
       }
@@ -129,6 +129,7 @@ Ending answer(const Invocation& invocation) {
   if (invocation.page) page = &outputs.open_or_print("html", *invocation.page, kind_of_page());
 
   Reply reply = run_command(invocation, baseline, outputs);
+  if (invocation.verbose || invocation.baseline) reply.brief.reset();
   std::vector<std::string> regressions;
   if (invocation.baseline) {
     const BaselineChange change =

@@ -81,6 +81,8 @@ void add_outputs(CLI::App& sub, Invocation& invocation) {
     };
     sub.add_flag_callback(flag, choose, help)->group("Output");
   };
+  sub.add_flag("-v,--verbose", invocation.verbose, "Add what the one-screen report leaves out")
+      ->group("Output");
   add_format("--json", Format::json, "Print one JSON object");
   add_format("--csv", Format::csv, "Print the results as CSV");
   add_format("--markdown", Format::markdown, "Print the report as Markdown");

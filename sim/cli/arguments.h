@@ -18,6 +18,7 @@ struct Invocation {
   Request request;
   ScenarioUse scenario;
   Format format = Format::table;
+  bool verbose = false;
   std::optional<std::string> page;  // where --html goes
   std::optional<std::string> baseline;
   std::optional<double> max_regression;  // a fraction

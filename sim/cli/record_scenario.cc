@@ -10,6 +10,7 @@
 #include "sim/cli/scenario_use.h"
 #include "sim/cli/version.h"
 #include "sim/input/workload/workload.h"
+#include "sim/render/layout.h"
 #include "sim/scenario/options.h"
 #include "sim/scenario/policy_plugins.h"
 
@@ -94,10 +95,26 @@ void warn_of_changes(const StoredScenario& then, const StoredScenario& now, Text
   }
 }
 
+Reply as_reply(Reply reply) { return reply; }
+
+Reply as_reply(Result result) {
+  Reply reply;
+  reply.doubts = std::exchange(result.doubts, {});
+  reply.warnings = result.warnings;
+  reply.failures = result.failures;
+  reply.interrupted = result.interrupted;
+  reply.document = lay_out(result, true);
+  reply.brief = lay_out(result, false);
+  reply.json = json_of(result);
+  for (const Row& row : result.csv) reply.rows.objects.push_back(json_of(Value(row)));
+  reply.rows.blank = json_of(Value(result.csv_titles));
+  return reply;
+}
+
 Reply run_naming_places(const Command& command, const Request& request,
                         const std::vector<OptionUse>& settings) {
   try {
-    return command.run(request);
+    return std::visit([&](auto run) { return as_reply(run(request)); }, command.run);
   } catch (const OptionError& error) {
     for (auto setting = settings.rbegin(); setting != settings.rend(); ++setting) {
       if (setting->name == error.option && setting->text == error.text.value_or(setting->text))
@@ -157,6 +174,7 @@ Reply run_recorded(const Command& command, const Request& request, const Scenari
     Facts cautions;
     for (const std::string& doubt : reply.doubts) cautions.facts.push_back({kCautionLabel, doubt});
     reply.document.insert(reply.document.begin(), cautions);
+    if (reply.brief) reply.brief->insert(reply.brief->begin(), cautions);
   }
   // A program that knows only of warnings must see the doubts too.
   Texts all = reply.doubts;

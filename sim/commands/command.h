@@ -9,9 +9,8 @@
 #include <vector>
 
 #include "sim/base/units.h"
-#include "sim/render/csv.h"
-#include "sim/render/document.h"
-#include "sim/render/json.h"
+#include "sim/commands/reply.h"
+#include "sim/render/result.h"
 #include "sim/scenario/scenario.h"
 
 namespace zonesim {
@@ -38,17 +37,6 @@ struct Request {
   std::optional<double> share(const std::string& name, double low, double high) const;
 };
 
-// One result in each form that can be asked for.
-struct Reply {
-  Document document;
-  Json json;
-  Rows rows;  // for CSV
-  std::vector<std::string> warnings = {};
-  std::vector<std::string> doubts = {};    // reasons not to believe it; every form opens with them
-  bool interrupted = false;                // by the user: the result holds what was finished
-  std::vector<std::string> failures = {};  // the result is printed, but the exit status is 1
-};
-
 struct CommandOption {
   const char* name;         // without dashes; "output,o" adds a short form
   const char* placeholder;  // null for a flag
@@ -61,7 +49,8 @@ enum class WithoutInput : uint8_t { refuses, uses_workload, has_none };
 struct Command {
   const char* name;
   const char* help;
-  Reply (*run)(const Request&);  // throws UsageError and InputError
+  // Throws UsageError and InputError.
+  std::variant<Result (*)(const Request&), Reply (*)(const Request&)> run;
   WithoutInput without_input = WithoutInput::refuses;
   bool simulates = true;  // else it takes the input's options alone
   bool times = false;

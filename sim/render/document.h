@@ -1,4 +1,4 @@
-// A report as paragraphs and tables, from which each output format is rendered.
+// A report as it is laid out, in words: what text, Markdown and the page are written from.
 #pragma once
 
 #include <string>
@@ -42,13 +42,14 @@ struct Words {
   std::vector<std::string> words;
 };
 
-struct Table {
+struct TextTable {
   struct Column {
     std::string title;  // a newline suggests where to break it
     bool is_text = false;
   };
   std::vector<Column> columns;
   std::vector<std::vector<std::string>> rows = {};
+  size_t omitted_rows = 0;  // which did not fit the screen
 };
 
 // Only a page shows charts, so whatever decides a verdict is in a table too.
@@ -99,7 +100,7 @@ struct RatioChart {
 };
 
 using Block =
-    std::variant<Heading, Paragraph, Facts, Words, Table, LineChart, BarChart, RatioChart>;
+    std::variant<Heading, Paragraph, Facts, Words, TextTable, LineChart, BarChart, RatioChart>;
 using Document = std::vector<Block>;
 
 }  // namespace zonesim

@@ -1,10 +1,12 @@
-// Renders a value for programs.
+// Renders a result for programs.
 #pragma once
 
 #include <nlohmann/json.hpp>
 
 #include <optional>
 #include <string>
+
+#include "sim/render/result.h"
 
 namespace zonesim {
 
@@ -15,8 +17,9 @@ Json nullable(const std::optional<T>& value) {
   return value ? Json(*value) : Json();
 }
 
-// Without a fraction if it is whole.
-Json plain_number(double value);
+Json json_of(const Value& value);
+// `format`, `warnings`, every figure that has a key, and `doubts`.
+Json json_of(const Result& result);
 
 // ASCII only, so that no byte of the user's can act on a terminal or break a parser.
 std::string render_json(const Json& json);

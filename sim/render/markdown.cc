@@ -74,10 +74,10 @@ std::string markdown_of(const Words& words) {
   return fence + '\n' + code + '\n' + fence + '\n';
 }
 
-std::string markdown_of(const Table& table) {
+std::string markdown_of(const TextTable& table) {
   std::string out;
   std::string rule;
-  for (Table::Column column : table.columns) {
+  for (TextTable::Column column : table.columns) {
     std::ranges::replace(column.title, '\n', ' ');
     out += "| " + escape(column.title) + ' ';
     rule += column.is_text ? "|---" : "|--:";

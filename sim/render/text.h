@@ -7,7 +7,11 @@
 
 namespace zonesim {
 
-// Prose is wrapped at 100 columns; a table is as wide as its cells.
+// Prose is wrapped at 100 columns. A wider table is continued below itself, and no cell is cut.
 std::string render_text(const Document& document);
+
+// The same in at most 45 lines of 100 columns, where long names lose their middles and long tables
+// their last rows. Only a line to paste is never cut, however wide.
+std::string render_screen(Document document);
 
 }  // namespace zonesim

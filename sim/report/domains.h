@@ -13,11 +13,8 @@ inline constexpr const char* kDomainsHeading = "Between NUMA domains";
 
 inline bool has_domains(const CountedRun& run) { return run.scenario.router.domains > 1; }
 
-// Which CPUs and ports each domain has.
-std::string describe_domains(const CountedRun& run);
-
 // A table with no rows, and a row for it.
-Table domains_table(const char* first_title);
+TextTable domains_table(const char* first_title);
 std::vector<std::string> domains_row(const std::string& name, const Counts& counts);
 
 }  // namespace zonesim

@@ -10,7 +10,7 @@
 namespace zonesim {
 namespace {
 
-using Row = EstimateReport::Row;
+using EstimateRow = EstimateReport::Row;
 
 const char* name_of(UnitCost::Origin origin) {
   constexpr const char* kNames[] = {"unknown", "given", "measured", "assumed"};
@@ -27,8 +27,8 @@ std::optional<double> ns_of(const std::optional<TimeEstimate>& estimate) {
   return estimate ? std::optional(estimate->ns()) : std::nullopt;
 }
 
-Table terms_table(const EstimateReport& report) {
-  Table table{{{"policy", true},
+TextTable terms_table(const EstimateReport& report) {
+  TextTable table{{{"policy", true},
                {"estimated\nns"},
                {"of which\ncalls"},
                {"trips"},
@@ -36,7 +36,7 @@ Table terms_table(const EstimateReport& report) {
                {"last-level\nlines"},
                {"cold\nlines"},
                {"other-CPU\nlines"}}};
-  for (const Row& row : report.rows) {
+  for (const EstimateRow& row : report.rows) {
     using enum CostKind;
     const auto& terms = row.estimate.terms;
     table.rows.push_back({row.policy});
@@ -49,9 +49,9 @@ Table terms_table(const EstimateReport& report) {
   return table;
 }
 
-Table errors_table(const EstimateReport& report) {
-  Table table{{{"policy", true}, {"estimated\nns"}, {"measured\nns"}, {"error"}}};
-  for (const Row& row : report.rows) {
+TextTable errors_table(const EstimateReport& report) {
+  TextTable table{{{"policy", true}, {"estimated\nns"}, {"measured\nns"}, {"error"}}};
+  for (const EstimateRow& row : report.rows) {
     if (const std::optional<double> error = row.error()) {
       table.rows.push_back({row.policy, cell(ns_of(row.timed_estimate), 1),
                             cell(row.measured_ns, 1), fmt::format("{:+.0f}%", 100 * *error)});
@@ -81,7 +81,7 @@ std::string on_costs(const UnitCosts& costs) {
 
 }  // namespace
 
-std::optional<double> Row::error() const {
+std::optional<double> EstimateRow::error() const {
   if (!timed_estimate || !measured_ns || *measured_ns <= 0) return std::nullopt;
   return timed_estimate->ns() / *measured_ns - 1;
 }
@@ -108,7 +108,7 @@ void add_estimate(Document& document, const EstimateReport& report) {
                   {Heading{fmt::format("Estimated, not measured: ns per {} on {}", event_of(report),
                                        plural(report.cpus, "CPU"))},
                    terms_table(report), Paragraph{on_costs(report.costs)}});
-  const Table errors = errors_table(report);
+  const TextTable errors = errors_table(report);
   if (errors.rows.empty()) return;
   document.insert(document.end(),
                   {Heading{fmt::format("The estimate's error on the {} that could be timed",
@@ -125,7 +125,7 @@ Json to_json(const EstimateReport& report) {
     const UnitCost& cost = report.costs[name.kind];
     json["costs"][name.key] = {{"ns", cost.ns}, {"origin", name_of(cost.origin)}};
   }
-  for (const Row& row : report.rows) {
+  for (const EstimateRow& row : report.rows) {
     Json terms;
     for (const CostName& name : kCostNames) {
       const TimeEstimate::Term& term = row.estimate.terms[name.kind];

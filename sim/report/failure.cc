@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "sim/base/units.h"
+#include "sim/report/counts.h"
 
 namespace zonesim {
 namespace {
@@ -73,21 +74,40 @@ std::string describe_cause(const Failure& failure, uint64_t limit) {
 
 }  // namespace
 
-void add_first_failure(Document& document, const PolicyResult& result) {
+Value first_failure(const PolicyResult& result) {
+  constexpr const char* kCauses[] = {"stranded", "exhaustion", "leak"};
   const ZoneResult* const zone = result.first_to_fail();
-  if (zone == nullptr || !zone->first_failure) return;
+  if (zone == nullptr || !zone->first_failure) return {};
   const Failure& failure = *zone->first_failure;
   const bool has_router = result.router.has_value();
   const std::string call = fmt::format(
       "CPU {} asked {} for {}, with {} within its reach; the limit is {}", failure.cpu, zone->name,
       plural(failure.wanted, "item"), with_commas(failure.within_reach), with_commas(zone->limit));
-  document.emplace_back(Heading{"The first failure under " + result.policy.text});
-  document.emplace_back(Facts{.facts = {{"When", describe_time(failure, has_router)},
-                                        {"Call", call},
-                                        {"Live", describe_live(failure.items, has_router)},
-                                        {"Stranded", describe_stranded(failure)},
-                                        {"Cause", describe_cause(failure, zone->limit)}},
-                              .indented = true});
+  Table cpus;
+  for (const auto& [cpu, items] : failure.stranded) cpus.push_back({{"cpu", cpu}, {"items", items}});
+  Row row = {{"zone", zone->name},
+             {"limit", zone->limit},
+             {"cpu", failure.cpu},
+             {"wanted", failure.wanted},
+             {"within_reach", failure.within_reach},
+             {"", "When", describe_time(failure, has_router), Shown::always},
+             {"", "Call", call, Shown::always},
+             {"", "Live", describe_live(failure.items, has_router), Shown::always}};
+  append(row, hidden(occupancy_row(failure.items)));
+  append(row, {Figure("stranded", "Stranded", failure.total_stranded(), Shown::always)
+                   .worded(describe_stranded(failure)),
+               {"stranded_by_cpu", cpus},
+               {"in_global_slot", failure.in_global_slot},
+               {"in_cross_bucket", failure.in_cross_bucket},
+               {"in_other_domains", failure.in_other_domains},
+               {"in_warm_up", failure.in_warm_up},
+               {"recovery_would_save", failure.cause == Failure::Cause::stranded},
+               Figure("cause", "Cause", kCauses[static_cast<size_t>(failure.cause)], Shown::always)
+                   .worded(describe_cause(failure, zone->limit)),
+               {"exhausted_zone",
+                failure.exhausted_zone.empty() ? Value() : Value(failure.exhausted_zone)},
+               {"most_live", failure.most_live}});
+  return row;
 }
 
 }  // namespace zonesim

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "sim/engine/counted/counts.h"
-#include "sim/render/document.h"
+#include "sim/render/result.h"
 
 namespace zonesim {
 
-// Adds nothing if none failed.
-void add_first_failure(Document& document, const PolicyResult& result);
+// A row of labelled lines, or null if none failed.
+Value first_failure(const PolicyResult& result);
 
 }  // namespace zonesim

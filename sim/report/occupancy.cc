@@ -88,7 +88,7 @@ LineChart occupancy_chart(const PolicyResult& result, size_t zone) {
   return chart;
 }
 
-void add_occupancy_charts(Document& document, const PolicyResult& result) {
+void add_occupancy_charts(Result& report, const PolicyResult& result) {
   constexpr size_t kMostCharts = 6;
   std::vector<size_t> zones(result.zones.size());
   std::iota(zones.begin(), zones.end(), 0);
@@ -97,7 +97,7 @@ void add_occupancy_charts(Document& document, const PolicyResult& result) {
     return result.zones[a].counts.peak_live > result.zones[b].counts.peak_live;
   });
   zones.resize(std::min(zones.size(), kMostCharts));
-  for (const size_t zone : zones) document.emplace_back(occupancy_chart(result, zone));
+  for (const size_t zone : zones) report.add(occupancy_chart(result, zone));
 }
 
 }  // namespace zonesim

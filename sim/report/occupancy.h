@@ -4,7 +4,7 @@
 #include <cstddef>
 
 #include "sim/engine/counted/counts.h"
-#include "sim/render/document.h"
+#include "sim/render/result.h"
 
 namespace zonesim {
 
@@ -12,6 +12,7 @@ namespace zonesim {
 LineChart occupancy_chart(const PolicyResult& result, size_t zone);
 
 // A chart for each zone that has a timeline; of many zones, for the fullest few.
+void add_occupancy_charts(Result& report, const PolicyResult& result);
 void add_occupancy_charts(Document& document, const PolicyResult& result);
 
 }  // namespace zonesim

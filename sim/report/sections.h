@@ -6,11 +6,9 @@
 
 #include "sim/engine/counted/counts.h"
 #include "sim/render/document.h"
+#include "sim/report/run.h"
 
 namespace zonesim {
-
-inline constexpr const char* kNoAllocationsVerdict =
-    "No policy wins, because the trace has no allocations.";
 
 // A table cell. What is undefined is a dash.
 std::string cell(std::optional<uint64_t> count);

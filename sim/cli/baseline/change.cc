@@ -42,7 +42,7 @@ Side side_of(const Json& result, const Texts& varied) {
     for (const std::string& key : varied) {
       cell[key] = row.total->value(key, result.at("assumptions").value(key, Json()));
       // A factor is 1 in a row and 1.0 among the assumptions.
-      if (cell[key].is_number_float()) cell[key] = plain_number(cell[key].get<double>());
+      if (cell[key].is_number_float()) cell[key] = json_of(plain_number(cell[key].get<double>()));
     }
   }
   return side;

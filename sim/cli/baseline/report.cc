@@ -15,8 +15,8 @@ bool has_regressed(const ZoneChange& zone) {
 }
 
 Json figure_json(const FigureChange& figure) {
-  Json json = {{"before", plain_number(figure.before)},
-               {"now", plain_number(figure.now)},
+  Json json = {{"before", json_of(plain_number(figure.before))},
+               {"now", json_of(plain_number(figure.now))},
                {"change", nullable(figure.share())}};
   if (figure.per_packet) json["per_packet"] = true;
   return json;

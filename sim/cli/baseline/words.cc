@@ -137,8 +137,8 @@ std::string differences(const BaselineChange& change) {
 }
 
 // What fails the gate comes first, and then the largest changes.
-Table changes_table(const BaselineChange& change) {
-  Table table{
+TextTable changes_table(const BaselineChange& change) {
+  TextTable table{
       {{"policy", true}, {"zone", true}, {"figure", true}, {"baseline"}, {"now"}, {"change"}}};
   if (change.max_regression) table.columns.push_back({"check", true});
   std::multimap<std::pair<bool, double>, Texts, std::greater<>> lines;
@@ -199,7 +199,7 @@ Document baseline_section(const BaselineChange& change) {
   }
   for (const std::string& gap : baseline_gaps(change)) facts.facts.push_back({"Left out", gap});
   Document section = {Heading{"Against the baseline"}, facts};
-  Table table = changes_table(change);
+  TextTable table = changes_table(change);
   const size_t rows = table.rows.size();
   table.rows.resize(std::min(rows, kMostRows));
   if (rows != 0) section.emplace_back(table);

@@ -28,9 +28,9 @@ uint64_t largest_capacity(const PolicyResult& result) {
   return largest;
 }
 
-Table counts_table(const Results& results) {
+TextTable counts_table(const Results& results) {
   const bool has_rings = results.front().router.has_value();
-  Table table{{{"policy", true},
+  TextTable table{{{"policy", true},
                {"real\ncapacity"},
                {"slot\nhits"},
                {"trips"},
@@ -56,8 +56,8 @@ Table counts_table(const Results& results) {
   return table;
 }
 
-Table lines_table(const Results& results) {
-  Table table{line_columns()};
+TextTable lines_table(const Results& results) {
+  TextTable table{line_columns()};
   table.columns.insert(table.columns.begin(), {"policy", true});
   for (const PolicyResult& result : results) {
     std::vector<std::string>& row = table.rows.emplace_back(line_cells(result.total()));
@@ -66,8 +66,8 @@ Table lines_table(const Results& results) {
   return table;
 }
 
-Table failures_table(const Results& results) {
-  Table table{{{"policy", true}, {"failed\nallocations"}, {"items\nrecovered"}}};
+TextTable failures_table(const Results& results) {
+  TextTable table{{{"policy", true}, {"failed\nallocations"}, {"items\nrecovered"}}};
   if (results.front().router) {
     table.columns.insert(table.columns.end(),
                          {{"ring\ndrops"}, {"queue\ndrops"}, {"allocation\ndrops"}});
@@ -84,10 +84,10 @@ Table failures_table(const Results& results) {
   return table;
 }
 
-Table timing_table(const Comparison& comparison) {
+TextTable timing_table(const Comparison& comparison) {
   const Timing& timing = *comparison.timing;
   const std::string unit = timing.per_packet ? "packet" : "call";
-  Table table{{{"policy", true},
+  TextTable table{{{"policy", true},
                {"through", true},
                {"time\nratio"},
                {"interval"},
@@ -144,7 +144,7 @@ Paragraph timing_method(const Comparison& comparison) {
 }
 
 void add_releases(Document& document, const ReleaseComparison& releases) {
-  Table table{{{"equal", true},
+  TextTable table{{{"equal", true},
                {"policy", true},
                {"real\ncapacity"},
                {"trips"},
@@ -205,7 +205,7 @@ Document compare_document(const Comparison& comparison) {
       first.zones.size() > 1 ? fmt::format(", over {} zones", first.zones.size()) : "";
   document.insert(document.end(), {Heading{"Counted" + zones}, counts_table(run.results)});
   if (has_domains(run)) {
-    Table table = domains_table("policy");
+    TextTable table = domains_table("policy");
     for (const PolicyResult& result : run.results)
       table.rows.push_back(domains_row(result.policy.text, result.total()));
     document.insert(document.end(), {Heading{kDomainsHeading}, table});

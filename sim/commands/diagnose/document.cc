@@ -159,7 +159,7 @@ void explain(const Diagnosis& diagnosis, const Finding& zone, Facts& facts) {
   }
 }
 
-Table zone_table(const Findings& zones, bool has_later) {
+TextTable zone_table(const Findings& zones, bool has_later) {
   constexpr const char* kStates[] = {"",
                                      "harmless failures",
                                      "fails with its parts",
@@ -167,7 +167,7 @@ Table zone_table(const Findings& zones, bool has_later) {
                                      "no memory",
                                      "has been short",
                                      "short"};
-  Table table{{{"zone", true}, {"size"}, {"limit"}, {"live"}, {"stranded"}, {"free"}, {"failed"}}};
+  TextTable table{{{"zone", true}, {"size"}, {"limit"}, {"live"}, {"stranded"}, {"free"}, {"failed"}}};
   if (has_later) table.columns.push_back({"live\nbefore"});
   table.columns.push_back({"state", true});
   for (const Finding* zone : zones) {

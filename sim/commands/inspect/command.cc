@@ -1,8 +1,13 @@
 // `zonesim inspect`.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sim/base/units.h"
 #include "sim/commands/commands.h"
 #include "sim/commands/inspect/profiler.h"
-#include "sim/commands/inspect/report.h"
 #include "sim/input/input.h"
+#include "sim/report/input.h"
 #include "sim/scenario/options.h"
 
 namespace zonesim {
@@ -11,7 +16,112 @@ namespace {
 constexpr CommandOption kOptions[] = {
     {"cpus", "N", "Show each steering's shares of this many CPUs [4]"}};
 
-Reply run_inspect(const Request& request) {
+double share_of(uint64_t packets, const TrafficProfile& profile) {
+  return static_cast<double>(packets) / static_cast<double>(std::max<uint64_t>(profile.packets, 1));
+}
+
+Row rate_figures(const std::string& key, const char* label, const std::optional<PeakRate>& rate) {
+  const Value pps = rate ? plain_number(rate->pps) : Value();
+  const Value bps = rate ? plain_number(rate->bps) : Value();
+  return {Figure(key + "_pps", label, pps, Shown::always)
+              .worded(rate ? written(pps, kPps) + ", " + written(bps, kBps) : ""),
+          {key + "_bps", bps}};
+}
+
+// Of the packets that a router would be offered.
+Row played_row(const TrafficProfile& profile) {
+  const bool any = profile.packets != 0;
+  Row row = {{"played_packets", "Packets", profile.packets,
+              profile.scaled && any ? Shown::always : Shown::never}};
+  append(row, rate_figures("mean", "Mean rate", profile.mean));
+  append(row, rate_figures("peak_1s", "Peak second", profile.peak_1s));
+  append(row, rate_figures("peak_1ms", "Peak millisecond", profile.peak_1ms));
+  std::string sizes;
+  if (any) {
+    sizes = fmt::format("{} to {} bytes, mean {}", with_commas(profile.smallest),
+                        with_commas(profile.largest),
+                        with_commas((profile.wire_bytes + profile.packets / 2) / profile.packets));
+  }
+  append(row, {Figure("smallest_frame", "Frame sizes", any ? Value(profile.smallest) : Value(),
+                      Shown::always)
+                   .worded(sizes),
+               {"largest_frame", any ? Value(profile.largest) : Value()}});
+  return row;
+}
+
+void add_sizes(Result& result, const TrafficProfile& profile) {
+  Table sizes;
+  BarChart chart{"Frames by wire length in bytes", "%", {}};
+  for (const auto& [from, to, packets] : profile.sizes) {
+    const std::string label =
+        from == 0 ? "up to " + with_commas(to) : with_commas(from) + " to " + with_commas(to);
+    const Row row = {{"from", from},
+                     {"to", to},
+                     {"", "bytes", label},
+                     {"packets", "frames", packets},
+                     {"", "share", share_of(packets, profile), kPercent}};
+    const bool is_met = profile.packets != 0 && to >= profile.smallest && from <= profile.largest;
+    sizes.push_back(is_met ? row : hidden(row));
+    if (is_met) chart.bars.push_back({label, 100 * share_of(packets, profile)});
+  }
+  result.add_table("frame_sizes", "Frames by size", sizes, Shown::verbose);
+  if (profile.packets != 0) result.add(chart);
+}
+
+Table add_steering(Result& result, const TrafficProfile& profile) {
+  Table cpus;
+  BarChart chart{"The busiest CPU's share of packets, by steering", "%", {}};
+  for (const char* steering : TrafficProfile::kSteerings) chart.bars.push_back({steering, 0});
+  for (size_t cpu = 0; cpu < profile.cpus.size(); ++cpu) {
+    Row& row = cpus.emplace_back(Row{{"cpu", "CPU", cpu, kDigits, Shown::always}});
+    for (size_t i = 0; i < chart.bars.size(); ++i) {
+      BarChart::Bar& bar = chart.bars[i];
+      const double share = share_of(profile.cpus[cpu][i], profile);
+      row.push_back(Figure(bar.label, bar.label, profile.cpus[cpu][i], Shown::always)
+                        .worded(written(share, kPercent)));
+      bar.value = std::max(bar.value, 100 * share);
+    }
+  }
+  result.set("seed", profile.seed);
+  result.add_table("steering",
+                   fmt::format("Share of packets by steering, with --cpus {} --seed {}",
+                               cpus.size(), profile.seed),
+                   cpus, profile.packets != 0 ? Shown::always : Shown::never);
+  if (profile.packets != 0) result.add(chart);
+  return cpus;
+}
+
+// CSV has a row for each CPU, or for each zone of a trace. Each repeats the input's totals.
+Result result_of(const InputSummary& input, const TrafficProfile& profile) {
+  Result result;
+  result.warnings = input.warnings;
+  result.doubts = input.doubts;
+  const Row facts = input_row(input);
+  result.add_facts(facts);
+  if (input.kind == InputKind::trace) {
+    const auto row_of = [&](const std::string& zone, uint32_t item_size) {
+      Row row =
+          pick(facts, {"name", "file_format", "duration_ns", "calls", "allocs", "frees", "cpus"});
+      append(row, {{"zone", zone}, {"item_size", item_size}});
+      return row;
+    };
+    result.csv_titles = row_of("", 0);
+    for (const TraceZone& zone : input.trace.zones)
+      result.csv.push_back(row_of(zone.name, zone.item_size));
+    return result;
+  }
+  Row totals = pick(facts, {"name", "file_format", "duration_ns", "packets", "wire_bytes",
+                            "pppoe_discovery", "pppoe_session", "plain_ip", "other", "undecoded",
+                            "filtered", "duplicates", "down", "up", "subscribers"});
+  const Row played = played_row(profile);
+  append(totals, played);
+  result.add_facts(played, profile.scaled ? "After scaling" : "");
+  add_sizes(result, profile);
+  for (const Row& cpu : add_steering(result, profile)) append(result.csv.emplace_back(totals), cpu);
+  return result;
+}
+
+Result run_inspect(const Request& request) {
   Scenario scenario = request.scenario;
   if (const auto cpus = request.options.find("cpus"); cpus != request.options.end()) {
     for (const std::string& text : cpus->second) set_option(scenario, "cpus", text);
@@ -26,9 +136,7 @@ Reply run_inspect(const Request& request) {
   const InputSummary input = packets != nullptr ? pass->summary() : drain(*pass);
   profile.scaled = reading.speed != 1 || reading.loop > 1 ||
                    (input.kind == InputKind::capture && reading.subscribers > 1);
-  const Json json = inspect_json(input, profile);
-  return {inspect_document(input, profile, request.wants_charts), json, inspect_rows(json),
-          input.warnings, input.doubts};
+  return result_of(input, profile);
 }
 
 }  // namespace

@@ -4,11 +4,14 @@
 #include "sim/base/error.h"
 #include "sim/base/outputs.h"
 #include "sim/commands/commands.h"
-#include "sim/commands/replay/document.h"
 #include "sim/engine/counted/counted.h"
+#include "sim/engine/counted/remarks.h"
 #include "sim/engine/counted/saved_calls.h"
 #include "sim/input/save/trace_kinds.h"
-#include "sim/report/json.h"
+#include "sim/report/counts.h"
+#include "sim/report/failure.h"
+#include "sim/report/occupancy.h"
+#include "sim/report/run.h"
 #include "sim/scenario/zone_facts.h"
 
 namespace zonesim {
@@ -39,7 +42,71 @@ CountedRun run_and_save(const Request& request, const Scenario& scenario) {
   return run;
 }
 
-Reply run_replay(const Request& request) {
+// Plain digits, as vmstat -z prints them.
+Row vmstat_row(const ZoneResult& zone, const Scenario& scenario) {
+  const Counts& counts = zone.counts;
+  return {{"", "ITEM", zone.name},
+          {"", "SIZE", zone.item_size, kDigits},
+          {"", "LIMIT", zone.limit, kDigits},
+          {"", "USED", counts.used, kDigits},
+          {"", "FREE", counts.free, kDigits},
+          {"", "REQ", counts.allocs, kDigits},
+          {"", "FAIL", counts.failures, kDigits},
+          {"", "XDOMAIN", counts.cross_domain_frees, kDigits,
+           scenario.router.domains > 1 ? Shown::verbose : Shown::never}};
+}
+
+// The short report tells of one policy's load and failure, and the verbose one of each's.
+void add_outcome(Result& result, const CountedRun& run, const PolicyResult& policy, Shown shown) {
+  const std::string& name = policy.policy.text;
+  if (policy.cannot_start())
+    result.add(Paragraph{"The router " + cannot_start_text(run.scenario, policy) + "."}, shown);
+  result.show({{"", first_failure(policy)}}, "The first failure under " + name, shown);
+  add_load(result, policy, "Load under " + name, shown);
+}
+
+// For a screen that may hold only the first few: those that failed most, and then the fullest.
+Table busiest_first(Table zones) {
+  std::ranges::stable_sort(zones, std::greater(), [](const Row& zone) {
+    return std::pair(*figure_at(zone, "failures").value.number(),
+                     *figure_at(zone, "peak_live").value.number());
+  });
+  return zones;
+}
+
+Result result_of(const CountedRun& run) {
+  Result result;
+  add_run(result, run);
+  const auto failing = std::ranges::find_if(run.results, &PolicyResult::first_to_fail);
+  const PolicyResult& told = failing != run.results.end() ? *failing : run.results.front();
+  const bool has_several = run.results.size() > 1;
+  Table zones;
+  std::vector<NamedCounts> counts;
+  for (const PolicyResult& policy : run.results) {
+    add_outcome(result, run, policy, &policy == &told ? Shown::always : Shown::verbose);
+    const Row label = {{"", "policy", has_several ? Value(policy.policy.text) : Value(), Shown::always}};
+    Table vmstat;
+    for (const ZoneResult& zone : policy.zones) {
+      vmstat.push_back(vmstat_row(zone, run.scenario));
+      const Row all = zone_row(zone);
+      counts.push_back({label, zone.counts});
+      append(counts.back().name, pick(all, {"name"}));
+      append(zones.emplace_back(label),
+             pick(all, {"name", "capacity", "limit", "peak_live", "failures", "trips_after_fill",
+                        "bound_trips_after_fill", "trips_per_1000", "cold_lines_per_packet"}));
+    }
+    result.add_table("", "Zones at the end, under " + policy.policy.text, vmstat, Shown::verbose);
+  }
+  result.add_table("", has_several ? "Zones" : "Zones under " + told.policy.text,
+                   busiest_first(std::move(zones)));
+  add_count_tables(result, run, counts);
+  for (const PolicyResult& policy : run.results) add_occupancy_charts(result, policy);
+  add_notes(result, run);
+  add_assumptions(result, run);
+  return result;
+}
+
+Result run_replay(const Request& request) {
   Scenario scenario = checked_scenario(request, {kDefaultPolicy});
   scenario.keeps_timeline = request.wants_charts;
   scenario.models_lines = request.options.contains("cache-model");
@@ -47,8 +114,7 @@ Reply run_replay(const Request& request) {
   const CountedRun run = request.options.contains("save-trace")
                              ? run_and_save(request, scenario)
                              : run_counted(Input(scenario.input, passes), scenario);
-  const Json json = to_json(run);
-  return {replay_document(run), json, zone_rows(json), run.warnings, run.doubts};
+  return result_of(run);
 }
 
 }  // namespace

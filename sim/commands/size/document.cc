@@ -21,8 +21,8 @@ using Sizes = std::vector<ZoneSize>;
 
 constexpr size_t kMostLeading = 4;
 
-Table limit_table(const PolicyResult& result, const Sizes& sizes) {
-  Table table{{{"zone", true},
+TextTable limit_table(const PolicyResult& result, const Sizes& sizes) {
+  TextTable table{{{"zone", true},
                {"item\nbytes"},
                {"recommended\nlimit"},
                {"min\nlimit"},
@@ -45,8 +45,8 @@ Table limit_table(const PolicyResult& result, const Sizes& sizes) {
   return table;
 }
 
-Table peak_table(const PolicyResult& result) {
-  Table table{{{"zone", true}, {"peak of", true}, {"at"}}};
+TextTable peak_table(const PolicyResult& result) {
+  TextTable table{{{"zone", true}, {"peak of", true}, {"at"}}};
   if (result.router)
     table.columns.insert(table.columns.end(), {{"RX\nrings"}, {"queues"}, {"TX\nrings"}});
   table.columns.insert(table.columns.end(),
@@ -65,8 +65,8 @@ Table peak_table(const PolicyResult& result) {
   return table;
 }
 
-Table formula_table(const PolicyResult& result, const Sizes& sizes) {
-  Table table{{{"zone", true}, {"place", true}, {"formula", true}, {"items"}}};
+TextTable formula_table(const PolicyResult& result, const Sizes& sizes) {
+  TextTable table{{{"zone", true}, {"place", true}, {"formula", true}, {"items"}}};
   for (size_t i = 0; i < sizes.size(); ++i) {
     for (const WorstCase::Term& term : sizes[i].worst_case.terms)
       table.rows.push_back({result.zones[i].name, term.place, term.formula, cell(term.items)});
@@ -109,8 +109,8 @@ std::vector<size_t> leading_zones(const Sizing& sizing, size_t result) {
   return zones;
 }
 
-Table steps_table(const Sizing& sizing, size_t result) {
-  Table table{{{"zone", true}, {"adds"}, {"total"}, {"for", true}}};
+TextTable steps_table(const Sizing& sizing, size_t result) {
+  TextTable table{{{"zone", true}, {"adds"}, {"total"}, {"for", true}}};
   for (const size_t zone : leading_zones(sizing, result)) {
     std::string name = sizing.run.results[result].zones[zone].name;
     for (const Recommendation::Step& step : sizing.sizes[result][zone].recommended.steps) {

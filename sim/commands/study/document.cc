@@ -17,8 +17,8 @@ std::string cell_of(const DataTable::Value& value, int decimals) {
   return fmt::format("{:.{}f}", *number, decimals);
 }
 
-Table table_of(const DataTable& data) {
-  Table table;
+TextTable table_of(const DataTable& data) {
+  TextTable table;
   for (const DataTable::Column& column : data.columns) table.columns.push_back({column.title});
   for (const auto& values : data.rows) {
     std::vector<std::string>& cells = table.rows.emplace_back();

@@ -15,7 +15,7 @@ Json value_of(const DataTable::Value& value, int decimals) {
   if (const auto* text = std::get_if<std::string>(&value)) return *text;
   const auto* number = std::get_if<double>(&value);
   if (number == nullptr) return {};
-  return decimals == 0 ? plain_number(*number) : Json(*number);
+  return decimals == 0 ? json_of(plain_number(*number)) : Json(*number);
 }
 
 Json rows_of(const DataTable& table) {

@@ -143,7 +143,7 @@ Json SweepAxis::json(const std::string& value) const {
       return *whole;
   }
   const std::optional<double> place = number(value);
-  return place ? plain_number(*place) : Json(value);
+  return place ? json_of(plain_number(*place)) : Json(value);
 }
 
 std::optional<std::string> SweepAxis::value_in(const Scenario& scenario) const {

@@ -29,9 +29,9 @@ std::string column_title(const SweepAxis& axis) {
   return axis.zone.empty() ? axis.name : axis.name + "\n" + axis.zone;
 }
 
-Table cells_table(const Sweep& sweep, const Findings& findings, const std::vector<size_t>& axes) {
+TextTable cells_table(const Sweep& sweep, const Findings& findings, const std::vector<size_t>& axes) {
   const bool has_router = sweep.about.input.kind != InputKind::trace;
-  Table table;
+  TextTable table;
   for (const size_t index : axes) {
     const SweepAxis& axis = sweep.grid.axes[index];
     table.columns.push_back({column_title(axis), !axis.number(sweep.grid.cells.front()[index])});
@@ -58,8 +58,8 @@ Table cells_table(const Sweep& sweep, const Findings& findings, const std::vecto
   return table;
 }
 
-Table policies_table(const Sweep& sweep, const Findings& findings) {
-  Table table{
+TextTable policies_table(const Sweep& sweep, const Findings& findings) {
+  TextTable table{
       {{"policy", true}, {fmt::format("best or tied,\nof {}", plural(findings.deciding, "run"))}}};
   const bool has_knees =
       std::ranges::any_of(findings.knees, [](auto* at) { return at != nullptr; });

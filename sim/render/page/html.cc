@@ -73,7 +73,7 @@ std::string render(const Words& words) {
   return out + "</p>\n";
 }
 
-std::string render(const Table& table) {
+std::string render(const TextTable& table) {
   const auto open_cell = [&](const std::string& tag, size_t column) {
     return '<' + tag + (table.columns[column].is_text ? " class=\"text\">" : ">");
   };

@@ -46,7 +46,7 @@ Test(csv, gives_nested_keys_columns_of_their_own_even_with_no_rows) {
 Test(markdown, keeps_text_as_text) {
   const Document document = {
       Paragraph{"1. <b>*a*</b> _b_ c_d"},
-      Table{{{"zone", true}, {"two\nlines"}}, {{"a|[b](http://c)", "1"}}},
+      TextTable{{{"zone", true}, {"two\nlines"}}, {{"a|[b](http://c)", "1"}}},
       Words{{"--limit ```=1"}},
   };
   expect_text(render_markdown(document),

@@ -6,7 +6,7 @@
 using namespace zonesim;
 
 Test(text, aligns_a_table_by_what_is_displayed) {
-  const Table table{{{"zone", true}, {"peak\nlive"}}, {{"é\n", "5"}, {"mbuf", "12,345"}}};
+  const TextTable table{{{"zone", true}, {"peak\nlive"}}, {{"é\n", "5"}, {"mbuf", "12,345"}}};
   const std::string text = render_text({Heading{"Zones"}, table, Paragraph{"End."}});
   cr_assert_str_eq(text.c_str(),
                    "Zones\n"

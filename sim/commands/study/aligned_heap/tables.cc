@@ -8,12 +8,12 @@
 namespace zonesim::aligned_heap {
 namespace {
 
-using Value = DataTable::Value;
+using DataValue = DataTable::Value;
 
-Value count(uint64_t value) { return static_cast<double>(value); }
+DataValue count(uint64_t value) { return static_cast<double>(value); }
 
-Value percent(uint64_t part, uint64_t whole) {
-  return whole == 0 ? Value() : Value(100.0 * part / whole);
+DataValue percent(uint64_t part, uint64_t whole) {
+  return whole == 0 ? DataValue() : DataValue(100.0 * part / whole);
 }
 
 // Calls visit(records' name, subject's name, run).
@@ -86,7 +86,7 @@ DataTable growth(const Figures& figures) {
     if (!run.stopped) return;
     Progress last;
     for (const Progress& now : run.progress) {
-      Value exponent;
+      DataValue exponent;
       if (last.stats.considered != 0) {
         exponent = std::log(static_cast<double>(now.stats.considered) / last.stats.considered) /
                    std::log(static_cast<double>(now.tunnels) / last.tunnels);
@@ -135,7 +135,7 @@ DataTable vectors_alone(const Figures& figures) {
   for (const Scale& scale : figures.scales) {
     for (size_t subject = 0; subject < kSubjects; ++subject) {
       const VectorCost& cost = scale.costs[subject];
-      std::vector<Value> row = {count(scale.tunnels), std::string(kSubjectNames[subject])};
+      std::vector<DataValue> row = {count(scale.tunnels), std::string(kSubjectNames[subject])};
       for (const Estimate& step : cost.clocks)
         row.insert(row.end(), {step.median, step.low, step.high});
       row.insert(row.end(), {cost.first_free, cost.bytes, cost.faults});

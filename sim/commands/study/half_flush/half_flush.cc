@@ -12,7 +12,7 @@ namespace zonesim {
 namespace half_flush {
 namespace {
 
-using Row = std::vector<DataTable::Value>;
+using DataRow = std::vector<DataTable::Value>;
 
 struct Member {
   const char* key;
@@ -34,7 +34,7 @@ void add_miss_columns(DataTable& table) {
   }
 }
 
-void add_misses(Row& row, const RuleCounts& rules) {
+void add_misses(DataRow& row, const RuleCounts& rules) {
   for (const auto measure : {&Counts::objects_per_object_moved, &Counts::calls_per_trip}) {
     for (const Member& member : kMembers) {
       const std::optional<double> one_in = (rules.*member.counts.*measure)();
@@ -52,7 +52,7 @@ DataTable traffic_table(const Figures& figures, RuleCounts Traffic::* basis, std
   table.columns.push_back({"loss", "loss", 2});
   for (const Traffic& traffic : figures.traffic) {
     const RuleCounts& rules = traffic.*basis;
-    Row& row = table.rows.emplace_back(Row{traffic.name});
+    DataRow& row = table.rows.emplace_back(DataRow{traffic.name});
     add_misses(row, rules);
     if (is_heavy_enough(rules, figures.enough_trips)) {
       row.emplace_back(gain(rules));
@@ -73,7 +73,7 @@ DataTable cliff_table(const Figures& figures) {
   add_miss_columns(table);
   for (const SizeCurve& curve : figures.curves) {
     for (const auto& [size, counts] : curve.points) {
-      Row& row = table.rows.emplace_back();
+      DataRow& row = table.rows.emplace_back();
       for (const uint32_t value : {curve.rx_refill, curve.tx_free, size})
         row.emplace_back(static_cast<double>(value));
       add_misses(row, counts);

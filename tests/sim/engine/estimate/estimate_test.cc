@@ -78,7 +78,7 @@ Test(estimate, shows_its_error_only_beside_a_measurement) {
   report.rows[0].measured_ns = 80;
   Document with;
   add_estimate(with, report);
-  cr_assert(std::get<Table>(with.back()).rows.at(0) ==
+  cr_assert(std::get<TextTable>(with.back()).rows.at(0) ==
             std::vector<std::string>({"uma", "40.0", "80.0", "-50%"}));
   const Json json = to_json(report);
   cr_assert(json["rows"][0]["estimated_ns"] == 102 && json["rows"][0]["error"] == -0.5);

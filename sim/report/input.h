@@ -1,0 +1,15 @@
+// What a pass found in its input, as figures.
+#pragma once
+
+#include "sim/input/stream/summary.h"
+#include "sim/render/result.h"
+
+namespace zonesim {
+
+// Titled as `inspect` shows them. Other commands give hidden(input_row(...)) the key "input".
+Row input_row(const InputSummary& input);
+
+// The part of those that a trace has: its calls, any failures and losses, and a table of its zones.
+Row trace_row(const TraceSummary& trace);
+
+}  // namespace zonesim
