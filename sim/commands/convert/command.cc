@@ -9,7 +9,7 @@
 #include "sim/base/text.h"
 #include "sim/commands/commands.h"
 #include "sim/input/save/trace_kinds.h"
-#include "sim/report/json.h"
+#include "sim/report/input.h"
 
 namespace zonesim {
 namespace {
@@ -38,21 +38,22 @@ std::unique_ptr<Pass> open_trace(const Input& input, const std::string& name) {
                   name == "-" ? "standard input" : name, shell_word(name)));
 }
 
-void describe(Reply& reply, const InputSummary& input, const std::string& path,
-              TraceFormat format) {
+Result describe(const InputSummary& input, const std::string& path, TraceFormat format) {
   const bool is_csv = format == TraceFormat::csv;
-  reply.document.emplace_back(Paragraph{fmt::format(
+  Result result;
+  result.add(Paragraph{fmt::format(
       "Wrote {} of {} to {}, as {}.", plural(input.trace.calls, "call"),
       plural(input.trace.zones.size(), "zone"), path, is_csv ? "CSV" : "a compact trace")});
-  const Json facts = {
-      {"file", path}, {"file_format", is_csv ? "csv" : "compact"}, {"calls", input.trace.calls}};
-  reply.json = envelope({});
-  reply.json.update(facts);
-  reply.json["input"] = to_json(input);
-  reply.rows.objects.push_back(facts);
+  result.csv = {
+      {{"file", path}, {"file_format", is_csv ? "csv" : "compact"}, {"calls", input.trace.calls}}};
+  result.add_facts(result.csv.front());
+  result.set("input", input_row(input));
+  result.warnings = input.warnings;
+  result.doubts = input.doubts;
+  return result;
 }
 
-Reply run_convert(const Request& request) {
+Result run_convert(const Request& request) {
   if (!request.options.contains("output"))
     throw UsageError("expected -o FILE, or -o - for standard output");
   const std::string& path = request.options.at("output").back();
@@ -78,14 +79,11 @@ Reply run_convert(const Request& request) {
     file.check();
   }
 
-  Reply reply;
-  reply.warnings = whole.warnings;
+  Result result = describe(whole, path, format);
   for (std::string& warning : writer->finish(whole.trace))
-    reply.warnings.push_back(std::move(warning));
+    result.warnings.push_back(std::move(warning));
   file.commit();
-  reply.doubts = whole.doubts;
-  describe(reply, whole, path, format);
-  return reply;
+  return result;
 }
 
 }  // namespace

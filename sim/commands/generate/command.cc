@@ -7,7 +7,6 @@
 #include "sim/base/units.h"
 #include "sim/commands/commands.h"
 #include "sim/commands/generate/generate.h"
-#include "sim/report/json.h"
 
 namespace zonesim {
 namespace {
@@ -32,27 +31,22 @@ const Workload& workload_of(const Scenario& scenario) {
   throw UsageError(unknown_word("workload", scenario.input, names));
 }
 
-Reply describe(const Workload& workload, const std::string& path, uint64_t packets,
-               uint64_t bytes) {
-  Reply reply;
-  reply.document.emplace_back(
-      Paragraph{fmt::format("Wrote {} of {} to {}: {}.", plural(packets, "packet"), workload.name,
-                            path, plural(bytes, "byte"))});
+Result describe(const Workload& workload, const std::string& path, uint64_t packets,
+                uint64_t bytes) {
+  Result result;
+  result.add(Paragraph{fmt::format("Wrote {} of {} to {}: {}.", plural(packets, "packet"),
+                                   workload.name, path, plural(bytes, "byte"))});
   Words flags;
   for (const auto& [option, text] : workload.defaults)
     flags.words.push_back(fmt::format("--{} {}", option, text));
-  if (!flags.words.empty())
-    reply.document.insert(reply.document.end(), {Heading{"Replay it with"}, flags});
-
-  const Json facts = {
-      {"workload", workload.name}, {"file", path}, {"packets", packets}, {"bytes", bytes}};
-  reply.json = envelope({});
-  reply.json.update(facts);
-  reply.rows.objects.push_back(facts);
-  return reply;
+  if (!flags.words.empty()) result.add(flags, Shown::always, "Replay it with");
+  result.csv = {
+      {{"workload", workload.name}, {"file", path}, {"packets", packets}, {"bytes", bytes}}};
+  result.add_facts(result.csv.front());
+  return result;
 }
 
-Reply run_generate(const Request& request) {
+Result run_generate(const Request& request) {
   const Workload& workload = workload_of(request.scenario);
   const InputOptions& reading = request.scenario.reading;
   validate(reading);

@@ -14,7 +14,9 @@
 #include <sstream>
 #include <string_view>
 
+#include <memory>
 #include "sim/base/error.h"
+#include "sim/input/io/byte_window.h"
 
 namespace zonesim::record {
 namespace {
@@ -131,6 +133,21 @@ std::optional<std::filesystem::path> find_program(const std::string& word) {
     if (auto path = std::filesystem::path(folder) / word; can_run(path)) return path;
   }
   return std::nullopt;
+}
+
+bool has_string(const std::filesystem::path& program, const std::string& string) {
+  const std::string symbol = string + '\0';
+  if (access(program.c_str(), R_OK) != 0) return false;
+  ByteWindow window(std::make_unique<FileSource>(File::open(program)), program);
+  const auto text = [&] {
+    return std::string_view(reinterpret_cast<const char*>(window.data()), window.size());
+  };
+  if (!window.fill(symbol.size()) || !text().starts_with("\177ELF")) return false;
+  while (text().find(symbol) == std::string_view::npos) {
+    window.consume(window.size() - (symbol.size() - 1));
+    if (!window.fill(symbol.size())) return false;
+  }
+  return true;
 }
 
 Exit run_child(Arguments arguments, Arguments variables, int output,

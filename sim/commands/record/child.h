@@ -1,4 +1,4 @@
-// Runs another program to its end, and outlives the Ctrl-C that stops it.
+// Finds another program, runs it to its end, and outlives the Ctrl-C that stops it.
 #pragma once
 
 #include <unistd.h>
@@ -24,6 +24,9 @@ struct Exit {
 
 // The executable file that a shell would run for the word.
 std::optional<std::filesystem::path> find_program(const std::string& word);
+
+// Whether it is a readable ELF file that has this C string, which tells what it is linked with.
+bool has_string(const std::filesystem::path& program, const std::string& string);
 
 // `variables` are NAME=VALUE, and replace those inherited. The child's standard output is `output`.
 // Signals that would end zonesim go to the child. Ctrl-C again, a second or more later, sends it

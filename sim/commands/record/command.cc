@@ -1,20 +1,20 @@
 // `zonesim record`.
 #include <algorithm>
 
+#include <fmt/core.h>
 #include "sim/base/error.h"
 #include "sim/base/text.h"
 #include "sim/commands/commands.h"
-#include "sim/commands/record/dpdk.h"
-#include "sim/commands/record/keep.h"
-#include "sim/commands/record/recorders.h"
-#include "sim/commands/record/report.h"
-#include "sim/commands/record/staging.h"
+#include "sim/commands/record/recording.h"
+#include "sim/input/input.h"
 #include "sim/input/save/trace_writer.h"
+#include "sim/report/input.h"
 
 namespace zonesim {
 namespace record {
 namespace {
 
+constexpr const char* kSourceNames[] = {"uzone", "dpdk", "kernel"};
 constexpr uint64_t kLeastCap = 4096;
 constexpr uint64_t kMostCap = 1'000'000'000'000'000;
 
@@ -73,7 +73,85 @@ Source prepare(const Request& request, Arguments& program) {
   return Source::dpdk;
 }
 
-Reply run(const Request& request) {
+// The size of DPDK's cache, if the program asked for the same one for all its pools.
+std::optional<uint64_t> dpdk_cache_of(const TraceSummary& trace) {
+  const uint64_t size = trace.zones.front().cache_size;
+  const auto has_it = [&](const TraceZone& zone) {
+    return zone.origin == ZoneOrigin::dpdk && zone.cache_size == size;
+  };
+  return size != 0 && std::ranges::all_of(trace.zones, has_it) ? std::optional(size) : std::nullopt;
+}
+
+struct Step {
+  std::string command;
+  const char* question;
+};
+
+std::vector<Step> next_steps(const std::string& path, const TraceSummary& trace) {
+  const std::string file = shell_word(path.starts_with('-') ? "./" + path : as_file_name(path));
+  std::vector<Step> steps = {{"zonesim compare " + file, "Which policy is best?"},
+                             {"zonesim size " + file, "How many items are needed?"}};
+  if (const std::optional<uint64_t> size = dpdk_cache_of(trace)) {
+    steps.push_back({fmt::format("zonesim replay {} --policy dpdk-22.11:size={}", file, *size),
+                     "What would its own cache have done?"});
+  }
+  return steps;
+}
+
+bool has_failed(const Exit& exit) { return exit.status != 0 && !exit.was_stopped; }
+
+Result report(Source source, const Recorded& recorded, const std::string& ending,
+              const Kept& kept) {
+  const InputSummary& trace = kept.trace;
+  const std::string& file = kept.files.front();
+  const std::vector<std::string> others(kept.files.begin() + 1, kept.files.end());
+  Result result;
+  const Row row = {
+      {"file", "Recorded", file, Shown::always},
+      {"source", kSourceNames[static_cast<size_t>(source)]},
+      Figure("exit_status", "Program", recorded.exit.status, Shown::always).worded(ending),
+      {"signal", recorded.exit.signal},
+      {"other_files", "Other processes", others, Shown::always}};
+  append(result.csv.emplace_back(row), trace_row(trace.trace));
+  result.set("input", input_row(trace));
+  const auto is_zero = [](uint64_t calls) { return calls == 0; };
+  const bool is_whole = source != Source::kernel && !trace.trace.is_cut_short &&
+                        std::ranges::all_of(trace.trace.lost, is_zero);
+  Row lines = result.csv.front();
+  append(lines, {{"", "Duration", trace.duration_ns, kDuration, Shown::always},
+                 {"", "Lost", is_whole ? "nothing" : Value(), Shown::always}});
+  result.add_facts(hidden(row));
+  result.show(lines);
+  std::vector<std::string> commands;
+  for (const auto& [command, question] : next_steps(file, trace.trace)) {
+    result.add(Words{{command}}, Shown::always, question);
+    commands.push_back(command);
+  }
+  result.set("next", commands);
+
+  result.doubts = trace.doubts;
+  result.failures = kept.failures;
+  result.warnings = recorded.warnings;
+  if (has_failed(recorded.exit))
+    result.warnings.push_back(ending + ", so the trace may not show a normal run");
+  result.warnings.insert(result.warnings.end(), trace.warnings.begin(), trace.warnings.end());
+  return result;
+}
+
+std::string why_nothing(Source source, const Exit& exit, const std::string& ending) {
+  constexpr const char* kHints[] = {
+      "Is it linked with uzone, and did it use a zone? UZONE_RECORD does not reach a set-uid "
+      "program, or pass through sudo. For DPDK give --as dpdk, and for the kernel --as kernel",
+      "Only pools made by rte_pktmbuf_pool_create are recorded, once they are used. UZONE_RECORD "
+      "does not pass through sudo, so run zonesim itself under it",
+      "perf needs root for this, and a kernel with the kmem tracepoints"};
+  const bool may_have_said = has_failed(exit) && exit.status;
+  return fmt::format("nothing was recorded, so no file was written. {}{}. {}", ending,
+                     may_have_said ? ", and may have said why" : "",
+                     kHints[static_cast<size_t>(source)]);
+}
+
+Result run(const Request& request) {
   const std::string output = output_of(request);
   Job job = {.program = request.program,
              .folder = {},
@@ -85,13 +163,12 @@ Reply run(const Request& request) {
   file.check();
   Staging staging(output);
   job.folder = staging.folder();
-  const Catch caught = is_kernel ? record_kernel(job) : record_processes(job);
-  Outcome outcome = {.source = source,
-                     .program = is_kernel ? "perf" : job.program[0],
-                     .exit = caught.exit,
-                     .warnings = caught.warnings};
-  const InputSummary trace = keep_recordings(caught, staging, file, *request.outputs, outcome);
-  return report(outcome, trace);
+  const Recorded recorded = is_kernel ? record_kernel(job) : record_processes(job);
+  const std::string ending = (is_kernel ? "perf" : job.program[0]) + " " + recorded.exit.text();
+  const std::optional<Kept> kept =
+      keep_recordings(recorded, source, staging, file, *request.outputs);
+  if (!kept) throw InputError(why_nothing(source, recorded.exit, ending));
+  return report(source, recorded, ending, *kept);
 }
 
 }  // namespace

@@ -1,11 +1,10 @@
-#include "sim/commands/record/dpdk.h"
-
+// Puts the recording mempool driver on a DPDK program's command line.
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "sim/base/error.h"
-#include "sim/commands/record/program_text.h"
+#include "sim/commands/record/recording.h"
 
 namespace zonesim::record {
 namespace {

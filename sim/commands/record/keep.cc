@@ -1,6 +1,5 @@
 // The recorder runs inside the program and cannot tell zonesim that a write failed. So zonesim
 // looks at what it left, and tries the disk itself.
-#include "sim/commands/record/keep.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -13,6 +12,8 @@
 #include <cstring>
 
 #include "sim/base/error.h"
+#include "sim/base/file_identity.h"
+#include "sim/commands/record/recording.h"
 #include "sim/input/input.h"
 #include "sim/input/io/decompress.h"
 #include "sim/input/save/trace_kinds.h"
@@ -62,24 +63,24 @@ bool ended_as_meant(const Exit& exit) {
          status == 128 + SIGTERM;
 }
 
-struct Haul {
+struct Written {
   std::vector<Recording> recordings;  // those that have calls, largest first
   bool is_cut_short = false;          // any file is
   // Any file ends inside a block. Only a signal or a failed write does that.
   bool is_torn = false;
 };
 
-Haul read_recordings(const std::vector<fs::path>& files, Source source) {
-  Haul haul;
+Written read_recordings(const std::vector<fs::path>& files, Source source) {
+  Written written;
   for (const fs::path& file : files) {
     InputSummary summary = drain(*Input(file, Passes::one).open({}));
     if (summary.trace.is_cut_short && source != Source::kernel) {
-      haul.is_cut_short = true;
-      haul.is_torn |= ends_inside_a_block(file);
+      written.is_cut_short = true;
+      written.is_torn |= ends_inside_a_block(file);
     }
-    if (summary.trace.calls != 0) haul.recordings.push_back({file, std::move(summary)});
+    if (summary.trace.calls != 0) written.recordings.push_back({file, std::move(summary)});
   }
-  return haul;
+  return written;
 }
 
 // The user did not ask for this name, so it replaces nothing: process ids come round again.
@@ -102,55 +103,72 @@ InputSummary renamed(InputSummary summary, const std::string& name) {
 
 }  // namespace
 
+Staging::Staging(const std::string& output) {
+  const fs::path beside = fs::canonical(directory_of(follow_links(output)) + ".");
+  std::error_code error;
+  for (unsigned number = getpid();; ++number) {
+    folder_ = beside / fmt::format("zonesim-recording-{}", number);
+    if (fs::create_directory(folder_, error)) return;
+    if (error)
+      throw InputError(fmt::format("cannot make {}: {}", folder_.string(), error.message()));
+  }
+}
+
+Staging::~Staging() {
+  std::error_code ignored;
+  if (!is_held_) fs::remove_all(folder_, ignored);
+}
+
 FileKind kind_of_recording(Source source) {
   return source == Source::kernel ? kind_of_kernel_trace() : kind_of_trace(TraceFormat::compact);
 }
 
-InputSummary keep_recordings(const Catch& caught, Staging& staging, OutputFile& output,
-                             Outputs& outputs, Outcome& outcome) {
+std::optional<Kept> keep_recordings(const Recorded& recorded, Source source, Staging& staging,
+                                    OutputFile& output, Outputs& outputs) {
   const std::string& path = output.path();
   staging.hold();
   const std::string no_room = why_no_room(staging.folder());
-  const Haul haul = read_recordings(caught.files, outcome.source);
+  const Written written = read_recordings(recorded.files, source);
   // perf's text has no mark at its end.
-  const bool filled_disk =
-      !no_room.empty() &&
-      (haul.is_cut_short || outcome.source == Source::kernel || has_empty_file(staging.folder()));
+  const bool filled_disk = !no_room.empty() && (written.is_cut_short || source == Source::kernel ||
+                                                has_empty_file(staging.folder()));
   std::error_code missing;
   const bool has_old = fs::file_size(path, missing) != 0 && !missing;
 
   // A fragment beside the old file would only keep the disk full.
-  if (haul.recordings.empty() || (filled_disk && has_old)) {
+  if (written.recordings.empty() || (filled_disk && has_old)) {
     staging.release();
-    if (!filled_disk) throw InputError(why_nothing(outcome));
+    if (!filled_disk) return std::nullopt;
     throw InputError(fmt::format(
         "cannot write to {}: {}. It is left as it was; make room, or give a --max-size that fits",
         path, no_room));
   }
-  const std::string damage = filled_disk                           ? no_room
-                             : haul.is_torn && !caught.exit.signal ? "a write failed"
-                                                                   : caught.damage;
-  if (!damage.empty()) outcome.failures.push_back("the recording is cut short: " + damage);
-  const bool spares_old = has_old && (!damage.empty() || !ended_as_meant(caught.exit));
+  const std::string damage = filled_disk                                ? no_room
+                             : written.is_torn && !recorded.exit.signal ? "a write failed"
+                                                                        : recorded.damage;
+  Kept kept;
+  if (!damage.empty()) kept.failures.push_back("the recording is cut short: " + damage);
+  const bool spares_old = has_old && (!damage.empty() || !ended_as_meant(recorded.exit));
 
-  for (const Recording& recording : haul.recordings) try {
-      OutputFile& file = outcome.files.empty() && !spares_old
+  for (const Recording& recording : written.recordings) try {
+      OutputFile& file = kept.files.empty() && !spares_old
                              ? output
                              : outputs.open("output", name_beside(path, recording.file),
-                                            kind_of_recording(outcome.source));
+                                            kind_of_recording(source));
       file.commit_from(recording.file);
-      outcome.files.push_back(file.path());
+      kept.files.push_back(file.path());
     } catch (const std::runtime_error& error) {
       throw InputError(
           fmt::format("{}; the recording is {}", error.what(), recording.file.string()));
     }
   staging.release();
   if (spares_old) {
-    outcome.failures.push_back(
+    kept.failures.push_back(
         fmt::format("the run failed, so {} is left as it was, and the new recording is {}", path,
-                    outcome.files.front()));
+                    kept.files.front()));
   }
-  return renamed(haul.recordings.front().summary, outcome.files.front());
+  kept.trace = renamed(written.recordings.front().summary, kept.files.front());
+  return kept;
 }
 
 }  // namespace zonesim::record

@@ -7,11 +7,11 @@
 
 #include "sim/base/error.h"
 #include "sim/base/file.h"
-#include "sim/commands/record/recorders.h"
+#include "sim/commands/record/recording.h"
 
 namespace zonesim::record {
 
-Catch record_kernel(const Job& job) {
+Recorded record_kernel(const Job& job) {
   constexpr uint64_t kDefaultCap = uint64_t{1} << 30;
   if (!find_program("perf"))
     throw InputError("kernel slabs are recorded with perf, which is not on the PATH; install it");
@@ -28,13 +28,13 @@ Catch record_kernel(const Job& job) {
                     "--output=" + data,
                     "--"};
   perf.insert(perf.end(), job.program.begin(), job.program.end());
-  Catch caught{run_child(perf, {}, job.output)};
+  Recorded recorded{run_child(perf, {}, job.output)};
 
   std::error_code error;
   const uintmax_t bytes = std::filesystem::file_size(data, error);
-  if (error || bytes == 0) return caught;
+  if (error || bytes == 0) return recorded;
   if (bytes >= cap) {
-    caught.warnings.emplace_back(
+    recorded.warnings.emplace_back(
         "perf reached the size cap and stopped the program; later events are not counted as lost");
   }
   const std::string text = job.folder / "perf.txt";
@@ -43,9 +43,9 @@ Catch record_kernel(const Job& job) {
     throw InputError(fmt::format("cannot write to {}: {}", text, std::strerror(errno)));
   const Exit script = run_child({"perf", "script", "--ns", "--show-lost-events", "--input=" + data},
                                 {}, file.descriptor());
-  if (script.status != 0 || script.was_stopped) caught.damage = "perf script " + script.text();
-  if (std::filesystem::file_size(text) > 0) caught.files.emplace_back(text);
-  return caught;
+  if (script.status != 0 || script.was_stopped) recorded.damage = "perf script " + script.text();
+  if (std::filesystem::file_size(text) > 0) recorded.files.emplace_back(text);
+  return recorded;
 }
 
 }  // namespace zonesim::record
