@@ -4,9 +4,9 @@ load("//tools:rules.bzl", "uzone_library", "uzone_unit")
 package(default_visibility = layers_above())
 
 uzone_unit(
-    name = "result",
-    srcs = glob(["result/**/*.cc"]),
-    hdrs = glob(["result/**/*.h"]),
+    name = "shared",
+    srcs = glob(["shared/**/*.cc"]),
+    hdrs = glob(["shared/**/*.h"]),
     deps = [
         "//sim/engine:timed",
         "//sim/render",
@@ -19,7 +19,7 @@ uzone_library(
     srcs = glob(["forwarding/**/*.cc"]),
     hdrs = glob(["forwarding/**/*.h"]),
     deps = [
-        ":result",
+        ":shared",
         "//sim/engine:timed",
         "//tools/system:urcu_cds",
     ],
@@ -30,7 +30,7 @@ uzone_library(
     srcs = glob(["aligned_heap/**/*.cc"]),
     hdrs = glob(["aligned_heap/**/*.h"]),
     deps = [
-        ":result",
+        ":shared",
         "//sim/engine:timed",
     ],
 )
@@ -54,7 +54,7 @@ uzone_unit(
     srcs = glob(["half_flush/**/*.cc"]),
     hdrs = glob(["half_flush/**/*.h"]),
     deps = [
-        ":result",
+        ":shared",
         "//sim/engine:counted",
     ],
 )
@@ -70,7 +70,6 @@ uzone_unit(
 uzone_unit(
     name = "study",
     srcs = glob(["*.cc"]),
-    hdrs = glob(["*.h"]),
     deps = [
         ":aligned_heap",
         ":bulk_inline",

@@ -10,8 +10,7 @@
 #include "sim/base/units.h"
 #include "sim/commands/commands.h"
 #include "sim/commands/sampling_options.h"
-#include "sim/commands/study/report.h"
-#include "sim/commands/study/result/studies.h"
+#include "sim/commands/study/shared/study.h"
 #include "sim/engine/timed/pinned.h"
 #include "sim/render/page/svg.h"
 
@@ -66,7 +65,51 @@ std::string svg_of(const Block& chart) {
   return lines != nullptr ? render_svg(*lines) : render_svg(std::get<BarChart>(chart));
 }
 
-Reply run_study(const Request& request) {
+void add_findings(Result& result, const std::vector<Finding>& findings) {
+  constexpr const char* kOutcomes[] = {"holds", "conditional", "fails", "inconclusive"};
+  constexpr const char* kOfClaims[] = {"Holds", "In part", "Fails", "Inconclusive"};
+  constexpr const char* kOfQuestions[] = {"Yes", "In part", "No", "Inconclusive"};
+  Row lines;
+  Table table;
+  for (const Finding& finding : findings) {
+    const auto& [measure, published, measured, outcome, condition] = finding;
+    const size_t index = static_cast<size_t>(outcome);
+    const bool is_claim = finding.is_claim();
+    lines.emplace_back(
+        "", is_claim ? kOfClaims[index] : kOfQuestions[index],
+        fmt::format("{}{} Here: {}. Published: {}.",
+                    is_claim ? "Claimed: " + measure + "." : measure,
+                    condition.empty() ? "" : " Only " + condition + ".", measured, published),
+        Shown::always);
+    table.push_back({{"measure", measure},
+                     {"is_claim", is_claim},
+                     {"published", published},
+                     {"measured", measured},
+                     {"outcome", kOutcomes[index]},
+                     {"condition", condition.empty() ? Value() : condition}});
+  }
+  result.add_facts(lines, "Findings");
+  result.set("findings", table);
+  result.set("outcome", kOutcomes[static_cast<size_t>(overall(findings))]);
+}
+
+// CSV has a row for each figure, since the tables' columns differ.
+void add_table(Result& result, const StudyTable& table) {
+  result.add_table("tables." + table.key, table.title, table.rows, Shown::verbose);
+  if (!table.note.empty()) result.add(Paragraph{table.note}, Shown::verbose);
+  for (size_t row = 0; row < table.rows.size(); ++row) {
+    for (const Figure& figure : table.rows[row]) {
+      const std::optional<double> number = figure.value.number();
+      result.csv.push_back({{"table", table.key},
+                            {"row", row},
+                            {"key", figure.key},
+                            {"value", number ? plain_number(*number) : Value()},
+                            {"text", number ? Value() : figure.value}});
+    }
+  }
+}
+
+Result run_study(const Request& request) {
   const Study& study = find_study(request.scenario.input);
   OutputFile* chart = nullptr;
   if (request.options.contains("chart"))
@@ -78,15 +121,26 @@ Reply run_study(const Request& request) {
       .quick = quick,
       .sampling = sampling_plan(request, quick ? kQuickTime : kWholeTime, bar),
       .progress = [&bar](double done, std::string_view text) { bar.show(done, text); }};
-  StudyRun run{study.name, quick, describe_machine(), study.run(options)};
-  if (quick) run.result.warnings.emplace_back("--quick is too short to settle a claim");
-  if (chart != nullptr && run.result.charts.empty()) {
-    run.result.warnings.push_back("the study made no chart, so " + chart->path() +
-                                  " was not written");
-  } else if (chart != nullptr) {
-    chart->write(svg_of(run.result.charts.front()));
-  }
-  return {study_document(run), study_json(run), study_rows(run), run.result.warnings};
+  const StudyResult found = study.run(options);
+  if (chart != nullptr) chart->write(svg_of(found.charts.front()));
+
+  Result result;
+  result.warnings = found.warnings;
+  if (quick) result.warnings.emplace_back("--quick is too short to settle a claim");
+  result.conclude(found.verdict);
+  result.conclude(found.conclusion, "conclusion", "So");
+  add_findings(result, found.findings);
+  result.add_facts({{"study", "Study", study.name, Shown::always},
+                    {"quick", quick},
+                    {"claim", "Claim", found.claim, Shown::always},
+                    {"source", "Source", found.credit, Shown::always},
+                    {"machine", "Machine", describe_machine(), Shown::always},
+                    {"setup", found.setup}});
+  for (const Block& one : found.charts) result.add(one);
+  for (const StudyTable& table : found.tables) add_table(result, table);
+  for (const std::string& text : found.setup)
+    result.add(Paragraph{text}, Shown::verbose, &text == found.setup.data() ? "Set-up" : "");
+  return result;
 }
 
 }  // namespace

@@ -1,12 +1,9 @@
-// Tries every sequence, shortest first.
-#include "sim/commands/study/aligned_heap/defeat.h"
-
+// Finds the smallest sequence of calls that defeats the round-up search, by trying them all.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <memory>
-
-#include "sim/commands/study/aligned_heap/vector.h"
+#include "sim/commands/study/aligned_heap/aligned_heap.h"
 
 namespace zonesim::aligned_heap {
 namespace {

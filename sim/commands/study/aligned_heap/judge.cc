@@ -1,42 +1,15 @@
-// A finding holds if it does in every case tried, and otherwise names the cases where it does.
-#include "sim/commands/study/aligned_heap/judge.h"
-
+// Turns the aligned-heap figures into findings, a verdict and a conclusion.
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "sim/base/text.h"
 #include "sim/base/units.h"
+#include "sim/commands/study/aligned_heap/aligned_heap.h"
 
 namespace zonesim::aligned_heap {
 namespace {
 
 constexpr double kOwnCore = 0.95;  // the share of a core below which clocks are spoilt
-
-struct Case {
-  std::string name;
-  std::string figure;
-  bool holds;
-};
-
-Finding finding(std::string measure, std::string published, const std::vector<Case>& cases) {
-  Finding result = {std::move(measure), std::move(published), "", Outcome::fails};
-  std::vector<std::string> holding;
-  for (const Case& one : cases) {
-    if (!result.measured.empty()) result.measured += "; ";
-    result.measured += one.figure + " " + one.name;
-    if (one.holds) holding.push_back(one.name);
-  }
-  if (holding.size() == cases.size()) {
-    result.outcome = Outcome::holds;
-  } else if (!holding.empty()) {
-    result.outcome = Outcome::conditional;
-    result.condition = list_words(holding, "and");
-  }
-  return result;
-}
-
-std::string with_records(size_t mix) { return fmt::format("with {} records", kRecords[mix].name); }
 
 double per_attempt(const TunnelRun& run) { return run.progress.back().per_attempt(); }
 
@@ -67,70 +40,51 @@ std::string blocks(const TunnelRun& run) {
 }  // namespace
 
 std::vector<Finding> judge(const Figures& figures) {
-  std::vector<Case> crawls, direct, cheap, defeated;
+  std::vector<TriedCase> crawls, direct, cheap;
   for (size_t mix = 0; mix < kRecords.size(); ++mix) {
     const double original = per_attempt(figures.runs[mix][kOriginal]);
     const TunnelRun& padded = figures.runs[mix][kPadded];
-    const std::string name = with_records(mix);
-    crawls.push_back({name, fmt::format("{:.2f}", original), original > kCrawling});
-    direct.push_back({name, fmt::format("{:.2f}", per_attempt(padded)),
-                      !padded.stopped && per_attempt(padded) < kDirect});
+    const std::string name = fmt::format("{} records", kRecords[mix].name);
+    crawls.push_back({name, holds_if(original > kCrawling), fmt::format("{:.2f}", original)});
+    direct.push_back({name, holds_if(!padded.stopped && per_attempt(padded) < kDirect),
+                      fmt::format("{:.2f}", per_attempt(padded))});
+    const bool is_spoilt = padded.alloc_clocks > kMostClocks && figures.core_share < kOwnCore;
     cheap.push_back(
-        {name, fmt::format("{:.0f}", padded.alloc_clocks), padded.alloc_clocks <= kMostClocks});
+        {name, is_spoilt ? Outcome::inconclusive : holds_if(padded.alloc_clocks <= kMostClocks),
+         fmt::format("{:.0f}", padded.alloc_clocks)});
   }
   const size_t calls = figures.defeat_lasting.size();
-  defeated.push_back({"that fills a bin when repeated",
-                      calls == 0 ? "no sequence found" : "a sequence of " + plural(calls, "call"),
-                      calls != 0});
-  Finding clocks = finding("Does the padded search take a normal number of clocks?",
-                           "276 an allocation, on other hardware", cheap);
-  clocks.is_claim = false;
-  if (clocks.outcome != Outcome::holds && figures.core_share < kOwnCore)
-    clocks.outcome = Outcome::inconclusive;
-  return {finding("the original search's blocks per attempt", "over 100", crawls),
-          finding("the padded search's blocks per attempt", "1.00", direct),
-          finding("round-up is not enough",
-                  "it fails once a bin fills with misaligned blocks; no test vector was given",
-                  defeated),
-          clocks};
+  return {judge_cases({"the original search's blocks per attempt", "over 100"}, "with", crawls),
+          judge_cases({"the padded search's blocks per attempt", "1.00"}, "with", direct),
+          {"round-up is not enough",
+           "it fails once a bin fills with misaligned blocks; no test vector was given",
+           (calls == 0 ? "no sequence found" : "a sequence of " + plural(calls, "call")) +
+               " that fills a bin when repeated",
+           holds_if(calls != 0)},
+          judge_cases({"Does the padded search take a normal number of clocks?",
+                       "276 an allocation, on other hardware"},
+                      "with", cheap)};
 }
 
 std::string verdict(const Figures& figures) {
   const auto& [small, large] = figures.runs;
   return fmt::format(
       "With records too large to fill the gaps, the original search considers {} blocks an "
-      "attempt, "
-      "round-up {} and the padded search {}; the published figures were over 100 before padding "
-      "and "
-      "1.00 after. With small records the original search considers {}.",
+      "attempt, round-up {} and the padded search {}; the published figures were over 100 before "
+      "padding and 1.00 after. With small records the original search considers {}.",
       blocks(large[kOriginal]), blocks(large[kRoundUp]), blocks(large[kPadded]),
       blocks(small[kOriginal]));
 }
 
 std::string conclude(const Figures& figures) {
-  std::string text;
-  for (const Subject subject : {kOriginal, kRoundUp, kPadded}) {
-    std::vector<std::string> stopped;
-    for (size_t mix = 0; mix < kRecords.size(); ++mix) {
-      const TunnelRun& run = figures.runs[mix][subject];
-      if (!run.stopped) continue;
-      stopped.push_back(fmt::format("at {} {}", plural(run.progress.back().tunnels, "tunnel"),
-                                    with_records(mix)));
-    }
-    text += fmt::format(
-        "The {} search {}. ", kSubjectNames[subject],
-        stopped.empty() ? "makes every tunnel" : "spends its budget " + list_words(stopped, "and"));
-  }
-  return text +
-         fmt::format(
-             "A zone has no search to defeat. On the vectors alone, its speed against the best "
-             "search's is {} when allocating, {} if each is also written, and {} when freeing. "
-             "From {} to {} tunnels, its own cost changes by a factor of about {:.1f} at most.",
-             speed_up(figures, kAllocate), speed_up(figures, kAllocateAndWrite),
-             speed_up(figures, kFree), with_commas(figures.scales.front().tunnels),
-             with_commas(figures.scales.back().tunnels),
-             std::max({growth(figures, kAllocate), growth(figures, kAllocateAndWrite),
-                       growth(figures, kFree)}));
+  return fmt::format(
+      "A zone has no search to defeat. On the vectors alone, its speed against the best "
+      "search's is {} when allocating, {} if each is also written, and {} when freeing. "
+      "From {} to {} tunnels, its own cost changes by a factor of about {:.1f} at most.",
+      speed_up(figures, kAllocate), speed_up(figures, kAllocateAndWrite), speed_up(figures, kFree),
+      with_commas(figures.scales.front().tunnels), with_commas(figures.scales.back().tunnels),
+      std::max({growth(figures, kAllocate), growth(figures, kAllocateAndWrite),
+                growth(figures, kFree)}));
 }
 
 std::vector<std::string> warnings(const Figures& figures) {

@@ -1,6 +1,5 @@
-// Each call is timed by itself, as mheap does it.
-#include "sim/commands/study/aligned_heap/tunnels.h"
-
+// The tunnel workload: aligned vectors among a control plane's other allocations. Each call is
+// timed by itself, as mheap does it.
 #include <uzone/zone/zone.h>
 
 #include <algorithm>
@@ -8,8 +7,7 @@
 #include <optional>
 
 #include "sim/base/random.h"
-#include "sim/commands/study/aligned_heap/clocks.h"
-#include "sim/commands/study/aligned_heap/vector.h"
+#include "sim/commands/study/aligned_heap/aligned_heap.h"
 #include "sim/engine/timed/pinned.h"
 
 namespace zonesim::aligned_heap {
@@ -144,12 +142,12 @@ TunnelRun run_tunnels(Arena& arena, Subject subject, const Records& records, uin
                       uint64_t budget) {
   ControlPlane plane(arena, subject, tunnels);
   TunnelRun run;
-  for (uint64_t count = 1, mark = 1000; count <= tunnels && !run.stopped; ++count) {
+  for (uint64_t count = 1, next_sample = 1000; count <= tunnels && !run.stopped; ++count) {
     plane.create(records);
     run.stopped = count < tunnels && plane.progress().stats.considered >= budget;
-    if (count == mark || count == tunnels || run.stopped) {
+    if (count == next_sample || count == tunnels || run.stopped) {
       run.progress.push_back(plane.progress());
-      mark *= 2;
+      next_sample *= 2;
     }
   }
   plane.finish(run);

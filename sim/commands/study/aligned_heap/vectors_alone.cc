@@ -1,16 +1,13 @@
-// Whole loops are timed: reading the counter costs more than a zone's call does.
-#include "sim/commands/study/aligned_heap/vectors_alone.h"
-
+// The heap against a zone, on the only calls that both can serve. Whole loops are timed: reading
+// the counter costs more than a zone's call does.
 #include <sys/resource.h>
 #include <uzone/zone/zone.h>
 
 #include <algorithm>
 #include <cstring>
 
-#include "sim/commands/study/aligned_heap/clocks.h"
-#include "sim/commands/study/aligned_heap/tunnels.h"
-#include "sim/commands/study/aligned_heap/vector.h"
-#include "sim/commands/study/result/gain.h"
+#include "sim/commands/study/aligned_heap/aligned_heap.h"
+#include "sim/commands/study/shared/gain.h"
 #include "sim/engine/timed/pinned.h"
 
 namespace zonesim::aligned_heap {

@@ -3,9 +3,8 @@
 
 #include <algorithm>
 
-#include "sim/base/text.h"
-#include "sim/commands/study/bulk_inline/figures.h"
-#include "sim/commands/study/result/gain.h"
+#include "sim/commands/study/bulk_inline/bulk_inline.h"
+#include "sim/commands/study/shared/gain.h"
 
 namespace zonesim::bulk_inline {
 namespace {
@@ -27,12 +26,11 @@ Finding judge_alone(size_t index, const TimeRatio& ratio) {
   const bool gains = ratio.outcome == Difference::faster;
   Finding finding{.measure = fmt::format("inlining's gain at {}", kBulks[index]),
                   .published = published.text,
-                  .measured = gain_text(ratio),
-                  .outcome = Outcome::inconclusive};
+                  .measured = gain_text(ratio)};
   if (!ratio.is_sure) return finding;
   if (published.high == 0) {
     if (ratio.outcome != Difference::inconclusive)
-      finding.outcome = ratio.outcome == Difference::same ? Outcome::holds : Outcome::fails;
+      finding.outcome = holds_if(ratio.outcome == Difference::same);
   } else if (gain.low >= published.low - kTolerance && gain.high <= published.high + kTolerance) {
     finding.outcome = Outcome::holds;
   } else if (gains) {
@@ -45,27 +43,18 @@ Finding judge_alone(size_t index, const TimeRatio& ratio) {
 }
 
 Finding judge_forwarding(const ByBulk& times) {
-  std::vector<std::string> gains;
-  std::vector<std::string> gaining;
-  bool is_open = false;
+  std::vector<TriedCase> cases;
   for (size_t index = 0; index < kBulks.size(); ++index) {
     const TimeRatio& ratio = times[index].bulk.inlining;
-    gains.push_back(fmt::format("{} at {}", gain_text(ratio), kBulks[index]));
-    if (ratio.outcome == Difference::faster) gaining.push_back(std::to_string(kBulks[index]));
-    is_open |= ratio.outcome == Difference::inconclusive;
+    const bool is_open = ratio.outcome == Difference::inconclusive;
+    cases.push_back(
+        {std::to_string(kBulks[index]),
+         is_open ? Outcome::inconclusive : holds_if(ratio.outcome == Difference::faster),
+         gain_text(ratio)});
   }
-  Finding finding{.measure = "Does inlining gain in a forwarding loop?",
-                  .published = "not measured; a microbenchmark is not a workload, it was objected",
-                  .measured = list_words(gains, "and"),
-                  .outcome = gaining.empty() ? Outcome::fails : Outcome::holds,
-                  .is_claim = false};
-  if (is_open) {
-    finding.outcome = Outcome::inconclusive;
-  } else if (!gaining.empty() && gaining.size() < kBulks.size()) {
-    finding.outcome = Outcome::conditional;
-    finding.condition = "for bulks of " + list_words(gaining, "and");
-  }
-  return finding;
+  return judge_cases({"Does inlining gain in a forwarding loop?",
+                      "not measured; a microbenchmark is not a workload, it was objected"},
+                     "for bulks of", cases);
 }
 
 // Each picks one change's ratio.
@@ -96,23 +85,7 @@ const char* advice(const ByBulk& forwarding) {
            "shown, and the C ABI lets the library be updated without rebuilding the program.";
   }
   return "Neither gain from inlining is shown to be worthwhile in this loop, and with the C ABI "
-         "the "
-         "library can be updated without rebuilding the program.";
-}
-
-// "gains 6% at 8 and makes no difference at 16 to 64"
-std::string effect_by_bulk(const ByBulk& times) {
-  const auto words = [&](size_t index) {
-    return effect_in_words({&times[index].bulk.inlining, 1});
-  };
-  std::vector<std::string> parts;
-  for (size_t first = 0, end = 0; first < kBulks.size(); first = end) {
-    while (end < kBulks.size() && words(end) == words(first)) ++end;
-    parts.push_back(fmt::format("{} at {}{}{}", words(first), kBulks[first],
-                                end - first > 1 ? fmt::format(" to {}", kBulks[end - 1]) : "",
-                                first == 0 ? " buffers" : ""));
-  }
-  return list_words(parts, "and");
+         "the library can be updated without rebuilding the program.";
 }
 
 }  // namespace
@@ -138,10 +111,11 @@ std::vector<Finding> judge(const Figures& figures) {
 
 std::string verdict(const Figures& figures) {
   return fmt::format(
-      "Inlining a bulk call {}; the published gains were {} at {}, {} at {} and none above. In a "
+      "Over bulks of {} to {}, inlining a bulk call {}; the published gains were {} at {}, {} at "
+      "{} and none above. In a "
       "forwarding loop, which the thread did not measure, inlining every call {}.",
-      effect_by_bulk(figures.alone), kPublished[0].text, kBulks[0], kPublished[1].text, kBulks[1],
-      effect(figures.forwarding, inline_bulk));
+      kBulks.front(), kBulks.back(), effect(figures.alone, inline_bulk), kPublished[0].text,
+      kBulks[0], kPublished[1].text, kBulks[1], effect(figures.forwarding, inline_bulk));
 }
 
 std::string conclude(const Figures& figures) {

@@ -1,5 +1,5 @@
-#include "sim/commands/study/bulk_inline/runs.h"
-
+// One timing sample, through the inlined zone or the shared library.
+#include "sim/commands/study/bulk_inline/bulk_inline.h"
 #include "sim/engine/timed/pinned.h"
 
 namespace zonesim::bulk_inline {

@@ -1,10 +1,10 @@
-#include "sim/commands/study/bulk_inline/shared_library.h"
-
+// Finds and loads libuzone.so.1.
 #include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <cstdlib>
 
+#include "sim/commands/study/bulk_inline/bulk_inline.h"
 #include "sim/engine/timed/pinned.h"
 
 namespace zonesim::bulk_inline {

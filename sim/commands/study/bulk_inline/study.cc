@@ -1,10 +1,8 @@
 // The bulk-inline study: which runs it makes, and its tables and charts.
 #include <fmt/core.h>
 
-#include "sim/commands/study/bulk_inline/figures.h"
-#include "sim/commands/study/bulk_inline/runs.h"
-#include "sim/commands/study/result/gain.h"
-#include "sim/commands/study/result/studies.h"
+#include "sim/commands/study/bulk_inline/bulk_inline.h"
+#include "sim/commands/study/shared/gain.h"
 #include "sim/engine/timed/pinned.h"
 
 namespace zonesim {
@@ -54,56 +52,38 @@ Figures time_all(const Bench& bench, SamplingPlan plan, StudyResult& result) {
   return figures;
 }
 
-DataTable table(const char* key, const char* title, const ByBulk& times) {
-  DataTable table{.key = key,
-                  .title = title,
-                  .columns = {{"bulk", "bulk"},
-                              {"calls", "calls"},
-                              {"shared_ns", "shared\nlibrary", 2},
-                              {"shared_ns_low", "low", 2},
-                              {"shared_ns_high", "high", 2},
-                              {"inlined_ns", "inlined", 2},
-                              {"inlined_ns_low", "low", 2},
-                              {"inlined_ns_high", "high", 2}}};
-  add_gain_columns(table, "inlining\ngains %");
+StudyTable table(const char* key, const char* title, const ByBulk& times) {
+  StudyTable table{key, title};
   for (size_t index = 0; index < kBulks.size(); ++index) {
     for (const CallKind& kind : kCallKinds) {
       const auto& [inlined, shared, inlining] = times[index].*kind.times;
-      table.rows.push_back({static_cast<double>(kBulks[index]), kind.name, shared.median,
-                            shared.low, shared.high, inlined.median, inlined.low, inlined.high});
-      add_gain_cells(table.rows.back(), inlining);
+      Row& row = table.rows.emplace_back(
+          Row{{"bulk", "bulk", kBulks[index]}, {"calls", "calls", kind.name}});
+      add_interval(row, {"shared_ns", "shared_ns_low", "shared_ns_high"}, "shared library", shared,
+                   2);
+      add_interval(row, {"inlined_ns", "inlined_ns_low", "inlined_ns_high"}, "inlined", inlined, 2);
+      add_gain(row, "inlining gains %", inlining);
     }
   }
   return table;
 }
 
-DataTable bulking_table(const Figures& figures) {
-  DataTable table{.key = "bulk_over_single",
-                  .title = "Bulk calls against single ones, through the shared library",
-                  .columns = {{"loop", "loop"}, {"bulk", "bulk"}},
-                  .note = "The thread gives no figure for this."};
-  add_gain_columns(table, "bulks\ngain %");
+// The table of what bulks gain over single calls, and the chart of what inlining them gains.
+void compare_loops(const Figures& figures, StudyResult& result) {
+  StudyTable table{"bulk_over_single", "Bulk calls against single ones, through the shared library",
+                   "The thread gives no figure for this."};
+  BarChart chart{"What inlining gains with bulk calls", "% of throughput", {}};
   for (const auto& [loop, times] :
        {std::pair("alone", &figures.alone), std::pair("forwarding", &figures.forwarding)}) {
     for (size_t index = 0; index < kBulks.size(); ++index) {
-      table.rows.push_back({loop, static_cast<double>(kBulks[index])});
-      add_gain_cells(table.rows.back(), (*times)[index].bulking);
-    }
-  }
-  return table;
-}
-
-BarChart gain_chart(const Figures& figures) {
-  BarChart chart{
-      .title = "What inlining gains with bulk calls", .unit = "% of throughput", .bars = {}};
-  for (const auto& [loop, times] :
-       {std::pair("alone", &figures.alone), std::pair("forwarding", &figures.forwarding)}) {
-    for (size_t index = 0; index < kBulks.size(); ++index) {
+      table.rows.push_back({{"loop", "loop", loop}, {"bulk", "bulk", kBulks[index]}});
+      add_gain(table.rows.back(), "bulks gain %", (*times)[index].bulking);
       chart.bars.push_back(gain_bar(fmt::format("{}, bulks of {}", loop, kBulks[index]),
                                     (*times)[index].bulk.inlining));
     }
   }
-  return chart;
+  result.tables.push_back(table);
+  result.charts.insert(result.charts.begin(), chart);
 }
 
 LineChart chart(const char* title, const char* unit, const ByBulk& times) {
@@ -171,11 +151,10 @@ StudyResult study_bulk_inline(const StudyOptions& options) {
   result.verdict = verdict(figures);
   result.findings = judge(figures);
   result.tables = {table("alone", "Alone: measured ns per mbuf", figures.alone),
-                   table("forwarding", "Forwarding: measured ns per packet", figures.forwarding),
-                   bulking_table(figures)};
-  result.charts = {gain_chart(figures),
-                   chart("Allocate, reset and free", "ns an mbuf", figures.alone),
+                   table("forwarding", "Forwarding: measured ns per packet", figures.forwarding)};
+  result.charts = {chart("Allocate, reset and free", "ns an mbuf", figures.alone),
                    chart("Forwarding 64-byte packets", "ns a packet", figures.forwarding)};
+  compare_loops(figures, result);
   result.conclusion = conclude(figures);
   return result;
 }

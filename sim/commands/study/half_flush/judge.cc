@@ -1,16 +1,12 @@
-#include "sim/commands/study/half_flush/judge.h"
-
+// Turns the half-flush figures into findings, a verdict and a conclusion.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <utility>
-
-#include "sim/base/text.h"
+#include "sim/commands/study/half_flush/half_flush.h"
 
 namespace zonesim::half_flush {
 namespace {
-
-using Names = std::vector<std::string>;
 
 // A count of zero is taken as one, so that every factor is finite.
 double factor(uint64_t count, uint64_t base) {
@@ -20,42 +16,10 @@ double factor(uint64_t count, uint64_t base) {
 
 uint64_t moved(const Counts& counts) { return counts.objects_moved - counts.fill_objects_moved; }
 
-bool shows_gain(const RuleCounts& rules) { return gain(rules) >= kEnoughShare * kPublishedGain; }
-
-std::string span_of(const std::vector<double>& values) {
-  const auto [least, most] = std::ranges::minmax(values);
-  const std::string low = fmt::format("{:.1f}", least);
-  const std::string high = fmt::format("{:.1f}", most);
-  return low == high ? low : low + " to " + high;
+Finding judge_if_tried(Finding finding, const std::string& lead, std::span<const TriedCase> cases) {
+  if (cases.empty()) finding.measured = "too few trips to tell";
+  return judge_cases(std::move(finding), lead, cases);
 }
-
-// The cases in which one part of the claim was tried.
-class Cases {
- public:
-  void add(std::string name, bool holds) {
-    ++tried_;
-    if (holds) holding_.push_back(std::move(name));
-  }
-
-  // `lead` goes before the names of the cases that hold, if only some do.
-  Finding finding(std::string measure, std::string published, std::string measured,
-                  const std::string& lead) const {
-    Finding result{std::move(measure), std::move(published), std::move(measured), Outcome::fails};
-    if (tried_ == 0) {
-      result.measured = "too few trips to tell";
-      result.outcome = Outcome::inconclusive;
-    }
-    if (holding_.empty()) return result;
-    result.outcome = holding_.size() == tried_ ? Outcome::holds : Outcome::conditional;
-    if (result.outcome == Outcome::conditional)
-      result.condition = lead + " " + list_words(holding_, "and");
-    return result;
-  }
-
- private:
-  size_t tried_ = 0;
-  Names holding_;
-};
 
 std::vector<Traffic> judged(const Figures& figures, Shape shape) {
   std::vector<Traffic> chosen;
@@ -71,13 +35,15 @@ std::string span_over(const std::vector<Traffic>& traffic, RuleCounts Traffic::*
   std::vector<double> values;
   values.reserve(traffic.size());
   for (const Traffic& one : traffic) values.push_back(of(one.*basis));
-  return values.empty() ? "" : span_of(values);
+  return range_text(values);
 }
 
 Finding judge_gain(const Figures& figures) {
   const std::vector<Traffic> shaped = judged(figures, Shape::shaped);
-  Cases cases;
-  for (const Traffic& traffic : shaped) cases.add(traffic.name, shows_gain(traffic.equal_capacity));
+  std::vector<TriedCase> cases;
+  for (const Traffic& traffic : shaped)
+    cases.push_back(
+        {traffic.name, holds_if(gain(traffic.equal_capacity) >= kEnoughShare * kPublishedGain)});
   std::string measured;
   if (!shaped.empty()) {
     const RuleCounts& first = shaped.front().equal_capacity;
@@ -86,79 +52,49 @@ Finding judge_gain(const Figures& figures) {
                            first.half_rule.objects_per_object_moved().value_or(0),
                            shaped.front().name, span_over(shaped, &Traffic::equal_capacity, gain));
   }
-  return cases.finding("fewer objects moved behind shapers",
-                       fmt::format("1 in 20 to 1 in 48; {:.1f} times fewer", kPublishedGain),
-                       measured, "on");
+  return judge_if_tried(
+      {"fewer objects moved behind shapers",
+       fmt::format("1 in 20 to 1 in 48; {:.1f} times fewer", kPublishedGain), measured},
+      "on", cases);
 }
 
 Finding judge_loss(const Figures& figures) {
   const std::vector<Traffic> pipelined = judged(figures, Shape::pipelined);
-  Cases cases;
+  std::vector<TriedCase> cases;
   for (const Traffic& traffic : pipelined) {
     const double enough = kEnoughShare * kPublishedLoss;
-    cases.add(traffic.name + " at equal capacity", loss(traffic.equal_capacity) >= enough);
-    cases.add(traffic.name + " at equal size", loss(traffic.equal_size) >= enough);
+    cases.push_back(
+        {traffic.name + " at equal capacity", holds_if(loss(traffic.equal_capacity) >= enough)});
+    cases.push_back(
+        {traffic.name + " at equal size", holds_if(loss(traffic.equal_size) >= enough)});
   }
-  return cases.finding("more trips in a pipeline", "twice as many",
-                       fmt::format("{} times at equal capacity, {} at equal size",
-                                   span_over(pipelined, &Traffic::equal_capacity, loss),
-                                   span_over(pipelined, &Traffic::equal_size, loss)),
-                       "on");
+  return judge_if_tried({"more trips in a pipeline", "twice as many",
+                         fmt::format("{} times at equal capacity, {} at equal size",
+                                     span_over(pipelined, &Traffic::equal_capacity, loss),
+                                     span_over(pipelined, &Traffic::equal_size, loss))},
+                        "on", cases);
 }
 
-uint64_t trips_at(const SizeCurve& curve, uint32_t size, Counts RuleCounts::* rule) {
-  const auto point = std::ranges::find(curve.points, size, &SizeCurve::Point::size);
-  return point == curve.points.end() ? 0 : (point->counts.*rule).trips_after_fill();
+uint64_t half_rule_trips(const SizeCurve& curve, uint32_t size) {
+  return std::ranges::find(curve.points, size, &SizeCurve::Point::size)
+      ->counts.half_rule.trips_after_fill();
 }
 
-double step_of(const SizeCurve& curve, Counts RuleCounts::* rule) {
-  return factor(trips_at(curve, kCliffSize - 1, rule), trips_at(curve, kCliffSize, rule));
-}
-
+// The review spoke of a driver's code path, which is not modelled, and not of trips.
 Finding judge_cliff(const Figures& figures) {
-  Cases cases;
-  Names steps;
+  std::vector<TriedCase> cases;
   for (const SizeCurve& curve : figures.curves) {
-    const uint64_t below = trips_at(curve, kCliffSize - 1, &RuleCounts::half_rule);
+    const uint64_t below = half_rule_trips(curve, kCliffSize - 1);
     if (curve.rx_refill != kCliffRefill || below < figures.enough_trips) continue;
-    const double step = step_of(curve, &RuleCounts::half_rule);
-    cases.add(std::to_string(curve.tx_free), step >= kCliffStep);
-    steps.push_back(fmt::format("{:.2f} with TX frees of {}", step, curve.tx_free));
+    const double step = factor(below, half_rule_trips(curve, kCliffSize));
+    cases.push_back({std::to_string(curve.tx_free), holds_if(step >= kCliffStep),
+                     fmt::format("{:.2f} times the trips at {}", step, kCliffSize - 1)});
   }
-  // The review spoke of a driver's code path, which is not modelled, and not of trips.
-  Finding finding =
-      cases.finding(fmt::format("Do trips jump below a size of {}, with refills of {}?", kCliffSize,
-                                kCliffRefill),
-                    "no figure; the review notes that such a driver leaves its fast path there",
-                    fmt::format("trips at {} over those at {}: {}", kCliffSize - 1, kCliffSize,
-                                list_words(steps, "and")),
-                    "with TX frees of");
-  finding.is_claim = false;
-  return finding;
-}
-
-std::string where_the_gain_is(const Figures& figures) {
-  Names gains;
-  Names smaller;
-  Names none;
-  Names light;
-  for (const Traffic& traffic : figures.traffic) {
-    const RuleCounts& rules = traffic.equal_capacity;
-    if (traffic.shape == Shape::pipelined) continue;
-    Names& group = !is_heavy_enough(rules, figures.enough_trips) ? light
-                   : shows_gain(rules)                           ? gains
-                   : gain(rules) > 1                             ? smaller
-                                                                 : none;
-    group.push_back(traffic.name);
-  }
-  std::string text;
-  for (const auto& [group, lead] :
-       {std::pair(&gains, "At equal real capacity the published gain appears on"),
-        std::pair(&smaller, "There is a smaller gain on"), std::pair(&none, "There is none on"),
-        std::pair(&light, "Both rules seldom miss on")}) {
-    if (!group->empty()) text += fmt::format("{} {}. ", lead, list_words(*group, "and"));
-  }
-  return text;
+  return judge_if_tried(
+      {fmt::format("Do trips jump below a size of {}, with refills of {}?", kCliffSize,
+                   kCliffRefill),
+       "no figure; the review notes that such a driver leaves its fast path there"},
+      "with TX frees of", cases);
 }
 
 double adaptive_against_better(const RuleCounts& rules) {
@@ -168,30 +104,6 @@ double adaptive_against_better(const RuleCounts& rules) {
 
 double adaptive_moved_against_half(const RuleCounts& rules) {
   return factor(moved(rules.adaptive), moved(rules.half_rule));
-}
-
-// Whether the step is the half rule's own, and how adaptive fares in such small caches.
-std::string around_the_cliff(const Figures& figures) {
-  std::vector<double> half_steps;
-  std::vector<double> old_steps;
-  std::vector<double> adaptive;
-  for (const SizeCurve& curve : figures.curves) {
-    if (curve.rx_refill != kCliffRefill) continue;
-    half_steps.push_back(step_of(curve, &RuleCounts::half_rule));
-    old_steps.push_back(step_of(curve, &RuleCounts::old_rule));
-    for (const auto& [size, counts] : curve.points) {
-      if (size > kCliffSize) continue;
-      adaptive.push_back(
-          factor(counts.adaptive.trips_after_fill(), counts.half_rule.trips_after_fill()));
-    }
-  }
-  if (adaptive.empty()) return "";
-  return fmt::format(
-      "With refills of {}, lowering the size from {} to {} multiplies the trips of dpdk-26.07 by "
-      "{}, and the old rule's by {}; at sizes up to {}, adaptive makes {} times the trips of "
-      "dpdk-26.07. ",
-      kCliffRefill, kCliffSize, kCliffSize - 1, span_of(half_steps), span_of(old_steps), kCliffSize,
-      span_of(adaptive));
 }
 
 }  // namespace
@@ -229,7 +141,7 @@ std::string verdict(const Figures& figures) {
 }
 
 std::string conclude(const Figures& figures) {
-  std::string text = where_the_gain_is(figures);
+  std::string text;
   for (const auto& [shape, where] :
        {std::pair(Shape::shaped, "Behind shapers"), std::pair(Shape::pipelined, "In a pipeline")}) {
     const std::vector<Traffic> traffic = judged(figures, shape);
@@ -243,7 +155,6 @@ std::string conclude(const Figures& figures) {
         span_over(traffic, &Traffic::equal_capacity, adaptive_against_better),
         span_over(traffic, &Traffic::equal_capacity, adaptive_moved_against_half));
   }
-  text += around_the_cliff(figures);
   if (!text.empty()) text.pop_back();
   return text;
 }

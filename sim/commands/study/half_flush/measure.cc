@@ -1,11 +1,11 @@
-#include "sim/commands/study/half_flush/measure.h"
-
+// The workloads, call patterns and cache sizes that the half-flush study counts.
 #include <fmt/core.h>
 
 #include <random>
 #include <span>
 #include <utility>
 
+#include "sim/commands/study/half_flush/half_flush.h"
 #include "sim/engine/counted/counted.h"
 #include "sim/engine/counted/counted_zone.h"
 #include "sim/engine/counted/lightness.h"

@@ -3,9 +3,8 @@
 
 #include <cmath>
 
-#include "sim/base/text.h"
-#include "sim/commands/study/one_slot/figures.h"
-#include "sim/commands/study/result/gain.h"
+#include "sim/commands/study/one_slot/one_slot.h"
+#include "sim/commands/study/shared/gain.h"
 
 namespace zonesim::one_slot {
 namespace {
@@ -14,8 +13,6 @@ constexpr double kPublishedAvoided = 2;
 constexpr double kAvoidedTolerance = 0.05;
 constexpr double kLeastGain = kPublishedGain / 2;
 constexpr size_t kWarmFew = 8;
-
-Outcome holds_if(bool holds) { return holds ? Outcome::holds : Outcome::fails; }
 
 // What a slot does to a policy, over the sizes of packet.
 std::string effect(const Figures& figures, size_t policy, size_t slot, const char* subject) {
@@ -31,27 +28,18 @@ std::string effect(const Figures& figures, size_t policy, size_t slot, const cha
 }
 
 Finding judge_throughput(const Figures& figures) {
-  std::vector<std::string> gains;
-  std::vector<std::string> supporting;
-  size_t refuting = 0;
+  std::vector<TriedCase> cases;
   for (const Case& one : figures.cases) {
     const TimeRatio& ratio = one.ratios[kUma2008][kGlobalSlot];
-    gains.push_back(fmt::format("{} for {}", gain_text(ratio), case_name(one)));
-    if (!ratio.is_sure) continue;
-    if (gain_of(ratio).low >= kLeastGain) supporting.push_back(case_name(one));
-    refuting += gain_of(ratio).high < kLeastGain;
+    const ThroughputGain gain = gain_of(ratio);
+    const bool is_clear = ratio.is_sure && (gain.low >= kLeastGain || gain.high < kLeastGain);
+    cases.push_back({case_name(one),
+                     is_clear ? holds_if(gain.low >= kLeastGain) : Outcome::inconclusive,
+                     gain_text(ratio)});
   }
-  Finding finding{.measure = "the global slot raises throughput",
-                  .published = fmt::format("17 to 21 MB/s, {:+.0f}%", kPublishedGain),
-                  .measured = list_words(gains, "and"),
-                  .outcome = Outcome::inconclusive};
-  if (supporting.size() == gains.size() || refuting == gains.size()) {
-    finding.outcome = holds_if(refuting == 0);
-  } else if (!supporting.empty() && refuting != 0) {
-    finding.outcome = Outcome::conditional;
-    finding.condition = "for " + list_words(supporting, "and");
-  }
-  return finding;
+  return judge_cases(
+      {"the global slot raises throughput", fmt::format("17 to 21 MB/s, {:+.0f}%", kPublishedGain)},
+      "for", cases);
 }
 
 }  // namespace
@@ -64,9 +52,8 @@ std::string judging_rules() {
   return fmt::format(
       "The claim is judged on uma-2008. The saving holds within {} of {} allocations a packet. The "
       "gain holds in each case where its whole interval is over {:.0f}%, half the published one, "
-      "and "
-      "fails where all of it is under. A "
-      "cache cycles if it hands out more than {} distinct items while one is live at a time.",
+      "and fails where all of it is under. A cache cycles if it hands out more than {} distinct "
+      "items while one is live at a time.",
       kAvoidedTolerance, kPublishedAvoided, kLeastGain, kWarmFew);
 }
 
@@ -82,16 +69,14 @@ std::vector<Finding> judge(const Figures& figures) {
       {.measure = "Did UMA in 2008 cycle through its items?",
        .published = "Watson asked; the thread has no figure",
        .measured = fmt::format("{} distinct items; {} with the slot", before.items, after.items),
-       .outcome = holds_if(before.items > kWarmFew),
-       .is_claim = false}};
+       .outcome = holds_if(before.items > kWarmFew)}};
 }
 
 std::string verdict(const Figures& figures) {
   const Counts& after = figures.one_core[kUma2008][kGlobalSlot];
   return fmt::format(
       "In forwarding throughput, {}; the published gain was {:.0f}%. It avoids {:.1f} of a "
-      "packet's "
-      "{:.0f} allocations, against a published {:.0f}.",
+      "packet's {:.0f} allocations, against a published {:.0f}.",
       effect(figures, kUma2008, kGlobalSlot, "the global slot"), kPublishedGain, after.avoided,
       after.allocations, kPublishedAvoided);
 }

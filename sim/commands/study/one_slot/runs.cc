@@ -1,10 +1,10 @@
-#include "sim/commands/study/one_slot/runs.h"
-
+// The forwarding loop on caches of each policy and slot.
 #include <fmt/core.h>
 
 #include <memory>
 #include <unordered_set>
 
+#include "sim/commands/study/one_slot/one_slot.h"
 #include "sim/engine/cache/keg_source.h"
 #include "sim/engine/cache/model_cache.h"
 #include "sim/scenario/policy_spec.h"

@@ -1,9 +1,8 @@
 // The one-slot study: which runs it makes, and its tables and charts.
 #include <fmt/core.h>
 
-#include "sim/commands/study/one_slot/runs.h"
-#include "sim/commands/study/result/gain.h"
-#include "sim/commands/study/result/studies.h"
+#include "sim/commands/study/one_slot/one_slot.h"
+#include "sim/commands/study/shared/gain.h"
 #include "sim/engine/timed/pinned.h"
 
 namespace zonesim {
@@ -64,63 +63,46 @@ std::vector<Case> time_all(std::span<const int> cores, SamplingPlan plan, StudyR
   return cases;
 }
 
-DataTable count_table(const Figures& figures) {
-  DataTable table{
-      .key = "allocations",
-      .title = "Allocations and distinct items",
-      .columns = {{"policy", "policy"},
-                  {"slot", "slot"},
-                  {"allocations_per_packet", "allocations\na packet", 2},
-                  {"avoided_per_packet", "avoided\na packet", 2},
-                  {"distinct_items", "distinct\nitems"},
-                  {"distinct_mbufs", "distinct\nmbufs"},
-                  {"distinct_clusters", "distinct\nclusters"},
-                  {"avoided_per_packet_two_cores", "avoided,\ntwo cores", 2}},
-      .note = fmt::format("Counted over {} packets on one core. The last column is measured: it "
-                          "depends on how two cores meet at the slot.",
-                          kCountedLaps * kLapFrames)};
+StudyTable count_table(const Figures& figures) {
+  StudyTable table{
+      "allocations", "Allocations and distinct items",
+      fmt::format("Counted over {} packets on one core. The last column is measured: it "
+                  "depends on how two cores meet at the slot.",
+                  kCountedLaps * kLapFrames)};
   for_each_variant([&](size_t policy, size_t slot) {
     const Counts& counts = figures.one_core[policy][slot];
-    table.rows.push_back({kPolicies[policy], kSlots[slot], counts.allocations, counts.avoided,
-                          static_cast<double>(counts.items), static_cast<double>(counts.mbufs),
-                          static_cast<double>(counts.clusters), std::monostate()});
-    if (figures.two_cores) table.rows.back().back() = (*figures.two_cores)[policy][slot].avoided;
+    const Value on_two = figures.two_cores ? (*figures.two_cores)[policy][slot].avoided : Value();
+    table.rows.push_back(
+        {{"policy", "policy", kPolicies[policy]},
+         {"slot", "slot", kSlots[slot]},
+         {"allocations_per_packet", "allocations\na packet", counts.allocations, with_decimals(2)},
+         {"avoided_per_packet", "avoided\na packet", counts.avoided, with_decimals(2)},
+         {"distinct_items", "distinct\nitems", counts.items},
+         {"distinct_mbufs", "distinct\nmbufs", counts.mbufs},
+         {"distinct_clusters", "distinct\nclusters", counts.clusters},
+         {"avoided_per_packet_two_cores", "avoided,\ntwo cores", on_two, with_decimals(2)}});
   });
   return table;
 }
 
-DataTable time_table(const Figures& figures) {
-  DataTable table{.key = "throughput",
-                  .title = "Throughput",
-                  .columns = {{"cores", "cores"},
-                              {"packets", "packets"},
-                              {"policy", "policy"},
-                              {"slot", "slot"},
-                              {"ns_per_packet", "ns a\npacket", 1},
-                              {"ns_low", "low", 1},
-                              {"ns_high", "high", 1}},
-                  .note =
-                      "Measured. Time is per packet on each core; MB/s is of frames received "
-                      "by all cores. The gain is over the same policy with no slot."};
-  add_gain_columns(table, "gain\n%");
-  const size_t first_rate = table.columns.size();
-  table.columns.insert(table.columns.end(),
-                       {{"mb_per_s", "MB/s"}, {"mb_per_s_low", "low"}, {"mb_per_s_high", "high"}});
+StudyTable time_table(const Figures& figures) {
+  StudyTable table{"throughput", "Throughput",
+                   "Measured. Time is per packet on each core; MB/s is of frames received "
+                   "by all cores. The gain is over the same policy with no slot."};
   for (const Case& one : figures.cases) {
     const auto mb_per_s = [&](double ns) { return 1000 * one.cores * one.frame_bytes / ns; };
     for_each_variant([&](size_t policy, size_t slot) {
       const Estimate& ns = one.ns[policy][slot];
-      std::vector<DataTable::Value>& row = table.rows.emplace_back();
-      row = {static_cast<double>(one.cores),
-             one.packets,
-             kPolicies[policy],
-             kSlots[slot],
-             ns.median,
-             ns.low,
-             ns.high};
-      if (slot != kNoSlot) add_gain_cells(row, one.ratios[policy][slot]);
-      row.resize(first_rate);
-      row.insert(row.end(), {mb_per_s(ns.median), mb_per_s(ns.high), mb_per_s(ns.low)});
+      Row& row = table.rows.emplace_back(Row{{"cores", "cores", one.cores},
+                                             {"packets", "packets", one.packets},
+                                             {"policy", "policy", kPolicies[policy]},
+                                             {"slot", "slot", kSlots[slot]}});
+      add_interval(row, {"ns_per_packet", "ns_low", "ns_high"}, "ns a packet", ns, 1);
+      add_gain(row, "gain %",
+               slot != kNoSlot ? std::optional(one.ratios[policy][slot]) : std::nullopt);
+      append(row, {{"mb_per_s", "MB/s", mb_per_s(ns.median)},
+                   {"mb_per_s_low", mb_per_s(ns.high)},
+                   {"mb_per_s_high", mb_per_s(ns.low)}});
     });
   }
   return table;

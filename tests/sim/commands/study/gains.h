@@ -1,7 +1,7 @@
 // Made-up ratios, and the options of a study that only has to run.
 #pragma once
 
-#include "sim/commands/study/result/result.h"
+#include "sim/commands/study/shared/study.h"
 
 namespace zonesim {
 
@@ -16,6 +16,10 @@ inline TimeRatio gain_between(double low, double high) {
 }
 
 inline TimeRatio gain_near(double gain) { return gain_between(gain - 0.5, gain + 0.5); }
+
+inline double number_at(const Row& row, std::string_view key) {
+  return figure_at(row, key).value.number().value();
+}
 
 inline StudyOptions briefest_study() { return {.quick = true, .sampling = {.max_time = {}}}; }
 

@@ -1,8 +1,8 @@
 // The overall outcome, and gains in words.
 #include <criterion/criterion.h>
 
-#include "sim/commands/study/result/gain.h"
-#include "sim/commands/study/result/result.h"
+#include "sim/commands/study/shared/gain.h"
+#include "sim/commands/study/shared/study.h"
 #include "tests/sim/commands/study/gains.h"
 
 namespace zonesim {
@@ -12,7 +12,7 @@ Test(study, the_outcome_follows_from_the_claims_alone) {
   const Finding holds{"", "", "", Outcome::holds};
   const Finding fails{"", "", "", Outcome::fails};
   const Finding open{"", "", "", Outcome::inconclusive};
-  const Finding question{"", "", "", Outcome::holds, "", false};
+  const Finding question{"Is it?", "", "", Outcome::holds};
   const auto outcome = [](const std::vector<Finding>& all) { return overall(all); };
 
   cr_assert(outcome({holds, holds}) == Outcome::holds);

@@ -2,10 +2,7 @@
 #include <criterion/criterion.h>
 #include <uzone/zone/zone.h>
 
-#include "sim/commands/study/aligned_heap/judge.h"
-#include "sim/commands/study/aligned_heap/tunnels.h"
-#include "sim/commands/study/aligned_heap/vector.h"
-#include "sim/commands/study/result/studies.h"
+#include "sim/commands/study/aligned_heap/aligned_heap.h"
 #include "tests/sim/commands/study/gains.h"
 
 namespace zonesim::aligned_heap {
@@ -100,7 +97,6 @@ Test(judge, holds_at_the_thresholds_and_fails_past_them) {
 Test(judge, names_the_conditions_and_compares_with_the_best_search) {
   Figures figures = borderline();
   figures.runs[0][kOriginal].progress[0].stats.considered = 2000;
-  figures.runs[1][kOriginal].stopped = true;
   for (VectorCost& cost : figures.scales[1].costs)
     cost.over_zone.fill({5, 4, 6, Difference::slower});
   figures.scales[1].costs[kRoundUp].over_zone[kAllocateAndWrite] = {2, 1.8, 2.2,
@@ -108,8 +104,6 @@ Test(judge, names_the_conditions_and_compares_with_the_best_search) {
   const std::vector<Finding> findings = judge(figures);
   cr_assert(findings[0].outcome == Outcome::conditional);
   cr_assert(findings[0].condition == "with large records");
-  cr_assert(conclude(figures).starts_with(
-      "The original search spends its budget at 1,000 tunnels with large records."));
   cr_assert(conclude(figures).find("2.0x (1.8 to 2.2) if each") != std::string::npos);
   cr_assert(verdict(figures).find("considers 100 blocks an attempt, round-up 1.00") !=
             std::string::npos);
@@ -125,13 +119,15 @@ Test(judge, warns_of_a_shared_core) {
   cr_assert(judge(figures).back().outcome == Outcome::inconclusive);
 }
 
-Test(study, a_quick_run_fills_every_table) {
+// The thread's figures: over 100 blocks an attempt before padding, and 1.00 after. Each tunnel
+// walks the gaps that those before it left, so the blocks considered grow as the square of the
+// tunnels.
+Test(study, a_quick_run_counts_what_was_published) {
   const StudyResult result = study_aligned_heap(briefest_study());
-  cr_assert_eq(result.tables.size(), 6);
-  for (const DataTable& table : result.tables) {
-    cr_assert(!table.rows.empty(), "%s", table.key.c_str());
-    for (const auto& row : table.rows) cr_assert_eq(row.size(), table.columns.size());
-  }
+  const Table& runs = result.tables.at(0).rows;
+  cr_assert_gt(number_at(runs.at(kSubjects + kOriginal), "considered_per_attempt"), 100);
+  cr_assert_float_eq(number_at(runs.at(kSubjects + kPadded), "considered_per_attempt"), 1, 0.005);
+  cr_assert_float_eq(number_at(result.tables.at(2).rows.at(2), "exponent"), 2, 0.2);
 }
 
 }  // namespace

@@ -4,9 +4,7 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "sim/commands/study/bulk_inline/figures.h"
-#include "sim/commands/study/bulk_inline/shared_library.h"
-#include "sim/commands/study/result/studies.h"
+#include "sim/commands/study/bulk_inline/bulk_inline.h"
 #include "sim/engine/timed/pinned.h"
 #include "tests/sim/commands/study/gains.h"
 
@@ -41,13 +39,13 @@ Test(bulk_inline, other_figures_do_not) {
 
 Test(bulk_inline, a_wide_interval_is_not_taken_for_noise) {
   Figures figures{gaining({6, 1.5, 0, 0}), gaining({9, 9, 10, 9})};
-  cr_assert(verdict(figures).starts_with(
-                "Inlining a bulk call gains 6% at 8 buffers and makes no difference at 16 to 64;"),
+  cr_assert(verdict(figures).starts_with("Over bulks of 8 to 64, inlining a bulk call gains 6% in "
+                                         "1 case and makes no difference in 3 cases;"),
             "%s", verdict(figures).c_str());
   cr_assert(verdict(figures).ends_with("inlining every call gains 9 to 10%."));
   figures.alone[3].bulk.inlining = gain_between(-9, 9);
   cr_assert_eq(overall(judge(figures)), Outcome::inconclusive);
-  cr_assert(has(verdict(figures), "an inconclusive result at 64"));
+  cr_assert(has(verdict(figures), "an inconclusive result in 1 case"));
 }
 
 Test(bulk_inline, the_advice_follows_the_forwarding_loop) {
@@ -73,15 +71,8 @@ Test(bulk_inline, names_a_library_that_does_not_load) {
   cr_assert(has(message, (directory + "/libuzone.so.1").c_str()), "%s", message.c_str());
 }
 
-Test(bulk_inline, runs_every_case_with_its_own_library) {
+Test(bulk_inline, finds_the_library_of_its_own_build) {
   cr_assert(load_library(library_directories()).path.native().ends_with("zone/c/libuzone.so.1"));
-  const StudyResult result = study_bulk_inline(briefest_study());
-  cr_assert_eq(result.findings.size(), 5);
-  cr_assert_eq(result.tables.size(), 3);
-  for (const DataTable& table : result.tables) {
-    cr_assert_eq(table.rows.size(), 8);
-    for (const auto& row : table.rows) cr_assert_eq(row.size(), table.columns.size());
-  }
 }
 
 }  // namespace

@@ -1,8 +1,7 @@
 // one-slot's counts against arithmetic, and its judging on fixed figures.
 #include <criterion/criterion.h>
 
-#include "sim/commands/study/one_slot/runs.h"
-#include "sim/commands/study/result/studies.h"
+#include "sim/commands/study/one_slot/one_slot.h"
 #include "sim/engine/timed/pinned.h"
 #include "tests/sim/commands/study/gains.h"
 
@@ -61,17 +60,14 @@ Test(one_slot, the_counted_parts_can_fail) {
   figures.one_core[kUma2008][kGlobalSlot].avoided = 1.9;
   cr_assert_eq(overall(judge(figures)), Outcome::fails);
   const Finding cycling = judge(figures)[2];
-  cr_assert(cycling.outcome == Outcome::fails && !cycling.is_claim);
+  cr_assert(cycling.outcome == Outcome::fails && !cycling.is_claim());
 }
 
-Test(one_slot, runs_every_case) {
-  const StudyResult result = study_one_slot(briefest_study());
-  const DataTable& times = result.tables.at(1);
-  cr_assert_eq(times.rows.size(), cores_to_time_on().size() > 1 ? 54 : 27);
-  for (const auto& row : times.rows) cr_assert_eq(row.size(), times.columns.size());
-  // 64 bytes in 1 ns would be 64,000 MB/s.
-  cr_assert_float_eq(std::get<double>(times.rows[0][4]) * std::get<double>(times.rows[0][12]),
-                     64000, 0.01);
+// The patch avoided two allocations of four, and a bucket held 128 items in 2008.
+Test(one_slot, a_quick_run_counts_what_was_published) {
+  const std::vector<Finding> findings = study_one_slot(briefest_study()).findings;
+  cr_assert_str_eq(findings.at(0).measured.c_str(), "2.00 of 4.00 a packet");
+  cr_assert_str_eq(findings.at(2).measured.c_str(), "128 distinct items; 1 with the slot");
 }
 
 }  // namespace

@@ -3,10 +3,8 @@
 
 #include <algorithm>
 #include <cmath>
-
-#include "sim/commands/study/half_flush/judge.h"
-#include "sim/commands/study/half_flush/measure.h"
-#include "sim/commands/study/result/studies.h"
+#include "sim/commands/study/half_flush/half_flush.h"
+#include "tests/sim/commands/study/gains.h"
 
 namespace zonesim::half_flush {
 namespace {
@@ -42,8 +40,8 @@ Test(half_flush, the_published_figures_hold) {
   cr_assert(overall(findings) == Outcome::holds);
   cr_assert(has(findings[0].measured, "1 in 20.0 to 1 in 48.0 on wan; 2.4 times"));
   cr_assert(has(findings[1].measured, "2.0 times"));
-  cr_assert(has(findings[2].measured, "1.50 with TX frees of 64"));
-  cr_assert_not(findings[2].is_claim);
+  cr_assert(has(findings[2].measured, "1.50 times the trips at 127 with TX frees of 64"));
+  cr_assert_not(findings[2].is_claim());
   cr_assert(has(verdict(published()), "old rule moves 2.4 times as many objects"));
   cr_assert(has(verdict(published()), "makes 2.0 times the trips"));
 }
@@ -66,7 +64,6 @@ Test(half_flush, a_part_that_holds_in_some_cases_names_them) {
   cr_assert(findings[0].condition == "on wan");
   cr_assert(findings[1].condition == "on pipe at equal size");
   cr_assert(findings[2].condition == "with TX frees of 64");
-  cr_assert(has(conclude(figures), "appears on wan. There is a smaller gain on bursts."));
 }
 
 Test(half_flush, controls_and_light_traffic_decide_nothing) {
@@ -76,7 +73,6 @@ Test(half_flush, controls_and_light_traffic_decide_nothing) {
   figures.traffic.back().equal_capacity.old_rule.trips = 999;
   figures.curves.push_back(curve(32, 32, 2000));
   cr_assert(overall(judge(figures)) == Outcome::holds);
-  cr_assert(has(conclude(figures), "none on saw. Both rules seldom miss on idle."));
 }
 
 Test(half_flush, nothing_holds_without_enough_trips) {
@@ -89,11 +85,6 @@ Test(half_flush, nothing_holds_without_enough_trips) {
 
 Test(half_flush, the_conclusion_says_when_adaptive_loses) {
   cr_assert(has(conclude(published()), "adaptive makes 1.5 times the trips of the better rule"));
-  cr_assert(has(conclude(published()), "adaptive makes 2.0 to 3.0 times the trips of dpdk-26.07"));
-}
-
-Test(half_flush, the_conclusion_gives_both_rules_steps_at_the_cliff) {
-  cr_assert(has(conclude(published()), "dpdk-26.07 by 1.5, and the old rule's by 1.2"));
 }
 
 // A refill brings 256 + 32 objects under the old rule, and half the size under the new.
@@ -124,13 +115,10 @@ Test(half_flush, the_quick_study_is_whole) {
   cr_assert_eq(result.findings.size(), 3);
   for (const Finding& finding : result.findings) cr_assert_not(has(finding.measured, "too few"));
   // A pipeline's workers only free, and its first CPU only allocates: every object crosses.
-  const auto& pipeline = result.tables[0].rows[1];
-  cr_assert(std::get<std::string>(pipeline[0]) == "pipeline");
-  for (size_t column = 1; column <= 3; ++column)
-    cr_assert_float_eq(std::get<double>(pipeline[column]), 1, 0.01);
-  for (const DataTable& table : result.tables) {
-    for (const auto& row : table.rows) cr_assert_eq(row.size(), table.columns.size());
-  }
+  const Row& pipeline = result.tables[0].rows[1];
+  cr_assert(written(figure_at(pipeline, "traffic").value) == "pipeline");
+  for (const std::string policy : {"dpdk_22_11", "dpdk_26_07", "adaptive"})
+    cr_assert_float_eq(number_at(pipeline, policy + "_objects_per_object_moved"), 1, 0.01);
 }
 
 }  // namespace

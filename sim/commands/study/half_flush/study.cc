@@ -1,85 +1,56 @@
 // The half-flush study: its claim, its set-up, and its figures as tables and charts.
 #include <fmt/core.h>
 
-#include <array>
-#include <optional>
-
-#include "sim/commands/study/half_flush/judge.h"
-#include "sim/commands/study/half_flush/measure.h"
-#include "sim/commands/study/result/studies.h"
+#include <tuple>
+#include "sim/commands/study/half_flush/half_flush.h"
 
 namespace zonesim {
 namespace half_flush {
 namespace {
 
-using DataRow = std::vector<DataTable::Value>;
-
-struct Member {
-  const char* key;
-  const char* policy;
-  Counts RuleCounts::* counts;
-};
-
-constexpr std::array<Member, 3> kMembers = {{{"dpdk_22_11", "dpdk-22.11", &RuleCounts::old_rule},
-                                             {"dpdk_26_07", "dpdk-26.07", &RuleCounts::half_rule},
-                                             {"adaptive", "adaptive", &RuleCounts::adaptive}}};
-
-void add_miss_columns(DataTable& table) {
-  for (const auto& [key, title] :
-       {std::pair("objects_per_object_moved", "objects"), std::pair("calls_per_trip", "calls")}) {
-    for (const Member& member : kMembers) {
-      table.columns.push_back(
-          {fmt::format("{}_{}", member.key, key), fmt::format("{}\n{}", member.policy, title), 1});
+// By objects, then by calls.
+void add_misses(Row& row, const RuleCounts& rules) {
+  for (const auto& [measure, key, title] :
+       {std::tuple(&Counts::objects_per_object_moved, "objects_per_object_moved", "objects"),
+        std::tuple(&Counts::calls_per_trip, "calls_per_trip", "calls")}) {
+    for (const auto& [counts, stem, policy] :
+         {std::tuple(&rules.old_rule, "dpdk_22_11", "dpdk-22.11"),
+          std::tuple(&rules.half_rule, "dpdk_26_07", "dpdk-26.07"),
+          std::tuple(&rules.adaptive, "adaptive", "adaptive")}) {
+      row.emplace_back(fmt::format("{}_{}", stem, key), fmt::format("{}\n{}", policy, title),
+                       (counts->*measure)(), with_decimals(1));
     }
   }
 }
 
-void add_misses(DataRow& row, const RuleCounts& rules) {
-  for (const auto measure : {&Counts::objects_per_object_moved, &Counts::calls_per_trip}) {
-    for (const Member& member : kMembers) {
-      const std::optional<double> one_in = (rules.*member.counts.*measure)();
-      row.emplace_back();
-      if (one_in) row.back() = *one_in;
-    }
-  }
-}
-
-DataTable traffic_table(const Figures& figures, RuleCounts Traffic::* basis, std::string key,
-                        std::string title) {
-  DataTable table{std::move(key), std::move(title), {{"traffic", "traffic"}}};
-  add_miss_columns(table);
-  table.columns.push_back({"gain", "gain", 2});
-  table.columns.push_back({"loss", "loss", 2});
+StudyTable traffic_table(const Figures& figures, RuleCounts Traffic::* basis, std::string key,
+                         std::string title) {
+  StudyTable table{
+      std::move(key), std::move(title),
+      "Gain is the objects that dpdk-22.11 moves over those of dpdk-26.07; loss is the trips of "
+      "dpdk-26.07 over those of dpdk-22.11. Both are left out where trips are too few."};
   for (const Traffic& traffic : figures.traffic) {
     const RuleCounts& rules = traffic.*basis;
-    DataRow& row = table.rows.emplace_back(DataRow{traffic.name});
+    const bool is_judged = is_heavy_enough(rules, figures.enough_trips);
+    Row& row = table.rows.emplace_back(Row{{"traffic", "traffic", traffic.name}});
     add_misses(row, rules);
-    if (is_heavy_enough(rules, figures.enough_trips)) {
-      row.emplace_back(gain(rules));
-      row.emplace_back(loss(rules));
-    }
-    row.resize(table.columns.size());
+    append(row, {{"gain", "gain", is_judged ? gain(rules) : Value(), with_decimals(2)},
+                 {"loss", "loss", is_judged ? loss(rules) : Value(), with_decimals(2)}});
   }
-  table.note =
-      "Gain is the objects that dpdk-22.11 moves over those of dpdk-26.07; loss is the trips of "
-      "dpdk-26.07 over those of dpdk-22.11. Both are left out where trips are too few.";
   return table;
 }
 
-DataTable cliff_table(const Figures& figures) {
-  DataTable table{"cliff",
-                  "Misses, 1 in N, by configured size",
-                  {{"rx_refill", "RX\nrefill"}, {"tx_free", "TX\nfree"}, {"size", "size"}}};
-  add_miss_columns(table);
+StudyTable cliff_table(const Figures& figures) {
+  StudyTable table{"cliff", "Misses, 1 in N, by configured size",
+                   "Refills of 32 are the control. dpdk-22.11 holds 3/2 of each size."};
   for (const SizeCurve& curve : figures.curves) {
     for (const auto& [size, counts] : curve.points) {
-      DataRow& row = table.rows.emplace_back();
-      for (const uint32_t value : {curve.rx_refill, curve.tx_free, size})
-        row.emplace_back(static_cast<double>(value));
-      add_misses(row, counts);
+      table.rows.push_back({{"rx_refill", "RX\nrefill", curve.rx_refill},
+                            {"tx_free", "TX\nfree", curve.tx_free},
+                            {"size", "size", size}});
+      add_misses(table.rows.back(), counts);
     }
   }
-  table.note = "Refills of 32 are the control. dpdk-22.11 holds 3/2 of each size.";
   return table;
 }
 
@@ -109,17 +80,16 @@ LineChart cliff_chart(const Figures& figures) {
 
 std::vector<std::string> setup(const Figures& figures) {
   return {
-      std::string(
-          "Everything is counted, so any machine gives the same figures. The built-in workloads "
-          "run "
-          "with their own options and --stack dpdk; the rings' first fill is left out. They are "
-          "inventions, not the author's traffic."),
+      std::string("Everything is counted, so any machine gives the same figures. The built-in "
+                  "workloads run with their own options and --stack dpdk; the rings' first fill is "
+                  "left out. They are "
+                  "inventions, not the author's traffic."),
       fmt::format("Call patterns run on one CPU in bulks of {}. A sawtooth allocates that many "
                   "objects, then frees them. Patterns and unshaped traffic decide no outcome.",
                   kPatternBulk),
-      std::string("A miss rate is 1 in N, so higher is better: by objects, N are allocated or "
-                  "freed for each "
-                  "that moves to or from the backend; by calls, one in N reaches it."),
+      std::string(
+          "A miss rate is 1 in N, so higher is better: by objects, N are allocated or "
+          "freed for each that moves to or from the backend; by calls, one in N reaches it."),
       fmt::format("The level of a miss rate belongs to the traffic, so factors are judged. One is "
                   "reproduced at {:.0f}% of the published factor or more: {:.1f} for the gain at "
                   "equal real capacity, {:.1f} for the pipeline's loss. Traffic on which neither "
@@ -141,8 +111,8 @@ StudyResult present(const Figures& figures) {
       .credit =
           "Morten Brørup, \"mempool: improve cache behaviour and performance\", dpdk-dev, April "
           "2026, as summarised. The pipeline's loss is from the 26.07 release notes. The review "
-          "adds "
-          "that a driver that refills 64 buffers at a time leaves its fast path below a size of "
+          "adds that a driver that refills 64 buffers at a time leaves its fast path below a size "
+          "of "
           "128.",
       .setup = setup(figures),
       .verdict = verdict(figures),

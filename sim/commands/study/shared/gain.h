@@ -1,11 +1,12 @@
 // A paired ratio of times, told as the throughput that a change gains.
 #pragma once
 
+#include <array>
+#include <optional>
 #include <span>
 #include <string>
-#include <vector>
 
-#include "sim/commands/study/result/result.h"
+#include "sim/commands/study/shared/study.h"
 #include "sim/engine/timed/paired.h"
 
 namespace zonesim {
@@ -29,9 +30,11 @@ std::string effect_in_words(std::span<const TimeRatio> ratios);
 
 BarChart::Bar gain_bar(std::string label, const TimeRatio& ratio);
 
-// The gain, its interval, the outcome and `tie`.
-void add_gain_columns(DataTable& table, std::string gain_title);
-void add_gain_cells(std::vector<DataTable::Value>& row, const TimeRatio& ratio);
+// The keys are those of the median and its two bounds. A report shows the three in one column.
+void add_interval(Row& row, const std::array<std::string, 3>& keys, std::string title,
+                  const Estimate& estimate, int decimals);
+// The gain with its interval, the outcome and `tie`. All are null without a ratio.
+void add_gain(Row& row, std::string title, const std::optional<TimeRatio>& ratio);
 
 // Adds the method to the set-up, and a warning if some ratios are inconclusive. Each of the `rows`
 // is compared with the first of its plan.group.

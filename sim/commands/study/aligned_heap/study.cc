@@ -7,12 +7,7 @@
 #include <exception>
 
 #include "sim/base/units.h"
-#include "sim/commands/study/aligned_heap/judge.h"
-#include "sim/commands/study/aligned_heap/tables.h"
-#include "sim/commands/study/aligned_heap/tunnels.h"
-#include "sim/commands/study/aligned_heap/vector.h"
-#include "sim/commands/study/aligned_heap/vectors_alone.h"
-#include "sim/commands/study/result/studies.h"
+#include "sim/commands/study/aligned_heap/aligned_heap.h"
 #include "sim/engine/timed/pinned.h"
 
 namespace zonesim {

@@ -1,4 +1,4 @@
-#include "sim/commands/study/result/gain.h"
+#include "sim/commands/study/shared/gain.h"
 
 #include <fmt/core.h>
 
@@ -13,16 +13,10 @@
 namespace zonesim {
 namespace {
 
-std::string percent_span(const std::vector<double>& sizes) {
-  const auto figure = [](double size) { return fmt::format("{:.{}f}", size, size < 1 ? 1 : 0); };
-  const std::string least = figure(std::ranges::min(sizes));
-  const std::string most = figure(std::ranges::max(sizes));
-  return least == most ? least + "%" : fmt::format("{} to {}%", least, most);
-}
-
 std::string phrase(Difference outcome, const std::vector<double>& sizes) {
-  if (outcome == Difference::faster) return "gains " + percent_span(sizes);
-  if (outcome == Difference::slower) return "loses " + percent_span(sizes);
+  const std::string percent = range_text(sizes, std::ranges::min(sizes) < 1 ? 1 : 0) + "%";
+  if (outcome == Difference::faster) return "gains " + percent;
+  if (outcome == Difference::slower) return "loses " + percent;
   return outcome == Difference::same ? "makes no difference" : "gives an inconclusive result";
 }
 
@@ -63,19 +57,24 @@ BarChart::Bar gain_bar(std::string label, const TimeRatio& ratio) {
   return {std::move(label), gain.value, gain.low, gain.high};
 }
 
-void add_gain_columns(DataTable& table, std::string gain_title) {
-  table.columns.insert(table.columns.end(), {{"gain_percent", std::move(gain_title), 1},
-                                             {"gain_low_percent", "low", 1},
-                                             {"gain_high_percent", "high", 1},
-                                             {"outcome", "outcome"},
-                                             {"tie", "tie"}});
+void add_interval(Row& row, const std::array<std::string, 3>& keys, std::string title,
+                  const Estimate& estimate, int decimals) {
+  row.push_back(Figure(keys[0], std::move(title), estimate.median)
+                    .worded(fmt::format("{1:.{0}f} ({2:.{0}f} to {3:.{0}f})", decimals,
+                                        estimate.median, estimate.low, estimate.high)));
+  append(row, {{keys[1], estimate.low}, {keys[2], estimate.high}});
 }
 
-void add_gain_cells(std::vector<DataTable::Value>& row, const TimeRatio& ratio) {
-  const ThroughputGain gain = gain_of(ratio);
-  const bool differs = ratio.outcome == Difference::faster || ratio.outcome == Difference::slower;
-  row.insert(row.end(), {gain.value, gain.low, gain.high, std::string(name_of(ratio.outcome)),
-                         differs ? "no" : "yes"});
+void add_gain(Row& row, std::string title, const std::optional<TimeRatio>& ratio) {
+  const TimeRatio known = ratio.value_or(TimeRatio());
+  const auto [gain, low, high] = gain_of(known);
+  const bool differs = known.outcome == Difference::faster || known.outcome == Difference::slower;
+  Row figures;
+  add_interval(figures, {"gain_percent", "gain_low_percent", "gain_high_percent"}, std::move(title),
+               {gain, low, high}, 1);
+  append(figures,
+         {{"outcome", "outcome", name_of(known.outcome)}, {"tie", differs ? "no" : "yes"}});
+  for (Figure& figure : figures) row.push_back(ratio ? figure : Figure(figure.key, Value()));
 }
 
 void describe_sampling(const PairedSamples& samples, size_t rows, const SamplingPlan& plan,

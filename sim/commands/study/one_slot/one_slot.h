@@ -6,8 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "sim/commands/study/result/result.h"
-#include "sim/engine/timed/paired.h"
+#include "sim/commands/study/forwarding/timing.h"
+#include "sim/commands/study/shared/study.h"
+#include "sim/engine/timed/arena.h"
 
 namespace zonesim::one_slot {
 
@@ -44,6 +45,22 @@ struct Figures {
   std::optional<ByPolicyAndSlot<Counts>> two_cores = {};
   std::vector<Case> cases = {};
 };
+
+inline constexpr uint32_t kCapacity = 256;  // per CPU: two buckets of 128, the most in 2008
+inline constexpr uint64_t kCountedLaps = 64;
+
+struct SlotTrial {
+  size_t policy;
+  size_t slot;
+  std::span<const int> cores;
+  std::span<const forwarding::WireFrame> frames;
+};
+
+// Both run the forwarding loop, a packet at a time, on the library's own caches, in zones of their
+// own. Only the items' zone has the slot. They throw CannotMeasure.
+Counts count(const SlotTrial& run, forwarding::Sessions& sessions);
+// Nanoseconds per packet on each core, with slabs from `arena`.
+double sample(const SlotTrial& run, forwarding::Sessions& sessions, Arena& arena);
 
 std::string case_name(const Case& one);
 
