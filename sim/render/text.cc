@@ -30,7 +30,8 @@ Strings split(std::string_view text, char separator) {
 std::string shortened(std::string_view raw, size_t width) {
   const std::string whole = printable(raw);
   std::string text = whole;
-  for (size_t keep = std::min(2 * width, whole.size() / 2); display_width(text) > width && keep > 1;)
+  for (size_t keep = std::min(2 * width, whole.size() / 2);
+       display_width(text) > width && keep > 1;)
     text = without_middle(whole, --keep);
   return text;
 }
@@ -232,13 +233,16 @@ std::string render_screen(Document document) {
 
 std::string render_text(const Document& document) {
   std::string out;
-  bool follows_heading = false;
+  const Block* last = nullptr;
   for (const Block& block : document) {
     const std::string text = std::visit([](const auto& part) { return as_text(part); }, block);
     if (text.empty()) continue;
-    if (!out.empty() && !follows_heading) out += '\n';
+    const bool goes_on =
+        std::get_if<Heading>(last) != nullptr ||
+        (std::get_if<Words>(last) != nullptr && std::holds_alternative<Words>(block));
+    if (!out.empty() && !goes_on) out += '\n';
     out += text;
-    follows_heading = std::holds_alternative<Heading>(block);
+    last = &block;
   }
   return out;
 }

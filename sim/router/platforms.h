@@ -18,7 +18,7 @@ enum class PacketMemory : uint8_t {
 };
 
 // Which lines `size` and `diagnose` print for the user to paste.
-enum class SettingsRule : uint8_t { freebsd_tunables, dpdk_pool };
+enum class SettingsRule : uint8_t { freebsd_tunables, dpdk_pool, vpp_startup, zone_options };
 
 // Releases of a platform that have the same cache policy.
 struct Release {

@@ -12,8 +12,7 @@
 
 #include "sim/base/error.h"
 #include "sim/base/text.h"
-#include "sim/commands/diagnose/report.h"
-#include "sim/commands/diagnose/rings.h"
+#include "sim/commands/diagnose/diagnosis.h"
 #include "sim/input/capture/copy_filter.h"
 #include "sim/input/capture/decode.h"
 #include "sim/input/capture/offload.h"
@@ -183,7 +182,7 @@ void read_counters(std::string_view text) {
       const std::optional<uint64_t> limit = diagnosis.advice[i].limit;
       require(!limit || limit >= troubled[i]->now.limit, "advice lowers no limit");
     }
-    require(!diagnosis_document(diagnosis).empty(), "there is a report");
+    require(!report(diagnosis).verdict.empty(), "there is a report");
   } catch (const InputError& error) {
     require(std::string_view(error.what()).starts_with("file"), "an error names the file");
   }

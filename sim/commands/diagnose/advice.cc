@@ -3,8 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
-#include <cctype>
+#include <array>
 #include <span>
 
 #include "sim/base/units.h"
@@ -12,40 +11,6 @@
 
 namespace zonesim::counters {
 namespace {
-
-enum class Via : uint8_t { sysctl_and_loader, sysctl, loader, pf };
-
-struct Tunable {
-  std::string_view zone;
-  std::string_view name;
-  Via via;
-  uint64_t preset = 0;  // its default, unless that depends on the machine
-};
-
-constexpr Tunable kTunables[] = {
-    {kMbufs, "kern.ipc.nmbufs", Via::sysctl_and_loader},
-    {kClusters, "kern.ipc.nmbclusters", Via::sysctl_and_loader},
-    {kPackets, "kern.ipc.nmbclusters", Via::sysctl_and_loader},
-    {"mbuf_jumbo_page", "kern.ipc.nmbjumbop", Via::sysctl_and_loader},
-    {"mbuf_jumbo_9k", "kern.ipc.nmbjumbo9", Via::sysctl_and_loader},
-    {"mbuf_jumbo_16k", "kern.ipc.nmbjumbo16", Via::sysctl_and_loader},
-    {"NetGraph items", "net.graph.maxalloc", Via::loader, 4096},
-    {"NetGraph data items", "net.graph.maxdata", Via::loader, 4096},
-    {"socket", "kern.ipc.maxsockets", Via::loader},
-    {"tcpcb", "kern.ipc.maxsockets", Via::loader},
-    {"tcp_inpcb", "kern.ipc.maxsockets", Via::loader},
-    {"udp_inpcb", "kern.ipc.maxsockets", Via::loader},
-    {"unpcb", "kern.ipc.maxsockets", Via::loader},
-    {"tcptw", "net.inet.tcp.maxtcptw", Via::sysctl},
-    {"tcpreass", "net.inet.tcp.reass.maxsegments", Via::loader},
-    {"syncache", "net.inet.tcp.syncache.cachelimit", Via::loader, 15'360},
-    {"ipq", "net.inet.ip.maxfragpackets", Via::sysctl},
-    {"IPFW dynamic rule", "net.inet.ip.fw.dyn_max", Via::sysctl, 16'384},
-    {"IPFW dynamic states", "net.inet.ip.fw.dyn_max", Via::sysctl, 16'384},
-    {"pf states", "states", Via::pf, 100'000},
-    {"pf source nodes", "src-nodes", Via::pf, 10'000},
-    {"pf frag entries", "frags", Via::pf, 5000},
-    {"pf table entries", "table-entries", Via::pf, 200'000}};
 
 // FreeBSD derives these zones' default limits from one amount of memory. Each limit is that amount
 // divided by the bytes given here.
@@ -55,8 +20,6 @@ constexpr std::pair<std::string_view, uint64_t> kBytesPerDefaultItem[] = {
     {"mbuf_jumbo_page", 4096 * 4},
     {"mbuf_jumbo_9k", 9216 * 6},
     {"mbuf_jumbo_16k", 16384 * 6}};
-
-uint64_t round_up(uint64_t items) { return (items + 1023) / 1024 * 1024; }
 
 uint64_t present_limit(const Finding& zone) {
   return std::ranges::max(zone.series, {}, &Counters::limit).limit.value_or(0);
@@ -97,26 +60,6 @@ uint64_t implied_default(const Diagnosis& diagnosis, std::string_view name) {
   return memories[memories.size() / 2] / own_bytes;
 }
 
-void add_line(Advice& advice, const std::string& where, const std::string& line) {
-  auto setting = std::ranges::find(advice.settings, where, &Advice::Setting::where);
-  if (setting == advice.settings.end()) setting = advice.settings.insert(setting, {where, {}});
-  setting->lines.push_back(line);
-}
-
-void add_tunable(Advice& advice, const Tunable& tunable, uint64_t value) {
-  if (tunable.via == Via::pf) {
-    return add_line(advice, "In /etc/pf.conf", fmt::format("set limit {} {}", tunable.name, value));
-  }
-  if (tunable.via != Via::loader) {
-    add_line(advice, "Now, as root", fmt::format("sysctl {}={}", tunable.name, value));
-  }
-  if (tunable.via == Via::sysctl) {
-    return add_line(advice, "In /etc/sysctl.conf", fmt::format("{}={}", tunable.name, value));
-  }
-  add_line(advice, "In /boot/loader.conf, for the next boot",
-           fmt::format("{}=\"{}\"", tunable.name, value));
-}
-
 class Adviser {
  public:
   explicit Adviser(const Diagnosis& diagnosis) : diagnosis_(diagnosis) {
@@ -150,12 +93,21 @@ class Adviser {
 
  private:
   void raise(const Finding& zone, Advice& advice) const {
-    if (is_freebsd(zone.now.source)) raise_freebsd(zone, advice);
-    if (zone.now.source == Source::mempool) raise_mempool(zone, advice);
-    if (zone.now.source == Source::vpp) raise_vpp(advice);
-    if (zone.now.source == Source::uzone) {
-      advice.limit = wanted_limit(zone);
-      add_line(advice, "In the zone's options", fmt::format(".limit = {},", wanted_limit(zone)));
+    const Counters& now = zone.now;
+    const std::optional<SettingsRule> rule = format_of(now.source).settings;
+    if (!rule) return;
+    const Settings& settings = settings_of(*rule);
+    if (is_freebsd(now.source)) {
+      raise_freebsd(zone, advice);
+    } else {
+      advice.limit =
+          settings.round_up(std::max(wanted_items(zone), *settings.default_limit(now.name)));
+      const NewLimit limit{.zone = now.name,
+                           .items = advice.limit,
+                           .item_size = now.item_size,
+                           .cache_size = now.cache_size,
+                           .holds_packets = now.has_private_data};
+      advice.settings = settings.lines({&limit, 1}, Basis::counters);
     }
     if (!advice.limit) return;
     const uint64_t present = present_limit(zone);
@@ -170,21 +122,29 @@ class Adviser {
         configured_need(zone) > 2 * present
             ? ": that covers full rings, full caches and the other live items, and a quarter more."
             : ": at least double, since counters do not show how much more was wanted.";
-    advice.text += remark(zone, *advice.limit);
+    advice.text += settings.remark + remark(zone, *advice.limit);
+  }
+
+  uint64_t wanted_items(const Finding& zone) const {
+    // Twice a pool of 2^n needs no larger ring than twice one of 2^n - 1.
+    if (zone.now.source == Source::mempool) return wanted_limit(zone) - 1;
+    if (zone.now.source != Source::vpp) return wanted_limit(zone);
+    uint64_t buffers = 0;  // VPP gives every node's pool the same size
+    for (const Finding& pool : diagnosis_.zones) {
+      if (pool.now.source != Source::vpp) continue;
+      buffers = std::max(
+          buffers, pool.state >= State::near_limit ? wanted_limit(pool) : present_limit(pool));
+    }
+    return buffers;
   }
 
   std::string remark(const Finding& zone, uint64_t limit) const {
     const Counters& now = zone.now;
-    if (now.source == Source::vpp) return " Check that the huge pages have room, and restart VPP.";
-    if (now.source == Source::mempool) {
-      return std::string(" Check that the huge pages have room.") +
-             (now.stranded > now.limit.value_or(0) / 4 ? " The caches hold over a quarter of the "
-                                                         "pool, so a smaller cache would help too."
-                                                       : "");
-    }
-    if (now.source == Source::uzone) return "";
+    if (now.source == Source::mempool && now.stranded > now.limit.value_or(0) / 4)
+      return " The caches hold over a quarter of the pool, so a smaller cache would help too.";
+    if (!is_freebsd(now.source)) return "";
     std::string text;
-    if (limit > round_up(wanted_limit(zone)))
+    if (limit > freebsd_.round_up(wanted_limit(zone)))
       text = " It is also no less than the default seems to be.";
     if (zone.state == State::was_short && (now.live + now.idle) * 2 < now.limit) {
       text += " The zone is far below its limit now, so a lack of memory may have been the cause.";
@@ -195,7 +155,7 @@ class Adviser {
   uint64_t new_freebsd_limit(std::string_view name) const {
     for (const Finding* zone : raised_) {
       if (!is_freebsd(zone->now.source) || zone->now.name != name) continue;
-      return round_up(std::max(wanted_limit(*zone), implied_default(diagnosis_, name)));
+      return freebsd_.round_up(std::max(wanted_limit(*zone), implied_default(diagnosis_, name)));
     }
     return freebsd_limit(diagnosis_, name);
   }
@@ -210,9 +170,9 @@ class Adviser {
 
   void raise_freebsd(const Finding& zone, Advice& advice) const {
     const std::string& name = zone.now.name;
-    const Tunable* const tunable = std::ranges::find(kTunables, name, &Tunable::zone);
-    if (tunable == std::end(kTunables)) {
-      advice.limit = round_up(wanted_limit(zone));
+    const std::optional<uint64_t> preset = freebsd_.default_limit(name);
+    if (!preset) {
+      advice.limit = freebsd_.round_up(wanted_limit(zone));
       advice.text += "No tunable is known for this zone: look for its limit in 'sysctl -a'. ";
       return;
     }
@@ -220,88 +180,29 @@ class Adviser {
       advice.text +=
           "The snapshot does not show the limit that applies, so double whatever it is, and "
           "put the new value in /boot/loader.conf.";
-      return add_line(advice, "Now, as root in sh",
-                      fmt::format("sysctl {0}=$(($(sysctl -n {0}) * 2))", tunable->name));
+      advice.settings = freebsd_.lines(std::array{NewLimit{name, std::nullopt}}, Basis::counters);
+      return;
     }
-    uint64_t limit = std::max(new_freebsd_limit(name), tunable->preset);
-    const uint64_t mbufs = std::max(new_freebsd_limit(kMbufs), round_up(mbufs_for_clusters()));
+    uint64_t limit = std::max(new_freebsd_limit(name), *preset);
+    const uint64_t mbufs =
+        std::max(new_freebsd_limit(kMbufs), freebsd_.round_up(mbufs_for_clusters()));
     if (name == kMbufs) limit = mbufs;
     if (limit > INT32_MAX) {
       advice.text += "Its limit is about as high as the kernel allows.";
       return;
     }
+    std::vector<NewLimit> limits;
     const uint64_t present_mbufs = freebsd_limit(diagnosis_, kMbufs);
     if (name.starts_with("mbuf_") && present_mbufs != 0 && present_mbufs < mbufs_for_clusters() &&
         mbufs <= INT32_MAX) {
-      add_tunable(advice, kTunables[0], mbufs);
+      limits.push_back({std::string(kMbufs), mbufs});
     }
     advice.limit = limit;
-    add_tunable(advice, *tunable, limit);
+    limits.push_back({name, limit});
+    advice.settings = freebsd_.lines(limits, Basis::counters);
   }
 
-  // Quotes a pool's name as a C string literal. The name is untrusted, and the user will paste the
-  // line into a program.
-  static std::string c_string(std::string_view text) {
-    std::string quoted = "\"";
-    for (const unsigned char c : text) {
-      const bool is_plain =
-          std::isalnum(c) != 0 ||
-          std::string_view(" _-.:/").find(static_cast<char>(c)) != std::string_view::npos;
-      quoted += is_plain ? std::string(1, static_cast<char>(c)) : fmt::format("\\{:03o}", c);
-    }
-    return quoted + '"';
-  }
-
-  static void raise_mempool(const Finding& zone, Advice& advice) {
-    constexpr uint64_t kMbufHeader = 128;
-    constexpr uint64_t kDefaultElement = kMbufHeader + 128 + 2048;
-    constexpr uint64_t kFewestInTestpmd = 2047;
-    const Counters& pool = zone.now;
-    // A ring of 2^n slots holds one object fewer.
-    uint64_t items = std::bit_ceil(wanted_limit(zone)) - 1;
-    const bool is_testpmd =
-        pool.name.starts_with("mb_pool_") || pool.name.starts_with("mbuf_pool_socket_");
-    if (is_testpmd) items = std::max(items, kFewestInTestpmd);
-    advice.limit = items;
-    const std::string cache = pool.cache_size ? std::to_string(*pool.cache_size) : "cache_size";
-    const uint64_t element = pool.item_size.value_or(0);
-    const char* const where = "Where the pool is created, keeping your other arguments";
-    if (pool.has_private_data && element >= kMbufHeader) {
-      // The dump does not say how an element divides between private area and data.
-      const std::string sizes =
-          element == kDefaultElement
-              ? "0, RTE_MBUF_DEFAULT_BUF_SIZE"
-              : fmt::format("priv_size, {} - priv_size", element - kMbufHeader);
-      add_line(advice, where,
-               fmt::format("rte_pktmbuf_pool_create({}, {}, {}, {}, socket_id);",
-                           c_string(pool.name), items, cache, sizes));
-    } else {
-      add_line(advice, where,
-               fmt::format("rte_mempool_create({}, {}, {}, {}, private_data_size, mp_init, "
-                           "mp_init_arg, obj_init, obj_init_arg, socket_id, flags);",
-                           c_string(pool.name), items,
-                           element != 0 ? std::to_string(element) : "elt_size", cache));
-    }
-    if (is_testpmd && pool.cache_size) {
-      add_line(advice, "For testpmd",
-               fmt::format("--total-num-mbufs={} --mbcache={}", items, cache));
-    }
-  }
-
-  // One setting sizes every node's pool.
-  void raise_vpp(Advice& advice) const {
-    constexpr uint64_t kDefaultBuffers = 16'384;
-    uint64_t buffers = kDefaultBuffers;
-    for (const Finding& pool : diagnosis_.zones) {
-      if (pool.now.source != Source::vpp) continue;
-      buffers = std::max(
-          buffers, pool.state >= State::near_limit ? wanted_limit(pool) : present_limit(pool));
-    }
-    advice.limit = round_up(buffers);
-    add_line(advice, "In /etc/vpp/startup.conf",
-             fmt::format("buffers {{ buffers-per-numa {} }}", round_up(buffers)));
-  }
-
+  const Settings& freebsd_ = settings_of(SettingsRule::freebsd_tunables);
   const Diagnosis& diagnosis_;
   std::vector<const Finding*> raised_;
 };

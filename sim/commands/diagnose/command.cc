@@ -1,8 +1,7 @@
 // `zonesim diagnose`.
 #include "sim/base/error.h"
 #include "sim/commands/commands.h"
-#include "sim/commands/diagnose/report.h"
-#include "sim/commands/diagnose/rings.h"
+#include "sim/commands/diagnose/diagnosis.h"
 
 namespace zonesim {
 namespace {
@@ -13,7 +12,7 @@ using namespace counters;
 // although not all of them affect the rings.
 constexpr std::string_view kOtherOptions[] = {"policy", "plugin", "capacity", "port-rate"};
 
-Reply run_diagnose(const Request& request) {
+Result run_diagnose(const Request& request) {
   GivenFlags flags = request.options;
   const auto later = flags.extract("later");
   check_flags(flags);
@@ -27,11 +26,7 @@ Reply run_diagnose(const Request& request) {
   explain_rings(flags, diagnosis);
   find_trends(diagnosis);
   diagnosis.advice = advise(diagnosis);
-  const Json json = diagnosis_json(diagnosis);
-  return {diagnosis_document(diagnosis),
-          json,
-          {json["zones"].get<std::vector<Json>>()},
-          diagnosis.warnings};
+  return report(diagnosis);
 }
 
 }  // namespace
@@ -42,8 +37,7 @@ const Command kDiagnoseCommand = {
     .run = run_diagnose,
     .names =
         "a SNAPSHOT: a file, or - for standard input, that holds the output of vmstat -z, netstat "
-        "-m, "
-        "rte_mempool_dump, VPP's show buffers, /proc/slabinfo or uzone's format_stats",
+        "-m, rte_mempool_dump, VPP's show buffers, /proc/slabinfo or uzone's format_stats",
     .names_a_file = true,
     .scenario_options = kOtherOptions,
     .later = "A later snapshot of the same system, to tell a leak from load"};

@@ -29,10 +29,7 @@ bool is_drained(const Counters& zone) {
   return zone.free() < std::max(kDpdkBurst, zone.cache_size.value_or(0));
 }
 
-double fullness(const Counters& zone) {
-  if (zone.limit.value_or(0) == 0) return 0;
-  return static_cast<double>(zone.live + zone.idle) / static_cast<double>(zone.limit.value_or(1));
-}
+double fullness(const Counters& zone) { return zone.share_of_limit(zone.live + zone.idle); }
 
 // An mbuf_packet allocation fails when the mbuf or the cluster zone runs out, and sometimes only
 // mbuf_packet counts the failure. This puts the blame on the zone that ran out.
@@ -61,16 +58,14 @@ bool goes_back(const Counters& before, const Counters& now) {
   const auto fell = [&](std::optional<uint64_t> Counters::* total) {
     return before.*total && now.*total && now.*total < before.*total;
   };
-  // A pool's size is fixed until its program starts again.
-  const bool is_pool = now.source == Source::mempool || now.source == Source::vpp;
   return fell(&Counters::requests) || fell(&Counters::failures) || fell(&Counters::sleeps) ||
-         (is_pool && before.limit != now.limit);
+         (format_of(now.source).has_pools && before.limit != now.limit);
 }
 
 std::string describe(const Snapshot& snapshot) {
   std::vector<std::string> formats;
   for (const Series& zone : snapshot.zones) {
-    const std::string format = name_of(zone[0].source);
+    const std::string format = format_of(zone[0].source).name;
     if (std::ranges::count(formats, format) == 0) formats.push_back(format);
   }
   return fmt::format("{} ({})", snapshot.name, list_words(formats, "and"));
@@ -103,12 +98,6 @@ void join_series(const std::vector<Snapshot>& snapshots, Diagnosis& diagnosis) {
 }
 
 }  // namespace
-
-const char* name_of(Source source) {
-  constexpr const char* kNames[] = {"vmstat -z",        "netstat -m",     "rte_mempool_dump",
-                                    "VPP show buffers", "/proc/slabinfo", "uzone statistics"};
-  return kNames[static_cast<size_t>(source)];
-}
 
 State state_of(const Counters& zone) {
   const uint64_t limit = zone.limit.value_or(0);

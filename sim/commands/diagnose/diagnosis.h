@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -51,10 +52,6 @@ struct Advice {
   std::string zone;
   std::string text;
   std::optional<uint64_t> limit = {};
-  struct Setting {
-    std::string where;
-    std::vector<std::string> lines;
-  };
   std::vector<Setting> settings = {};
 };
 
@@ -71,14 +68,23 @@ struct Diagnosis {
   std::vector<const Finding*> troubled() const;
 };
 
-const char* name_of(Source source);
-
 // Pairs the zones of one or two snapshots, and gives each its state.
 Diagnosis find_states(const std::vector<Snapshot>& snapshots);
 State state_of(const Counters& zone);
 
+// The options that the user gave, and no defaults: the text of each use, by name.
+using GivenFlags = std::map<std::string, std::vector<std::string>>;
+
+// Throws UsageError for a value that no snapshot could make right.
+void check_flags(const GivenFlags& flags);
+
+// Does nothing unless a flag describes the rings. Throws UsageError.
+void explain_rings(const GivenFlags& flags, Diagnosis& diagnosis);
+
 void find_trends(Diagnosis& diagnosis);
 
 std::vector<Advice> advise(const Diagnosis& diagnosis);
+
+Result report(const Diagnosis& diagnosis);
 
 }  // namespace zonesim::counters

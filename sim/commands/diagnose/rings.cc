@@ -1,12 +1,11 @@
-// Matches the router model's zones to the snapshot's.
-#include "sim/commands/diagnose/rings.h"
-
+// How much of what is live the router's rings account for.
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "sim/base/text.h"
 #include "sim/base/units.h"
+#include "sim/commands/diagnose/diagnosis.h"
 #include "sim/router/drivers.h"
 #include "sim/router/zones.h"
 #include "sim/scenario/options.h"
@@ -42,12 +41,22 @@ ZoneSpec spec_of(const Counters& zone, const Scenario& scenario) {
   return {.name = zone.name, .one_of_several = true};  // so its own name counts first
 }
 
-// The stack, netgraph or dpdk, is inferred from the snapshot.
+// The platform whose settings a zone of packets has, or else the first that keeps packets as it
+// does.
+const Platform* platform_of(const Counters& zone) {
+  if (!is_packet_pool(zone) && !is_freebsd(zone.source)) return nullptr;
+  const Format format = format_of(zone.source);
+  return std::ranges::max(kPlatforms, {}, [&](const Platform* platform) {
+    return std::pair(platform->settings == format.settings,
+                     platform->has_pools() == format.has_pools);
+  });
+}
+
 Scenario scenario_of(const GivenFlags& flags, const Diagnosis& diagnosis) {
   Scenario scenario;
   for (const Finding& zone : diagnosis.zones) {
-    if (is_packet_pool(zone.now)) set_option(scenario, "stack", "dpdk");
-    if (is_freebsd(zone.now.source)) set_option(scenario, "stack", "netgraph");
+    if (const Platform* platform = platform_of(zone.now))
+      set_option(scenario, "stack", std::string(platform->name));
   }
   apply_flags(flags, scenario);
   validate(scenario.router);
@@ -115,7 +124,7 @@ void match_pools(const RouterOptions& router, std::vector<Finding>& zones) {
 void match_names(const RouterOptions& router, std::vector<Finding>& zones) {
   const std::vector<ZoneSpec> specs = zones_of(router);
   for (Finding& zone : zones) {
-    const bool is_uma = is_freebsd(zone.now.source) && router.platform == &kNetgraph;
+    const bool is_uma = is_freebsd(zone.now.source) && !router.platform->has_pools();
     if (!is_uma && zone.now.source != Source::uzone) continue;
     for (uint32_t i = 0; i < specs.size(); ++i) {
       if (specs[i].role == ZoneRole::item) continue;
@@ -160,7 +169,7 @@ void explain_rings(const GivenFlags& flags, Diagnosis& diagnosis) {
         "no flag describes the rings; give --cpus, --ports, --rx-ring, --tx-ring and --driver");
     return;
   }
-  if (router.platform == &kDpdk) match_pools(router, diagnosis.zones);
+  if (router.platform->has_pools()) match_pools(router, diagnosis.zones);
   match_names(router, diagnosis.zones);
   for (Finding& zone : diagnosis.zones) {
     if (!zone.rings) continue;

@@ -92,6 +92,14 @@ bool is_digits(std::string_view text) {
 
 bool contains(std::string_view text, std::string_view part) { return text.find(part) != kNowhere; }
 
+Fields Fields::of_row(std::string_view keys, std::span<const std::string_view> cells,
+                      uint64_t line) {
+  Fields fields{.line = line};
+  const std::vector<std::string_view> names = split_words(keys);
+  for (size_t i = 0; i < cells.size(); ++i) fields.texts.emplace(names.at(i), cells[i]);
+  return fields;
+}
+
 void Scan::add(Counters zone) {
   constexpr size_t kMaxZones = 65'536;
   if (zone.name.size() > kMaxZoneNameBytes) {
@@ -107,12 +115,16 @@ void Scan::add(Counters zone) {
   snapshot_.zones[place->second].push_back(std::move(zone));
 }
 
-uint64_t Scan::number(uint64_t line, std::string_view what, std::string_view text,
-                      uint64_t most) const {
+std::optional<uint64_t> Scan::number(const Fields& fields, std::string_view key,
+                                     uint64_t most) const {
+  const auto found = fields.texts.find(key);
+  if (found == fields.texts.end()) return std::nullopt;
+  const std::string& text = found->second;
   const std::optional<uint64_t> value = is_digits(text) ? parse_whole(text) : std::nullopt;
-  if (value && *value <= most) return *value;
-  refuse(line,
-         fmt::format("{} is {}; expected a whole number from 0 to {}", what, excerpt(text), most));
+  if (value && *value <= most) return value;
+  refuse(fields.line, fmt::format("{}{} is {}; expected a whole number from 0 to {}", key,
+                                  fields.name.empty() ? "" : " of " + excerpt(fields.name),
+                                  excerpt(text), most));
 }
 
 void Scan::warn(uint64_t line, std::string_view cause) {

@@ -25,6 +25,19 @@ std::vector<std::string_view> split_words(std::string_view text, std::string_vie
 bool is_digits(std::string_view text);
 bool contains(std::string_view text, std::string_view part);
 
+// A zone's numbers as text, by the names that their source gives them.
+struct Fields {
+  // Of a table's row: as many cells as there are, under the first of the space-separated `keys`.
+  static Fields of_row(std::string_view keys, std::span<const std::string_view> cells,
+                       uint64_t line);
+
+  bool has(std::string_view key) const { return texts.contains(key); }
+
+  std::map<std::string, std::string, std::less<>> texts = {};
+  uint64_t line = 0;
+  std::string name = {};  // of the zone
+};
+
 class Scan {
  public:
   explicit Scan(std::string name) { snapshot_.name = std::move(name); }
@@ -35,8 +48,19 @@ class Scan {
   bool is_in_table(const std::string& name) const { return in_table_.contains(name); }
   void add(Counters zone);
 
-  uint64_t number(uint64_t line, std::string_view what, std::string_view text,
-                  uint64_t most = kMaxItems) const;
+  // Empty if there is no such field. Refuses what is no number, or is over `most`.
+  std::optional<uint64_t> number(const Fields& fields, std::string_view key,
+                                 uint64_t most = kMaxItems) const;
+  // The same for a count of events, which can have any size.
+  std::optional<uint64_t> total(const Fields& fields, std::string_view key) const {
+    return number(fields, key, UINT64_MAX);
+  }
+  // A limit too high to be reached is none, or 0.
+  std::optional<uint64_t> limit(const Fields& fields, std::string_view key) const {
+    const std::optional<uint64_t> value = total(fields, key);
+    return value > kMaxItems ? 0 : value;
+  }
+
   void warn(uint64_t line, std::string_view cause);
   [[noreturn]] void refuse(uint64_t line, std::string_view cause) const;
 
@@ -57,12 +81,9 @@ void scan_vpp(Lines lines, Scan& scan);
 void scan_slabinfo(Lines lines, Scan& scan);
 void scan_uzone(Lines lines, Scan& scan);
 
-// Numbers as text, by the names that their source gives them.
-using Fields = std::map<std::string, std::string, std::less<>>;
-
 // For the formats that come both as text and as JSON.
-void add_uma_zone(const std::string& name, const Fields& fields, uint64_t line, Scan& scan);
-void add_mbuf_statistics(const Fields& fields, uint64_t line, Scan& scan);
-void add_mempool(const std::string& name, const Fields& fields, uint64_t line, Scan& scan);
+void add_uma_zone(const Fields& fields, Scan& scan);
+void add_mbuf_statistics(const Fields& fields, Scan& scan);
+void add_mempool(const Fields& fields, Scan& scan);
 
 }  // namespace zonesim::counters

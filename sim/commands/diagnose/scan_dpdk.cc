@@ -9,13 +9,6 @@
 namespace zonesim::counters {
 namespace {
 
-struct Dump {
-  std::string name = "mempool";  // if its first line was not pasted
-  uint64_t line = 0;
-  bool is_named = false;
-  Fields fields = {};
-};
-
 std::optional<std::string_view> between(std::string_view text, std::string_view before,
                                         std::string_view after) {
   const size_t start = text.find(before);
@@ -26,7 +19,7 @@ std::optional<std::string_view> between(std::string_view text, std::string_view 
 }
 
 // "size=8191", "- Size 8191 Cache 250 element 2304" or "- Count: avail (100), in use (8091)".
-Fields fields_in(std::string_view text) {
+std::map<std::string, std::string> fields_in(std::string_view text) {
   const std::vector<std::string_view> words = split_words(text, " (),");
   const auto word = [&](size_t i) { return std::string(words[i]); };
   if (text.starts_with("- Size ") && words.size() == 7 && words[3] == "Cache") {
@@ -46,15 +39,11 @@ Fields fields_in(std::string_view text) {
 
 }  // namespace
 
-void add_mempool(const std::string& name, const Fields& fields, uint64_t line, Scan& scan) {
-  const auto read = [&](std::string_view key,
-                        uint64_t most = UINT32_MAX) -> std::optional<uint64_t> {
-    const auto found = fields.find(key);
-    if (found == fields.end()) return std::nullopt;
-    return scan.number(line, fmt::format("{} of {}", key, excerpt(name)), found->second, most);
-  };
+void add_mempool(const Fields& fields, Scan& scan) {
+  const auto& [texts, line, name] = fields;
+  const auto read = [&](std::string_view key) { return scan.number(fields, key, UINT32_MAX); };
   const std::optional<uint64_t> size =
-      fields.contains("populated_size") ? read("populated_size") : read("size");
+      fields.has("populated_size") ? read("populated_size") : read("size");
   const std::optional<uint64_t> common = read("common_pool_count");
   const std::optional<uint64_t> available = read("avail");
   if (!size || !(common || available)) {
@@ -71,20 +60,20 @@ void add_mempool(const std::string& name, const Fields& fields, uint64_t line, S
                 .line = line,
                 .item_size = read("elt_size"),
                 .limit = size,
-                .requests = read("get_success_objs", UINT64_MAX),
-                .failures = read("get_fail_objs", UINT64_MAX),
+                .requests = scan.total(fields, "get_success_objs"),
+                .failures = scan.total(fields, "get_fail_objs"),
                 .cache_size = read("cache_size"),
                 .has_private_data = read("private_data_size") != 0};
-  if (!pool.failures) pool.failures = read("get_fail_bulk", UINT64_MAX);
+  if (!pool.failures) pool.failures = scan.total(fields, "get_fail_bulk");
   uint64_t listed = 0;
-  for (const auto& field : fields) {
+  for (const auto& field : texts) {
     if (!field.first.starts_with("cache_count[")) continue;
     const uint64_t count = read(field.first).value_or(0);
     listed += count;
     pool.caches_in_use += count > 0 ? 1 : 0;
   }
   if (common) {
-    if (!fields.contains("total_cache_count") && pool.cache_size != 0) {
+    if (!fields.has("total_cache_count") && pool.cache_size != 0) {
       scan.warn(line,
                 excerpt(name) + " has no total_cache_count, so cached objects may count as live");
     }
@@ -101,30 +90,30 @@ void add_mempool(const std::string& name, const Fields& fields, uint64_t line, S
 }
 
 void scan_mempools(Lines lines, Scan& scan) {
-  Dump dump;
+  const Fields unnamed{.name = "mempool"};  // a dump whose first line was not pasted
+  Fields dump = unnamed;
+  bool is_named = false;
   const auto finish = [&] {
-    const bool has_counts = dump.fields.contains("common_pool_count");
     // A name alone may be quoted in prose.
-    if (has_counts || (dump.is_named && !dump.fields.empty())) {
-      add_mempool(dump.name, dump.fields, dump.line, scan);
-    }
-    dump = {};
+    if (dump.has("common_pool_count") || (is_named && !dump.texts.empty())) add_mempool(dump, scan);
+    dump = unnamed;
+    is_named = false;
   };
   for (const Line& line : lines) {
     std::optional<std::string_view> name = between(line.text, "mempool <", ">@");
     if (!name) name = between(line.text, "- Name: ", " on socket");
     if (name) {
       finish();
-      dump = {std::string(*name), line.number, true};
+      dump = {.line = line.number, .name = std::string(*name)};
+      is_named = true;
       continue;
     }
     for (const auto& [key, value] : fields_in(line.text)) {
       // Rings and memory zones have a size too, and may be dumped before or after a pool.
-      const bool is_whole =
-          dump.fields.contains("common_pool_count") || dump.fields.contains("avail");
-      if (key == "size" && (is_whole || !dump.is_named)) finish();
+      const bool is_whole = dump.has("common_pool_count") || dump.has("avail");
+      if (key == "size" && (is_whole || !is_named)) finish();
       if (dump.line == 0) dump.line = line.number;
-      dump.fields.emplace(key, value);
+      dump.texts.emplace(key, value);
     }
   }
   finish();

@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "sim/commands/diagnose/scan.h"
@@ -13,9 +12,9 @@ namespace {
 
 // Old releases stop after fail, and then after sleep. The header is no guide: some print one title
 // too few, or two as one word.
-constexpr std::array kColumns = {"size",     "limit", "used",  "free",
-                                 "requests", "fail",  "sleep", "xdomain"};
+constexpr std::string_view kColumns = "size limit used free requests fail sleep xdomain";
 constexpr size_t kFewestColumns = 6;
+constexpr size_t kMostColumns = 8;
 
 struct Row {
   std::string name;
@@ -41,9 +40,8 @@ bool is_network_zone(std::string_view name) {
 // A mailer breaks a long row after one of its commas.
 std::string unwrapped(Lines lines, size_t& at) {
   std::string text = lines[at].text;
-  for (size_t joined = 0;
-       joined < kColumns.size() && text.ends_with(',') && at + 1 < lines.size() &&
-       lines[at + 1].text.find_first_not_of("0123456789, ") == std::string::npos;
+  for (size_t joined = 0; joined < kMostColumns && text.ends_with(',') && at + 1 < lines.size() &&
+                          lines[at + 1].text.find_first_not_of("0123456789, ") == std::string::npos;
        ++joined) {
     text += lines[++at].text;
   }
@@ -85,50 +83,30 @@ constexpr NetstatZone kNetstatZones[] = {
     {"mbuf_jumbo_9k", 9216, "jumbo9-count", "jumbo9-cache", "jumbo9-max", "jumbo9"},
     {"mbuf_jumbo_16k", 16384, "jumbo16-count", "jumbo16-cache", "jumbo16-limit", "jumbo16"}};
 
-struct FieldReader {
-  std::optional<uint64_t> total(std::string_view key) const {
-    const auto found = fields.find(key);
-    if (found == fields.end()) return std::nullopt;
-    return scan.number(line, key, found->second, UINT64_MAX);
-  }
-
-  // The kernel sums the CPUs' counters as they run, so a difference can come out below zero.
-  std::optional<uint64_t> items(std::string_view key) const {
-    const std::optional<uint64_t> value = total(key);
-    if (!value) return std::nullopt;
-    if (*value < 0 - kMaxItems) return scan.number(line, key, fields.find(key)->second);
-    scan.warn(line, fmt::format("{} has wrapped below zero, and is read as 0", key));
-    return 0;
-  }
-
-  std::optional<uint64_t> limit(std::string_view key) const {
-    const std::optional<uint64_t> value = total(key);
-    return value > kMaxItems ? 0 : value;
-  }
-
-  const Fields& fields;
-  uint64_t line;
-  Scan& scan;
-};
+// The kernel sums the CPUs' counters as they run, so a difference can come out below zero.
+std::optional<uint64_t> items(const Fields& fields, std::string_view key, Scan& scan) {
+  if (scan.total(fields, key) < 0 - kMaxItems) return scan.number(fields, key);
+  scan.warn(fields.line, fmt::format("{} has wrapped below zero, and is read as 0", key));
+  return 0;
+}
 
 }  // namespace
 
-void add_uma_zone(const std::string& name, const Fields& fields, uint64_t line, Scan& scan) {
-  const FieldReader read{fields, line, scan};
-  const std::optional<uint64_t> used = read.items("used");
-  const std::optional<uint64_t> free = read.items("free");
-  if (!used || !free) scan.refuse(line, fmt::format("{} lacks used or free", excerpt(name)));
+void add_uma_zone(const Fields& fields, Scan& scan) {
+  const std::optional<uint64_t> used = items(fields, "used", scan);
+  const std::optional<uint64_t> free = items(fields, "free", scan);
+  if (!used || !free) scan.refuse(fields.line, excerpt(fields.name) + " lacks used or free");
   scan.add({.source = Source::vmstat,
-            .name = name,
-            .line = line,
-            .item_size = read.items("size"),
-            .limit = read.limit("limit"),
+            .name = fields.name,
+            .line = fields.line,
+            .item_size = items(fields, "size", scan),
+            .limit = scan.limit(fields, "limit"),
             .used = *used,
             .live = *used,
             .idle = *free,
-            .requests = read.total("requests"),
-            .failures = read.total("fail"),
-            .sleeps = read.total("sleep")});
+            .requests = scan.total(fields, "requests"),
+            .failures = scan.total(fields, "fail"),
+            .sleeps = scan.total(fields, "sleep")});
 }
 
 void scan_vmstat(Lines lines, Scan& scan) {
@@ -146,7 +124,7 @@ void scan_vmstat(Lines lines, Scan& scan) {
     }
     const std::optional<Row> row = split_row(text);
     const size_t cells = row ? row->cells.size() : 0;
-    const bool fits = cells >= kFewestColumns && cells <= kColumns.size();
+    const bool fits = cells >= kFewestColumns && cells <= kMostColumns;
     if (!row || !(follows_table || is_network_zone(row->name) ||
                   (fits && row->cells[0] != "0" && std::ranges::all_of(row->cells, is_digits)))) {
       if (contains(text, "vmstat")) has_header = false;
@@ -165,38 +143,37 @@ void scan_vmstat(Lines lines, Scan& scan) {
     // A repeated name may be another jail's zone. But jails share the network zones, so a second
     // row for one of those starts a new table.
     if (is_network_zone(row->name) && scan.is_in_table(row->name)) scan.start_table();
-    Fields fields;
-    for (size_t i = 0; i < cells; ++i) fields[kColumns[i]] = row->cells[i];
-    add_uma_zone(row->name, fields, line, scan);
+    Fields fields = Fields::of_row(kColumns, row->cells, line);
+    fields.name = row->name;
+    add_uma_zone(fields, scan);
     follows_table = true;
     width = cells;
   }
 }
 
-void add_mbuf_statistics(const Fields& fields, uint64_t line, Scan& scan) {
-  const FieldReader read{fields, line, scan};
+void add_mbuf_statistics(const Fields& fields, Scan& scan) {
   scan.start_table();
   for (const NetstatZone& known : kNetstatZones) {
     const std::string stem(known.stem);
     Counters zone{.source = Source::netstat,
                   .name = std::string(known.name),
-                  .line = line,
+                  .line = fields.line,
                   .item_size = known.item_size,
-                  .limit = read.limit(known.limit),
-                  .failures = read.total(stem + "-failures"),
-                  .sleeps = read.total(stem + "-sleeps")};
-    const std::optional<uint64_t> live = read.items(known.live);
+                  .limit = scan.limit(fields, known.limit),
+                  .failures = scan.total(fields, stem + "-failures"),
+                  .sleeps = scan.total(fields, stem + "-sleeps")};
+    const std::optional<uint64_t> live = items(fields, known.live, scan);
     if (!live) {
       if (zone.has_failed()) {
-        scan.warn(line,
+        scan.warn(fields.line,
                   zone.name + " has failed, but its 'in use' line is missing, so it is left out");
       }
       continue;
     }
     zone.used = zone.live = *live;
-    zone.idle = read.items(known.idle).value_or(0);
+    zone.idle = items(fields, known.idle, scan).value_or(0);
     if (known.name == kMbufs || known.name == kClusters) {
-      zone.in_cached_packets = std::min(zone.idle, read.items("packet-free").value_or(0));
+      zone.in_cached_packets = std::min(zone.idle, items(fields, "packet-free", scan).value_or(0));
     }
     scan.add(zone);
   }
@@ -204,7 +181,6 @@ void add_mbuf_statistics(const Fields& fields, uint64_t line, Scan& scan) {
 
 void scan_netstat(Lines lines, Scan& scan) {
   Fields fields;
-  uint64_t first_line = 0;
   for (const Line& line : lines) {
     const auto is_meant = [&](const NetstatLine& one) { return contains(line.text, one.words); };
     const NetstatLine* const known = std::ranges::find_if(kNetstatLines, is_meant);
@@ -218,14 +194,13 @@ void scan_netstat(Lines lines, Scan& scan) {
       scan.refuse(line.number, fmt::format("{} has {} numbers, and netstat -m prints {} there",
                                            excerpt(numbers), values.size(), keys.size()));
     }
-    if (fields.contains(keys[0])) add_mbuf_statistics(std::exchange(fields, {}), first_line, scan);
-    if (fields.empty()) first_line = line.number;
-    for (size_t i = 0; i < keys.size(); ++i) {
-      scan.number(line.number, keys[i], values[i], UINT64_MAX);
-      fields.emplace(keys[i], values[i]);
-    }
+    if (fields.has(keys[0])) add_mbuf_statistics(std::exchange(fields, {}), scan);
+    if (fields.line == 0) fields.line = line.number;
+    Fields row = Fields::of_row(known->fields, values, line.number);
+    for (const std::string_view key : keys) scan.total(row, key);  // so that an error has its line
+    fields.texts.merge(row.texts);
   }
-  add_mbuf_statistics(fields, first_line, scan);
+  add_mbuf_statistics(fields, scan);
 }
 
 }  // namespace zonesim::counters

@@ -30,27 +30,24 @@ std::string_view first_object(std::string_view text) {
   return {};
 }
 
-Fields fields_of(const Value& object) {
-  Fields fields;
+Fields fields_of(const Value& object, uint64_t line) {
+  Fields fields{.line = line};
   if (!object.is_object()) return fields;
-  for (const auto& [key, value] : object.items()) {
-    fields[key] = value.is_string() ? value.get<std::string>() : value.dump();
-  }
+  for (const auto& [key, value] : object.items())
+    fields.texts[key] = value.is_string() ? value.get<std::string>() : value.dump();
+  fields.name = trimmed(fields.texts["name"]);
   return fields;
 }
 
 void add_object(std::string_view key, const Value& object, uint64_t line, Scan& scan) {
   scan.start_table();
-  if (key == kNetstatKey) return add_mbuf_statistics(fields_of(object), line, scan);
+  if (key == kNetstatKey) return add_mbuf_statistics(fields_of(object, line), scan);
   if (key == kMempoolKey) {
-    Fields fields = fields_of(object);
-    if (!fields.empty()) add_mempool(fields["name"], fields, line, scan);
+    if (!object.empty()) add_mempool(fields_of(object, line), scan);
     return;
   }
-  for (const Value& zone : object.value("zone", Value::array())) {
-    Fields fields = fields_of(zone);
-    add_uma_zone(std::string(trimmed(fields["name"])), fields, line, scan);
-  }
+  for (const Value& zone : object.value("zone", Value::array()))
+    add_uma_zone(fields_of(zone, line), scan);
 }
 
 }  // namespace

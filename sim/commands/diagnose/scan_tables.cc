@@ -17,19 +17,18 @@ bool has_word(const Words& words, std::string_view word) {
 
 bool is_cell(std::string_view word) { return is_digits(word) || word == "-"; }
 
-size_t count_cells(const Words& words) { return std::ranges::count_if(words, is_cell); }
+// Whether all but the name are numbers.
+bool has_numbers(const Words& row) { return std::all_of(row.begin() + 1, row.end(), is_digits); }
 
 }  // namespace
 
-// Pool Name, Index, NUMA, Size, Data Size (which the first releases lack), Total, Avail, Cached,
-// Used.
+// The first releases print no Data Size.
 void scan_vpp(Lines lines, Scan& scan) {
   for (const Line& line : lines) {
     Words words = split_words(line.text);
     if (words.size() < 2 || !is_digits(words[1])) continue;
     const bool is_certain = words[0].starts_with("default-numa-");
-    const bool fits = (words.size() == 8 || words.size() == 9) &&
-                      std::all_of(words.begin() + 1, words.end(), is_digits);
+    const bool fits = (words.size() == 8 || words.size() == 9) && has_numbers(words);
     const auto is_small = [](std::string_view word) { return word.size() < 10; };
     if (!is_certain && !(fits && std::all_of(words.begin() + 1, words.end(), is_small))) continue;
     if (!fits) {
@@ -37,14 +36,16 @@ void scan_vpp(Lines lines, Scan& scan) {
                                            "prints; is the row cut or wrapped?",
                                            excerpt(words[0])));
     }
-    const auto last = [&](size_t back, const char* what) {
-      return scan.number(line.number, what, words[words.size() - back], UINT32_MAX);
-    };
-    const uint64_t total = last(4, "Total");
-    const uint64_t cached = last(2, "Cached");
-    const uint64_t idle = last(3, "Avail") + cached;
+    const Fields fields =
+        Fields::of_row(words.size() == 9 ? "Name Index NUMA Size Data Total Avail Cached Used"
+                                         : "Name Index NUMA Size Total Avail Cached Used",
+                       words, line.number);
+    const auto read = [&](const char* key) { return *scan.number(fields, key, UINT32_MAX); };
+    const uint64_t total = read("Total");
+    const uint64_t cached = read("Cached");
+    const uint64_t idle = read("Avail") + cached;
     // VPP subtracts in 32 bits, from counts that it reads while the workers run.
-    const bool adds_up = static_cast<uint32_t>(idle + last(1, "Used")) == total && total > 0;
+    const bool adds_up = static_cast<uint32_t>(idle + read("Used")) == total && total > 0;
     if (!is_certain && !(adds_up && words[1].size() <= 3 && words[2].size() <= 3)) continue;
     if (!adds_up) scan.refuse(line.number, "Avail, Cached and Used do not add up to Total");
     const uint64_t live = total - std::min(total, idle);
@@ -52,7 +53,7 @@ void scan_vpp(Lines lines, Scan& scan) {
     scan.add({.source = Source::vpp,
               .name = std::string(words[0]),
               .line = line.number,
-              .item_size = scan.number(line.number, "Size", words[3]),
+              .item_size = scan.number(fields, "Size"),
               .limit = total,
               .used = live,
               .live = live,
@@ -61,7 +62,6 @@ void scan_vpp(Lines lines, Scan& scan) {
   }
 }
 
-// name, active_objs, num_objs, objsize, objperslab, pagesperslab, and then ": tunables".
 void scan_slabinfo(Lines lines, Scan& scan) {
   bool follows_table = false;
   for (const Line& line : lines) {
@@ -72,7 +72,7 @@ void scan_slabinfo(Lines lines, Scan& scan) {
     }
     const std::string_view text = line.text;
     const Words words = split_words(text.substr(0, text.find(" : ")));
-    const bool fits = words.size() == 6 && std::all_of(words.begin() + 1, words.end(), is_digits);
+    const bool fits = words.size() == 6 && has_numbers(words);
     follows_table =
         (follows_table && fits) || (contains(text, " : tunables ") && !contains(text, "<"));
     if (!follows_table) {
@@ -83,12 +83,14 @@ void scan_slabinfo(Lines lines, Scan& scan) {
     if (words.size() != 6) {
       scan.refuse(line.number, "expected a name and 5 numbers before ': tunables'");
     }
-    const uint64_t active = scan.number(line.number, "active_objs", words[1]);
-    const uint64_t objects = scan.number(line.number, "num_objs", words[2]);
+    const Fields fields = Fields::of_row(
+        "name active_objs num_objs objsize objperslab pagesperslab", words, line.number);
+    const uint64_t active = *scan.number(fields, "active_objs");
+    const uint64_t objects = *scan.number(fields, "num_objs");
     scan.add({.source = Source::slabinfo,
               .name = std::string(words[0]),
               .line = line.number,
-              .item_size = scan.number(line.number, "objsize", words[3]),
+              .item_size = scan.number(fields, "objsize"),
               .limit = 0,
               .used = active,
               .live = active,
@@ -96,7 +98,7 @@ void scan_slabinfo(Lines lines, Scan& scan) {
   }
 }
 
-// ITEM, SIZE, LIMIT, USED, FREE, REQ, FAIL, SLEEP, PEAK, STRANDED. `zonesim replay` stops at FAIL.
+// The table of `zonesim replay` stops at FAIL.
 void scan_uzone(Lines lines, Scan& scan) {
   constexpr size_t kAllColumns = 9;
   constexpr size_t kReplayColumns = 6;
@@ -114,7 +116,7 @@ void scan_uzone(Lines lines, Scan& scan) {
     const auto cells = std::span(words).last(std::min(columns, words.size()));
     const bool fits = words.size() > columns && std::ranges::all_of(cells, is_cell);
     if (!fits) {
-      if (header_columns == kAllColumns && count_cells(words) >= 4) {
+      if (header_columns == kAllColumns && std::ranges::count_if(words, is_cell) >= 4) {
         scan.refuse(line.number, "expected a name and the 9 numbers from SIZE to STRANDED");
       }
       header_columns = 0;
@@ -122,26 +124,23 @@ void scan_uzone(Lines lines, Scan& scan) {
     }
     // With no header, only the dash of an uncounted REQ tells the row from any nine numbers.
     if (header_columns == 0 && (cells[4] != "-" || std::ranges::count(cells, "-") != 1)) continue;
-    const auto cell = [&](size_t i, const char* what, uint64_t most = kMaxItems) {
-      return scan.number(line.number, what, cells[i], most);
-    };
+    const Fields fields =
+        Fields::of_row("SIZE LIMIT USED FREE REQ FAIL SLEEP PEAK STRANDED", cells, line.number);
     const std::string_view text = line.text;
     Counters zone{.source = Source::uzone,
                   .name = std::string(trimmed(text.substr(0, cells[0].data() - text.data()))),
                   .line = line.number,
-                  .item_size = cell(0, "SIZE"),
-                  .limit = cell(1, "LIMIT", UINT64_MAX),
-                  .used = cell(2, "USED"),
-                  .live = cell(2, "USED"),
-                  .idle = cell(3, "FREE"),
-                  .failures = cell(5, "FAIL", UINT64_MAX)};
-    if (zone.limit > kMaxItems) zone.limit = 0;
-    if (cells[4] != "-") zone.requests = cell(4, "REQ", UINT64_MAX);
-    if (columns == kAllColumns) {
-      zone.sleeps = cell(6, "SLEEP", UINT64_MAX);
-      zone.peak = cell(7, "PEAK");
-      zone.stranded = std::min(cell(8, "STRANDED"), zone.idle);
-    }
+                  .item_size = scan.number(fields, "SIZE"),
+                  .limit = scan.limit(fields, "LIMIT"),
+                  .used = *scan.number(fields, "USED"),
+                  .live = *scan.number(fields, "USED"),
+                  .idle = *scan.number(fields, "FREE"),
+                  .stranded = scan.number(fields, "STRANDED"),
+                  .requests = cells[4] == "-" ? std::nullopt : scan.total(fields, "REQ"),
+                  .failures = scan.total(fields, "FAIL"),
+                  .sleeps = scan.total(fields, "SLEEP"),
+                  .peak = scan.number(fields, "PEAK")};
+    if (zone.stranded > zone.idle) zone.stranded = zone.idle;
     if (header_columns == 0 && scan.is_in_table(zone.name)) scan.start_table();
     scan.add(zone);
   }

@@ -7,9 +7,27 @@
 #include <string_view>
 #include <vector>
 
+#include "sim/commands/settings.h"
+
 namespace zonesim::counters {
 
 enum class Source : uint8_t { vmstat, netstat, mempool, vpp, slabinfo, uzone };
+
+struct Format {
+  const char* name;
+  std::optional<SettingsRule> settings;  // of the system that prints it, if its zones have limits
+  bool has_pools = false;                // whose size is fixed until their program starts again
+};
+
+constexpr Format format_of(Source source) {
+  constexpr Format kFormats[] = {{"vmstat -z", SettingsRule::freebsd_tunables},
+                                 {"netstat -m", SettingsRule::freebsd_tunables},
+                                 {"rte_mempool_dump", SettingsRule::dpdk_pool, true},
+                                 {"VPP show buffers", SettingsRule::vpp_startup, true},
+                                 {"/proc/slabinfo", std::nullopt},
+                                 {"uzone statistics", SettingsRule::zone_options}};
+  return kFormats[static_cast<size_t>(source)];
+}
 
 constexpr bool is_freebsd(Source source) {
   return source == Source::vmstat || source == Source::netstat;
@@ -44,6 +62,9 @@ struct Counters {
   uint64_t caches_in_use = 0;
   bool has_private_data = true;  // as every pool of mbufs has
 
+  double share_of_limit(uint64_t items) const {
+    return limit > 0 ? static_cast<double>(items) / static_cast<double>(*limit) : 0;
+  }
   uint64_t free() const { return idle - stranded.value_or(0); }
   bool has_failed() const { return failures.value_or(0) > 0 || sleeps.value_or(0) > 0; }
 };

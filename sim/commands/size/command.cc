@@ -2,7 +2,6 @@
 #include "sim/base/error.h"
 #include "sim/base/units.h"
 #include "sim/commands/commands.h"
-#include "sim/commands/size/report.h"
 #include "sim/commands/size/sizing.h"
 
 namespace zonesim {
@@ -22,15 +21,14 @@ Margins margins_of(const Request& request) {
   return margins;
 }
 
-Reply run_size(const Request& request) {
+Result run_size(const Request& request) {
   Scenario scenario = checked_scenario(request, {kDefaultPolicy});
   const Margins margins = margins_of(request);
   scenario.keeps_timeline = request.wants_charts;
   const Sizing sizing = scenario.input.empty()
                             ? size_from_configuration(scenario)
                             : size_zones(Input(scenario.input, Passes::several), scenario, margins);
-  const Json json = size_json(sizing);
-  return {size_document(sizing), json, size_rows(json), sizing.run.warnings, sizing.run.doubts};
+  return report(sizing);
 }
 
 }  // namespace

@@ -1,15 +1,12 @@
-#include "sim/commands/size/recommend.h"
-
+// From what a run needed to a limit that is safe to deploy. docs/reference/size.md has the reasons.
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 #include "sim/base/units.h"
-#include "sim/commands/size/worst_case.h"
+#include "sim/commands/size/sizing.h"
 #include "sim/router/drivers.h"
-#include "sim/scenario/zone_facts.h"
 
 namespace zonesim {
 namespace {
@@ -28,19 +25,10 @@ class Sum {
   Recommendation result;
 };
 
-// Whose rules a result's figure must satisfy: the targets that use it.
-std::vector<const Target*> targets_of(const Sizing& sizing, size_t result) {
-  std::vector<const Target*> targets;
-  for (const Target& target : sizing.targets) {
-    if (target.result == result) targets.push_back(&target);
-  }
-  return targets;
-}
-
 // On a machine with several NUMA domains, FreeBSD's CPUs each have a third bucket. It counts as
 // most_withheld() says, and once even if --domains is not given.
 uint64_t most_cached(const Target& target, uint32_t depots) {
-  if (target.stack == &kDpdk) return target.policy.capacity;
+  if (target.platform->has_pools()) return target.policy.capacity;
   return std::max(depots + 1, 3U) * uint64_t{target.policy.size};
 }
 
@@ -77,7 +65,6 @@ void add_traffic(Sum& sum, const Sizing& sizing, const Demand& demand, const Zon
 }  // namespace
 
 Recommendation recommend(const Sizing& sizing, const Demand& demand, size_t result, size_t zone) {
-  constexpr uint64_t kFreeBsdStep = 1024;
   const CountedRun& run = sizing.run;
   const ZoneSize& size = sizing.sizes[result][zone];
   if (sizing.has_input() && !size.min_limit) return {};
@@ -86,11 +73,16 @@ Recommendation recommend(const Sizing& sizing, const Demand& demand, size_t resu
   const ZoneSpec spec = has_router ? zones_of(run.scenario.router)[zone] : ZoneSpec();
   uint64_t per_cpu = most_withheld(run.results[result], zone, size.depots);
   uint64_t per_domain = 0;
-  bool is_dpdk = has_router && run.scenario.router.platform == &kDpdk;
-  for (const Target* target : targets_of(sizing, result)) {
-    per_cpu = std::max(per_cpu, most_cached(*target, size.depots));
-    if (target->stack != &kDpdk && size.depots > 2) per_domain = target->policy.size;
-    is_dpdk = is_dpdk || target->stack == &kDpdk;
+  // The figure must do for each target that uses it. A pool's rounding comes before the others'.
+  const Platform* platform = has_router ? run.scenario.router.platform : kPlatforms.front();
+  for (const Target& target : sizing.targets) {
+    if (target.result != result) continue;
+    per_cpu = std::max(per_cpu, most_cached(target, size.depots));
+    if (target.platform->has_pools()) {
+      platform = target.platform;
+    } else if (size.depots > 2) {
+      per_domain = target.policy.size;
+    }
   }
   const uint64_t cpus = has_router ? spec.freeing.count : run.input.trace.cpus;
   const std::string on_caches = fmt::format("no refused refill, even with {} cached on each of {}",
@@ -109,15 +101,10 @@ Recommendation recommend(const Sizing& sizing, const Demand& demand, size_t resu
     sum.add("sorting", "the bucket in which FreeBSD collects each domain's items",
             size.depots * per_domain);
   }
-  if (spec.role == ZoneRole::item)
-    sum.raise_to("default", "no less than FreeBSD's default", kStockNetgraphItems);
-  if (is_dpdk) {
-    sum.raise_to("rounding", "one less than a power of two, which fills the pool's ring",
-                 std::bit_ceil(sum.total() + 1) - 1);
-  } else {
-    sum.raise_to("rounding", "a multiple of 1,024",
-                 (sum.total() + kFreeBsdStep - 1) / kFreeBsdStep * kFreeBsdStep);
-  }
+  const Settings& settings = settings_of(platform->settings);
+  if (const uint64_t preset = settings.default_limit(spec.platform_name).value_or(0))
+    sum.raise_to("default", fmt::format("no less than {}'s default", platform->title), preset);
+  sum.raise_to("rounding", settings.rounding, settings.round_up(sum.total()));
   return sum.result;
 }
 

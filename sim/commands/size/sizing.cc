@@ -8,11 +8,6 @@
 #include <utility>
 
 #include "sim/base/units.h"
-#include "sim/commands/size/platforms.h"
-#include "sim/commands/size/recommend.h"
-#include "sim/commands/size/targets.h"
-#include "sim/commands/size/worst_case.h"
-#include "sim/commands/size/zone_tapes.h"
 #include "sim/engine/counted/counted.h"
 #include "sim/engine/limits/min_limit.h"
 #include "sim/router/drivers.h"
@@ -62,7 +57,7 @@ void add_advice(Sizing& sizing, const ZoneTapes& calls, const Demand& demand) {
     for (size_t zone = 0; zone < sizing.sizes[result].size(); ++zone)
       sizing.sizes[result][zone].recommended = recommend(sizing, demand, result, zone);
   }
-  sizing.settings = platform_settings(sizing);
+  for (Target& target : sizing.targets) target.settings = settings_for(sizing, target);
 }
 
 Sizing run_unlimited(const Input& input, Scenario scenario) {
@@ -82,7 +77,7 @@ Sizing size_zones(const Input& input, const Scenario& scenario, const Margins& m
   CountedRun& run = sizing.run;
   const ZoneTapes calls = record_calls(input, run.scenario);
   find_exact_limits(sizing, calls);
-  const bool has_packets = run.results.front().router && run.input.delivered != 0;
+  const bool has_packets = sizing.has_router() && run.input.delivered != 0;
   const Demand demand = has_packets ? measure_demand(input, scenario, margins) : Demand();
   sizing.driver = demand.driver;
   add_advice(sizing, calls, demand);

@@ -6,12 +6,16 @@
 #include <string>
 #include <vector>
 
+#include "sim/commands/settings.h"
 #include "sim/commands/size/demand.h"
+#include "sim/commands/size/zone_tapes.h"
 #include "sim/engine/counted/counts.h"
 #include "sim/input/input.h"
 #include "sim/scenario/scenario.h"
 
 namespace zonesim {
+
+inline constexpr const char* kCachedPlace = "cached";
 
 // What a zone would hold if every place were full at once: a sum of products.
 struct WorstCase {
@@ -51,32 +55,26 @@ struct ZoneSize {
   Recommendation recommended;
 };
 
-// A system that gets lines to paste.
+// A release that gets lines to paste.
 struct Target {
-  std::string platform;
-  const Platform* stack;
-  PolicySpec policy;  // the platform's own, at the cache size to deploy
+  const Platform* platform;
+  const Release* release;
+  PolicySpec policy;  // the release's own, at the cache size to deploy
   size_t result;      // whose recommended limits its lines use
-};
-
-// Lines for a platform's configuration.
-struct PlatformSetting {
-  std::string platform;
-  std::string policy;
-  std::string where;  // what to paste the lines into
-  std::vector<std::string> lines;
-  std::string note;
+  std::vector<Setting> settings = {};
 };
 
 struct Sizing {
   CountedRun run;                            // with no limits
   std::vector<std::vector<ZoneSize>> sizes;  // by result, then zone
   std::vector<Target> targets;               // the first is the one that the report opens with
-  std::string cache_reason;                  // why DPDK's cache has that size, as a sentence
+  std::string cache_reason;                  // why a pool's cache has that size, as a sentence
   Margins margins;
   std::string_view driver = kNoDriver;  // the most demanding of those covered
-  std::vector<PlatformSetting> settings;
 
+  bool has_router() const { return run.results.front().router.has_value(); }
+  // The first whose user chooses the size of its caches, or null.
+  const Target* target_with_pools() const;
   bool has_input() const { return !run.scenario.input.empty(); }
 };
 
@@ -84,5 +82,26 @@ struct Sizing {
 Sizing size_zones(const Input& input, const Scenario& scenario, const Margins& margins = {});
 // With no traffic to go by, every place counts as full. The scenario's input is empty.
 Sizing size_from_configuration(const Scenario& scenario);
+
+Result report(const Sizing& sizing);
+
+// The steps of the first two, in their order.
+
+// What one CPU's cache can keep from the others. Its cross bucket counts once for each other
+// domain: each may have had to make new items while the bucket was full of its own.
+uint64_t most_withheld(const PolicyResult& result, size_t zone, uint32_t depots);
+
+WorstCase worst_case(const RouterOptions& router, const PolicyResult& result,
+                     const ZoneTapes& recording, size_t zone, uint32_t depots);
+
+// Fills in the sizing's targets and cache_reason. They are the platforms whose policies were asked
+// for, or else the current ones of the modelled one; a trace may be from any.
+void choose_targets(Sizing& sizing, const ZoneTapes& calls);
+
+// The sizing has its targets and its exact limits. `demand` is empty for a trace, and with no
+// input.
+Recommendation recommend(const Sizing& sizing, const Demand& demand, size_t result, size_t zone);
+
+std::vector<Setting> settings_for(const Sizing& sizing, const Target& target);
 
 }  // namespace zonesim

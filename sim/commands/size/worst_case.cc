@@ -1,11 +1,10 @@
 // Multiplies out the size of each place in which an item can sit.
-#include "sim/commands/size/worst_case.h"
-
 #include <initializer_list>
 #include <set>
 #include <utility>
 
 #include "sim/base/units.h"
+#include "sim/commands/size/sizing.h"
 #include "sim/router/domains.h"
 #include "sim/router/drivers.h"
 #include "sim/router/zones.h"

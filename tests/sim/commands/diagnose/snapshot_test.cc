@@ -114,7 +114,7 @@ Test(snapshot, what_is_malformed_is_refused_with_its_line) {
   expect_refusal(std::string("\xff\xfem\0", 4), "is UTF-16");
   expect_refusal(replaced(kVmstat, "   70000, 650,   2,   0", ""), "line 6: 'mbuf_cluster' has 4");
   expect_refusal(replaced(kVmstat, "153600", "153,600"), "line 5: 'mbuf' has 9");
-  expect_refusal(replaced(kVmstat, "153600", "15e4"), "line 5: limit is '15e4'");
+  expect_refusal(replaced(kVmstat, "153600", "15e4"), "line 5: limit of 'mbuf' is '15e4'");
   expect_refusal(replaced(kNetstat, "21000/", ""), "line 2: '3000/24000/24000' has 3");
   expect_refusal(replaced(kLibxo, "]}}", ""), "line 1: the JSON");
   expect_refusal(replaced(kMempool, "common_pool_count=11", ""),

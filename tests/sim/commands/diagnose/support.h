@@ -7,7 +7,8 @@
 #include <string>
 
 #include "sim/commands/commands.h"
-#include "sim/commands/diagnose/rings.h"
+#include "sim/commands/diagnose/diagnosis.h"
+#include "sim/render/json.h"
 #include "tests/sim/commands/diagnose/samples.h"
 #include "tests/sim/support/fixtures.h"
 
@@ -21,7 +22,7 @@ inline Json diagnose(const std::string& text, const std::string& later = "",
   request.scenario.input = first.path();
   request.options = flags;
   if (!later.empty()) request.options["later"] = {second.path()};
-  return kDiagnoseCommand.run(request).json;
+  return json_of(std::get<0>(kDiagnoseCommand.run)(request));
 }
 
 inline Json zone_in(const Json& result, const std::string& name) {

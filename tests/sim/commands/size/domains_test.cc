@@ -2,9 +2,7 @@
 #include <criterion/criterion.h>
 
 #include "sim/base/random.h"
-#include "sim/commands/size/report.h"
 #include "sim/commands/size/sizing.h"
-#include "sim/commands/size/targets.h"
 #include "sim/engine/counted/counted.h"
 #include "sim/scenario/policy_list.h"
 #include "tests/sim/support/fixtures.h"
@@ -137,11 +135,6 @@ Test(size_with_domains, advises_a_pool_for_each_socket_with_a_nic) {
   const std::vector<std::string> lines = {
       R"(rte_pktmbuf_pool_create("mbuf_s0", 16383, 256, 0, RTE_MBUF_DEFAULT_BUF_SIZE, 0);)",
       R"(rte_pktmbuf_pool_create("mbuf_s2", 16383, 256, 0, RTE_MBUF_DEFAULT_BUF_SIZE, 2);)"};
-  cr_assert(sizing.settings.at(0).lines == lines);
-  cr_assert_neq(size_verdict(sizing).value().find("on socket 2"), std::string::npos);
-}
-
-Test(size_heading, names_two_dpdk_releases_as_a_range) {
-  const std::vector<std::string> both = {"DPDK from 22.11, before 26.07", "DPDK 26.07"};
-  cr_assert(joint_name(both) == "DPDK 22.11 to 26.07");
+  cr_assert(sizing.targets[0].settings.at(0).lines == lines);
+  cr_assert_neq(written(report(sizing).verdict.at(0).value).find("on socket 2"), std::string::npos);
 }

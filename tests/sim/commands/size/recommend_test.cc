@@ -58,8 +58,9 @@ Test(recommend, follows_a_worked_example) {
   cr_assert_eq(total_after(sizing, "min_limit"), 15);
   cr_assert_eq(total_after(sizing, "caches"), 4 + 2 * 12);
   cr_assert_eq(total_after(sizing, "headroom"), 5 + 2 * 12);
-  cr_assert_eq(sizing.settings.size(), 1);
-  cr_assert(sizing.settings[0].lines.at(0).starts_with("rte_mempool_create(\"a_b\", 31, 64, 8,"));
+  cr_assert_eq(sizing.targets.size(), 1);
+  cr_assert(sizing.targets[0].settings[0].lines.at(0).starts_with(
+      "rte_mempool_create(\"a_b\", 31, 64, 8,"));
 }
 
 // Before any rounding, the limit leaves every count of a run as it is with no limit.
@@ -102,14 +103,16 @@ Test(recommend, counts_tx_rings_that_a_short_capture_leaves_empty) {
 Test(recommend, never_lowers_a_default_of_freebsd) {
   const Sizing small = size_of(traffic(100), {});
   cr_assert_eq(limit_of(small, kItemZone), 4096);
-  cr_assert_eq(small.settings.size(), 1);
-  const std::string clusters = std::to_string(limit_of(small, kClusterZone));
-  cr_assert(small.settings[0].lines.at(1) == "[ $(sysctl -n kern.ipc.nmbclusters) -ge " + clusters +
-                                                 " ] || sysctl kern.ipc.nmbclusters=" + clusters);
+  cr_assert_eq(small.targets[0].settings.size(), 1);
+  // 8 RX rings of 1,024 and 4 x 3 buckets of 254 are 11,240. iflib keeps up to 64 in each of 8 TX
+  // rings, and the capture has 100 packets, so the next multiple of 1,024 covers all.
+  cr_assert(small.targets[0].settings[0].lines.at(1) ==
+            "[ $(sysctl -n kern.ipc.nmbclusters) -ge 12288 ] || sysctl kern.ipc.nmbclusters=12288");
 
   const Sizing large = size_of(traffic(100), {{"cpus", "16"}, {"buffer-size", "4096"}});
-  cr_assert(large.settings.at(0).lines.at(1).find("nmbjumbop") != std::string::npos);
-  cr_assert(large.settings.at(1).lines.at(0) == "net.graph.maxdata=\"12288\"");  // 16 x 3 x 254
+  cr_assert(large.targets[0].settings.at(0).lines.at(1).find("nmbjumbop") != std::string::npos);
+  cr_assert(large.targets[0].settings.at(1).lines.at(0) ==
+            "net.graph.maxdata=\"12288\"");  // 16 x 3 x 254
 }
 
 Test(recommend, keeps_shortened_names_apart) {
@@ -118,9 +121,9 @@ Test(recommend, keeps_shortened_names_apart) {
                                           "a.b"};
   std::string csv = "op,zone\n";
   for (const std::string& zone : zones) csv += "alloc," + zone + "\n";
-  for (const PlatformSetting& setting : size_of(csv, {}).settings) {
+  for (const Target& target : size_of(csv, {}).targets) {
     std::set<std::string> names;
-    for (const std::string& line : setting.lines) {
+    for (const std::string& line : target.settings.at(0).lines) {
       const size_t start = line.find('(') + 1;
       const std::string name = line.substr(start, line.find(',') - start);
       cr_assert(!name.starts_with('"') || name.size() <= 25 + 2, "%s", name.c_str());

@@ -1,0 +1,284 @@
+#include "sim/commands/settings.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cctype>
+#include <map>
+#include <set>
+
+#include "sim/base/units.h"
+#include "sim/router/options.h"
+#include "sim/scenario/zone_facts.h"
+
+namespace zonesim {
+namespace {
+
+using Limits = std::span<const NewLimit>;
+
+constexpr size_t kLongestWord = 70;  // so that a line can be wrapped for the screen
+
+// The setting for that place, which is added if there is none.
+Setting& setting_for(std::vector<Setting>& settings, const std::string& where) {
+  const auto found = std::ranges::find(settings, where, &Setting::where);
+  return found != settings.end() ? *found : settings.emplace_back(Setting{where});
+}
+
+uint64_t to_multiple_of_1024(uint64_t items) { return (items + 1023) / 1024 * 1024; }
+
+// Turns zone names into distinct C identifiers. The names are untrusted, and the user will paste
+// the lines into a program.
+class Identifiers {
+ public:
+  explicit Identifiers(size_t longest) : longest_(longest) {}
+
+  std::string of(std::string name) {
+    std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
+    if (name.empty() || std::isdigit(name.front()) != 0) name.insert(name.begin(), '_');
+    std::string distinct = name.substr(0, longest_);
+    for (size_t& number = repeats_[distinct]; !taken_.insert(distinct).second;) {
+      const std::string ending = fmt::format("_{}", ++number + 1);
+      distinct = name.substr(0, longest_ - ending.size()) + ending;
+    }
+    return distinct;
+  }
+
+ private:
+  size_t longest_;
+  std::set<std::string> taken_;
+  std::map<std::string, size_t> repeats_;
+};
+
+// Quotes a pool's name as a C string literal. The name is untrusted, and the user will paste the
+// line into a program.
+std::string c_string(std::string_view text) {
+  std::string quoted = "\"";
+  for (const unsigned char c : text) {
+    const bool is_plain =
+        std::isalnum(c) != 0 ||
+        std::string_view(" _-.:/").find(static_cast<char>(c)) != std::string_view::npos;
+    quoted += is_plain ? std::string(1, static_cast<char>(c)) : fmt::format("\\{:03o}", c);
+  }
+  return quoted.size() < kLongestWord ? quoted + '"' : "name";
+}
+
+enum class Via : uint8_t { sysctl_and_loader, sysctl, loader, pf };
+
+struct Tunable {
+  std::string_view zone;
+  std::string_view name;
+  Via via;
+  uint64_t preset = 0;  // its default, unless that depends on the machine
+};
+
+constexpr Tunable kTunables[] = {
+    {"mbuf", "kern.ipc.nmbufs", Via::sysctl_and_loader},
+    {"mbuf_cluster", "kern.ipc.nmbclusters", Via::sysctl_and_loader},
+    {"mbuf_packet", "kern.ipc.nmbclusters", Via::sysctl_and_loader},
+    {"mbuf_jumbo_page", "kern.ipc.nmbjumbop", Via::sysctl_and_loader},
+    {"mbuf_jumbo_9k", "kern.ipc.nmbjumbo9", Via::sysctl_and_loader},
+    {"mbuf_jumbo_16k", "kern.ipc.nmbjumbo16", Via::sysctl_and_loader},
+    {"NetGraph items", "net.graph.maxalloc", Via::loader, 4096},
+    {"NetGraph data items", "net.graph.maxdata", Via::loader, kStockNetgraphItems},
+    {"socket", "kern.ipc.maxsockets", Via::loader},
+    {"tcpcb", "kern.ipc.maxsockets", Via::loader},
+    {"tcp_inpcb", "kern.ipc.maxsockets", Via::loader},
+    {"udp_inpcb", "kern.ipc.maxsockets", Via::loader},
+    {"unpcb", "kern.ipc.maxsockets", Via::loader},
+    {"tcptw", "net.inet.tcp.maxtcptw", Via::sysctl},
+    {"tcpreass", "net.inet.tcp.reass.maxsegments", Via::loader},
+    {"syncache", "net.inet.tcp.syncache.cachelimit", Via::loader, 15'360},
+    {"ipq", "net.inet.ip.maxfragpackets", Via::sysctl},
+    {"IPFW dynamic rule", "net.inet.ip.fw.dyn_max", Via::sysctl, 16'384},
+    {"IPFW dynamic states", "net.inet.ip.fw.dyn_max", Via::sysctl, 16'384},
+    {"pf states", "states", Via::pf, 100'000},
+    {"pf source nodes", "src-nodes", Via::pf, 10'000},
+    {"pf frag entries", "frags", Via::pf, 5000},
+    {"pf table entries", "table-entries", Via::pf, 200'000}};
+
+const Tunable* tunable_of(std::string_view zone) {
+  const Tunable* const found = std::ranges::find(kTunables, zone, &Tunable::zone);
+  return found != std::end(kTunables) ? found : nullptr;
+}
+
+std::optional<uint64_t> freebsd_default(std::string_view zone) {
+  const Tunable* const tunable = tunable_of(zone);
+  return tunable != nullptr ? std::optional(tunable->preset) : std::nullopt;
+}
+
+// FreeBSD's default limits on buffers follow from the machine's memory, and are usually far above
+// the model's figure. So unless the present limit is known, no line can lower it.
+std::vector<Setting> freebsd_lines(Limits limits, Basis basis) {
+  constexpr const char* kRootShell = "a root shell, and in /etc/rc.local to keep it";
+  std::vector<Setting> settings;
+  const auto add = [&](const char* where, const std::string& line, const char* note = "") {
+    Setting& setting = setting_for(settings, where);
+    setting.lines.push_back(line);
+    setting.note = note;
+  };
+  Identifiers names(kLongestWord);
+  for (const NewLimit& limit : limits) {
+    if (basis == Basis::trace) {
+      add("the code that creates the zones",
+          fmt::format("uma_zone_set_max({}_zone, {});", names.of(limit.zone), *limit.items),
+          "Keep a zone's present limit if that is higher.");
+      continue;
+    }
+    const auto& [zone, name, via, preset] = *tunable_of(limit.zone);
+    if (!limit.items) {
+      add("Now, as root in sh", fmt::format("sysctl {0}=$(($(sysctl -n {0}) * 2))", name));
+      continue;
+    }
+    const std::string assignment = fmt::format("{}={}", name, *limit.items);
+    const std::string for_loader = fmt::format("{}=\"{}\"", name, *limit.items);
+    if (via == Via::pf) {
+      add("In /etc/pf.conf", fmt::format("set limit {} {}", name, *limit.items));
+    } else if (basis == Basis::counters) {
+      if (via != Via::loader) add("Now, as root", "sysctl " + assignment);
+      if (via == Via::sysctl) add("In /etc/sysctl.conf", assignment);
+      if (via != Via::sysctl) add("In /boot/loader.conf, for the next boot", for_loader);
+    } else if (via != Via::loader) {
+      add(kRootShell,
+          fmt::format("[ $(sysctl -n {}) -ge {} ] || sysctl {}", name, *limit.items, assignment),
+          "Each line leaves a higher limit as it is. The limits are the whole system's, so add "
+          "what "
+          "the rest of it uses.");
+    } else if (limit.items > preset) {
+      add("/boot/loader.conf", for_loader,
+          "Keep your present value if that is higher. The model has no queues at netgraph's nodes, "
+          "which need items too.");
+    } else if (!settings.empty()) {
+      settings.back().note +=
+          fmt::format(" Leave {} alone: its default of {} is enough.", name, with_commas(preset));
+    }
+  }
+  return settings;
+}
+
+bool is_testpmd_pool(std::string_view name) {
+  return name.starts_with("mb_pool_") || name.starts_with("mbuf_pool_socket_");
+}
+
+// Where an argument is the user's to keep, its name stands for it.
+std::string create_call(const NewLimit& pool, const std::string& name, Basis basis) {
+  constexpr uint64_t kMbufHeader = 128;
+  constexpr uint64_t kHeadroom = 128;
+  const bool keeps = basis == Basis::counters;
+  const std::string cache = pool.cache_size ? std::to_string(*pool.cache_size) : "cache_size";
+  const std::string socket = pool.socket ? std::to_string(*pool.socket)
+                             : keeps     ? "socket_id"
+                                         : "rte_socket_id()";
+  const uint64_t element = pool.item_size.value_or(0);
+  if (!pool.holds_packets || basis == Basis::trace || element < kMbufHeader) {
+    return fmt::format("rte_mempool_create({}, {}, {}, {}, {}, {}, {});", c_string(name),
+                       *pool.items, element == 0 && keeps ? "elt_size" : std::to_string(element),
+                       cache,
+                       keeps ? "private_data_size, mp_init, mp_init_arg, obj_init, obj_init_arg"
+                             : "0, NULL, NULL, NULL, NULL",
+                       socket, keeps ? "flags" : "0");
+  }
+  // A dump does not say how an element divides between private area and data.
+  const uint64_t room = element - kMbufHeader;
+  const std::string sizes = room == kHeadroom + kBufferBytes ? "0, RTE_MBUF_DEFAULT_BUF_SIZE"
+                            : keeps ? fmt::format("priv_size, {} - priv_size", room)
+                                    : fmt::format("0, {} + RTE_PKTMBUF_HEADROOM", room - kHeadroom);
+  return fmt::format("rte_pktmbuf_pool_create({}, {}, {}, {}, {});", c_string(name), *pool.items,
+                     cache, sizes, socket);
+}
+
+std::vector<Setting> dpdk_lines(Limits pools, Basis basis) {
+  constexpr size_t kLongestPoolName = 25;  // RTE_MEMPOOL_NAMESIZE, less its terminator
+  constexpr uint64_t kFewestInTestpmd = 1025;
+  Setting calls{basis == Basis::counters ? "Where the pool is created, keeping your other arguments"
+                                         : "the code that creates the pools"};
+  Identifiers names(kLongestPoolName);
+  for (const NewLimit& pool : pools) {
+    calls.lines.push_back(
+        create_call(pool, basis == Basis::trace ? names.of(pool.zone) : pool.zone, basis));
+  }
+
+  const NewLimit largest = std::ranges::max(pools, {}, &NewLimit::items);
+  const std::string flags =
+      fmt::format("--total-num-mbufs={} --mbcache={}", std::max(*largest.items, kFewestInTestpmd),
+                  largest.cache_size.value_or(0));
+  if (basis == Basis::counters && is_testpmd_pool(largest.zone) && largest.cache_size)
+    return {calls, {"For testpmd", {flags}}};
+  if (basis == Basis::trace && std::ranges::any_of(pools, &NewLimit::holds_packets)) {
+    calls.note =
+        "For a pool of mbufs, give the same number and cache size to rte_pktmbuf_pool_create "
+        "instead.";
+  } else if (basis == Basis::router && largest.is_shared) {
+    calls.note =
+        fmt::format("For testpmd{}: {}",
+                    largest.socket ? ", which gives every socket's pool the same size" : "", flags);
+  }
+  return {calls};
+}
+
+// testpmd refuses a pool of 1,024 or fewer.
+std::optional<uint64_t> dpdk_default(std::string_view pool) {
+  return is_testpmd_pool(pool) ? 2047 : 0;
+}
+
+// A ring of 2^n slots holds one object fewer.
+uint64_t to_full_ring(uint64_t items) { return std::bit_ceil(items + 1) - 1; }
+
+// One setting sizes every node's pool.
+std::vector<Setting> vpp_lines(Limits pools, Basis /*basis*/) {
+  const uint64_t buffers = *std::ranges::max(pools, {}, &NewLimit::items).items;
+  return {
+      {"In /etc/vpp/startup.conf", {fmt::format("buffers {{ buffers-per-numa {} }}", buffers)}}};
+}
+
+std::vector<Setting> uzone_lines(Limits zones, Basis /*basis*/) {
+  Setting options{"In the zone's options"};
+  for (const NewLimit& zone : zones)
+    options.lines.push_back(fmt::format(".limit = {},", *zone.items));
+  return {options};
+}
+
+template <uint64_t kItems>
+std::optional<uint64_t> always(std::string_view /*zone*/) {
+  return kItems;
+}
+
+// Only C has commas, and may be broken after one. A line for the shell stays whole.
+Words words_of(std::string_view line) {
+  Words words;
+  for (size_t end = 0; (end = line.find(", ")) != line.npos; line.remove_prefix(end + 2))
+    words.words.emplace_back(line.substr(0, end + 1));
+  words.words.emplace_back(line);
+  return words;
+}
+
+}  // namespace
+
+const Settings& settings_of(SettingsRule rule) {
+  // In the order of SettingsRule.
+  static constexpr Settings kRules[] = {
+      {freebsd_lines, freebsd_default, to_multiple_of_1024, "a multiple of 1,024", ""},
+      {dpdk_lines, dpdk_default, to_full_ring,
+       "one less than a power of two, which fills the pool's ring",
+       " Check that the huge pages have room."},
+      {vpp_lines, always<16'384>, to_multiple_of_1024, "a multiple of 1,024",
+       " Check that the huge pages have room, and restart VPP."},
+      {uzone_lines, always<0>, [](uint64_t items) { return items; }, "nothing: any limit will do",
+       ""}};
+  return kRules[static_cast<size_t>(rule)];
+}
+
+void add_setting(Result& result, const std::string& heading, const Setting& setting, Shown shown,
+                 size_t most_lines) {
+  for (size_t i = 0; i < setting.lines.size(); ++i)
+    result.add(words_of(setting.lines[i]), i < most_lines ? shown : Shown::verbose,
+               i == 0 ? heading : "");
+  if (shown == Shown::always && setting.lines.size() > most_lines) {
+    result.add(Paragraph{fmt::format("--verbose shows {}.",
+                                     plural(setting.lines.size() - most_lines, "more line"))},
+               Shown::brief);
+  }
+  if (!setting.note.empty()) result.add(Paragraph{setting.note}, shown);
+}
+
+}  // namespace zonesim

@@ -1,0 +1,59 @@
+// The lines that set a limit on each platform, for `size` and `diagnose` both. A platform's row
+// names its rule, and settings.cc has the rules.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/render/result.h"
+#include "sim/router/platforms.h"
+
+namespace zonesim {
+
+// Where the limits come from, which decides how much a line can take for granted.
+enum class Basis : uint8_t {
+  router,    // the model's zones: what they hold is known, but not their present limits
+  trace,     // a program's own zones, which its code creates
+  counters,  // a running system's: the present limits are known to be lower, and little else
+};
+
+struct NewLimit {
+  std::string zone;               // as its system names it; untrusted
+  std::optional<uint64_t> items;  // empty for twice the present limit, whatever that is
+  std::optional<uint64_t> item_size = {};
+  std::optional<uint64_t> cache_size = {};
+  std::optional<uint32_t> socket = {};
+  bool holds_packets = false;
+  bool is_shared = false;  // by all the ports and queues of its socket
+};
+
+struct Setting {
+  std::string where;  // what to paste the lines into
+  std::vector<std::string> lines = {};
+  std::string note = {};
+
+  bool operator==(const Setting&) const = default;
+};
+
+struct Settings {
+  // Of one limit or more. Unless they are a trace's, each zone has a default_limit().
+  std::vector<Setting> (*lines)(std::span<const NewLimit> limits, Basis basis);
+  // The platform's default for a zone, or 0 if it has none or that depends on the machine. Empty if
+  // no setting is known to limit the zone.
+  std::optional<uint64_t> (*default_limit)(std::string_view zone);
+  uint64_t (*round_up)(uint64_t items);
+  const char* rounding;  // in words
+  const char* remark;    // what else to do after raising a limit
+};
+
+const Settings& settings_of(SettingsRule rule);
+
+// The short report has the first `most_lines`, and says how many it left out.
+void add_setting(Result& result, const std::string& heading, const Setting& setting, Shown shown,
+                 size_t most_lines = 4);
+
+}  // namespace zonesim
