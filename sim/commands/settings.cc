@@ -50,8 +50,8 @@ class Identifiers {
   std::map<std::string, size_t> repeats_;
 };
 
-// Quotes a pool's name as a C string literal. The name is untrusted, and the user will paste the
-// line into a program.
+// Quotes a pool's name as a C string literal, unless it is far too long to be one. The name is
+// untrusted, and the user will paste the line into a program.
 std::string c_string(std::string_view text) {
   std::string quoted = "\"";
   for (const unsigned char c : text) {
@@ -216,7 +216,7 @@ std::vector<Setting> dpdk_lines(Limits pools, Basis basis) {
   return {calls};
 }
 
-// testpmd refuses a pool of 1,024 or fewer.
+// testpmd refuses a pool of 1,024 or fewer, and this is the next size that fills a ring.
 std::optional<uint64_t> dpdk_default(std::string_view pool) {
   return is_testpmd_pool(pool) ? 2047 : 0;
 }
@@ -268,14 +268,14 @@ const Settings& settings_of(SettingsRule rule) {
   return kRules[static_cast<size_t>(rule)];
 }
 
-void add_setting(Result& result, const std::string& heading, const Setting& setting, Shown shown,
-                 size_t most_lines) {
+void add_setting(Result& result, const std::string& heading, const Setting& setting, Shown shown) {
+  constexpr size_t kMostLines = 4;
   for (size_t i = 0; i < setting.lines.size(); ++i)
-    result.add(words_of(setting.lines[i]), i < most_lines ? shown : Shown::verbose,
+    result.add(words_of(setting.lines[i]), i < kMostLines ? shown : Shown::verbose,
                i == 0 ? heading : "");
-  if (shown == Shown::always && setting.lines.size() > most_lines) {
+  if (shown == Shown::always && setting.lines.size() > kMostLines) {
     result.add(Paragraph{fmt::format("--verbose shows {}.",
-                                     plural(setting.lines.size() - most_lines, "more line"))},
+                                     plural(setting.lines.size() - kMostLines, "more line"))},
                Shown::brief);
   }
   if (!setting.note.empty()) result.add(Paragraph{setting.note}, shown);

@@ -52,8 +52,7 @@ struct Settings {
 
 const Settings& settings_of(SettingsRule rule);
 
-// The short report has the first `most_lines`, and says how many it left out.
-void add_setting(Result& result, const std::string& heading, const Setting& setting, Shown shown,
-                 size_t most_lines = 4);
+// The short report has the first few lines, and says how many it left out.
+void add_setting(Result& result, const std::string& heading, const Setting& setting, Shown shown);
 
 }  // namespace zonesim

@@ -230,7 +230,7 @@ Row row_of(const Finding& zone, const std::vector<Advice>& advice) {
           {"tx_rings", of_rings(&Rings::tx)},
           {"caches_can_hold", of_rings(&Rings::caches)},
           {"unexplained", of_rings(&Rings::unexplained)},
-          {"live_before", "live\nbefore", zone.before ? zone.before->live : Value()},
+          {"live_before", "live\nbefore", zone.before ? zone.before->live : Value(), Shown::always},
           {"failures_before", zone.before ? zone.before->failures : Value()},
           {"trend", value_of(zone.trend)},
           {"recommended_limit", own != advice.end() ? own->limit : Value()}};

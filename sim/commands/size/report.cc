@@ -99,8 +99,24 @@ std::optional<std::string> verdict_of(const Sizing& sizing) {
   return text + " " + what_it_covers(sizing, sizes[leading[0]], whose);
 }
 
+// A trace has a line for each zone with a limit. Those that the verdict names go to the top.
+Setting leading_first(Setting setting, const Sizing& sizing, size_t result) {
+  if (sizing.has_router()) return setting;
+  const Sizes& sizes = sizing.sizes[result];
+  const auto has_line = [](const ZoneSize& size) { return size.recommended.limit().has_value(); };
+  std::vector<std::string> lines;
+  for (const size_t zone : leading_zones(sizing, result)) {
+    const size_t line = std::count_if(sizes.data(), &sizes[zone], has_line);
+    lines.push_back(std::exchange(setting.lines[line], ""));
+  }
+  std::erase(setting.lines, "");
+  setting.lines.insert(setting.lines.begin(), lines.begin(), lines.end());
+  return setting;
+}
+
 // Successive releases that take the same lines share them, as "DPDK 22.11 to 26.07".
-void add_settings(Result& result, const std::vector<Target>& targets) {
+void add_settings(Result& result, const Sizing& sizing) {
+  const std::vector<Target>& targets = sizing.targets;
   const auto differs = [](const Target& a, const Target& b) {
     return a.platform != b.platform || a.release + 1 != b.release || a.settings != b.settings;
   };
@@ -113,9 +129,10 @@ void add_settings(Result& result, const std::vector<Target>& targets) {
     const std::string name = first == last ? std::string(first->release->name)
                                            : fmt::format("{} {} to {}", first->platform->title,
                                                          version(*first), version(*last));
-    for (const Setting& setting : first->settings)
-      add_setting(result, fmt::format("For {}, in {}", name, setting.where), setting,
-                  Shown::always);
+    for (const Setting& setting : first->settings) {
+      add_setting(result, fmt::format("For {}, in {}", name, setting.where),
+                  leading_first(setting, sizing, first->result), Shown::always);
+    }
     first = last + 1;
   }
   Table table;
@@ -226,7 +243,7 @@ Result report(const Sizing& sizing) {
           {"driver", sizing.driver != kNoDriver ? sizing.driver : Value()},
           {"seeds", sizing.has_input() && sizing.has_router() ? sizing.margins.seeds : Value()},
           {"headroom", sizing.has_input() ? sizing.margins.headroom : Value()}});
-  add_settings(result, sizing.targets);
+  add_settings(result, sizing);
   add_steps(result, sizing);
   add_assumptions(result, run);
 

@@ -102,7 +102,7 @@ NewLimit limit_of(const Sizing& sizing, const Target& target, size_t index) {
     if (!target.platform->has_pools()) limit.zone = spec.platform_name;
     limit.socket = spec.socket;
     limit.holds_packets = true;
-    limit.is_shared = !spec.one_of_several || has_socket_pools(router);
+    limit.is_shared = pool_count(router) == 1 || has_socket_pools(router);
   } else {
     // A socket that was only guessed from the pool's first CPU is not for pasting.
     const TraceZone& traced = run.input.trace.zones[index];

@@ -1,5 +1,6 @@
 // The recommended limit, tried on the counted engine, and the lines that carry it.
 #include <criterion/criterion.h>
+#include <fmt/core.h>
 
 #include <set>
 
@@ -7,6 +8,8 @@
 #include "sim/commands/size/sizing.h"
 #include "sim/engine/counted/counted.h"
 #include "sim/input/workload/workload.h"
+#include "sim/render/layout.h"
+#include "sim/render/text.h"
 #include "sim/router/drivers.h"
 #include "sim/scenario/options.h"
 #include "tests/sim/support/fixtures.h"
@@ -131,6 +134,16 @@ Test(recommend, keeps_shortened_names_apart) {
     }
     cr_assert_eq(names.size(), zones.size());
   }
+}
+
+// Zone n has items of 64n bytes, and all need the same number, so the last four take most memory.
+Test(recommend, shows_the_lines_of_the_largest_zones_once_for_releases_that_agree) {
+  std::string csv = "op,zone,size\n";
+  for (int zone = 1; zone <= 9; ++zone) csv += fmt::format("alloc,z{},{}\n", zone, 64 * zone);
+  const std::string screen = render_screen(lay_out(report(size_of(csv, {})), false));
+  for (const char* part : {"For DPDK 22.11 to 26.07,", "create(\"z9\"", "(z6_zone", "5 more lines"})
+    cr_assert_neq(screen.find(part), std::string::npos, "%s in %s", part, screen.c_str());
+  cr_assert_eq(screen.find("z5"), std::string::npos);
 }
 
 Test(recommend, answers_from_the_configuration_alone) {
