@@ -13,5 +13,9 @@ while $run < 4
     set $steps = $steps + 1
   end
   set $run = $run + 1
-  continue
+  if $run < 4
+    continue
+  end
 end
+# gdb can lose track of a process that exits with a second thread, so do not let it get that far.
+kill
