@@ -247,7 +247,9 @@ struct Hoard {
   static void give_one_back(void* context) {
     Hoard& hoard = *static_cast<Hoard*>(context);
     ++hoard.calls;
-    give(*hoard.zone, hoard.items, 1);
+    void* const item = hoard.items.back();
+    hoard.items.pop_back();  // before the free wakes a thread that reads the list
+    hoard.zone->free(item);
     hoard.zone->reclaim(Reclaim::drain_cpus);  // takes every lock of the zone
   }
 
