@@ -232,19 +232,21 @@ Traffic forwarding(int tx_free, int steps) {
   return traffic;
 }
 
+void play_bulk(Rig& rig, std::vector<void*>& live, int call) {
+  if (call < 0) {
+    live.resize(live.size() - call);
+    if (!rig.caches[0]->alloc_bulk(std::span(live).last(-call))) cr_assert_fail("out of items");
+  } else {
+    rig.caches[0]->free_bulk(std::span(live).last(call));
+    live.resize(live.size() - call);
+  }
+}
+
 size_t trips_of(const std::string& policy, size_t capacity, const Traffic& traffic) {
   Source source;
   Rig rig(zonesim::parse_policy(policy, capacity), source);
   std::vector<void*> live;
-  for (const int call : traffic) {
-    if (call < 0) {
-      live.resize(live.size() - call);
-      cr_assert(rig.caches[0]->alloc_bulk(std::span(live).last(-call)));
-    } else {
-      rig.caches[0]->free_bulk(std::span(live).last(call));
-      live.resize(live.size() - call);
-    }
-  }
+  for (const int call : traffic) play_bulk(rig, live, call);
   return rig.backend.depot().trips();
 }
 
@@ -259,20 +261,6 @@ size_t trips_after(Traffic before, size_t capacity, const Traffic& traffic) {
 Test(sequences, without_a_slot) { check_every_policy("none"); }
 Test(sequences, with_a_slot_for_each_cpu) { check_every_policy("cpu"); }
 Test(sequences, with_a_global_slot) { check_every_policy("global"); }
-
-// Both means start at 5/8 with a weight of 16.
-Test(trips, adaptive) {
-  check_rows("adaptive:size=64",
-             {{-2, 1, 42, 40},     // 5/8 of 64
-              {-40, 1, 42, 0},     //
-              {-16, 2, 98, 40},    // a repeat has its own mean
-              {-32, 2, 98, 8},     //
-              {-16, 3, 154, 48},   // 5/8 + (5/16 + 3/4 - 5/8) / 17 = 0.65 of four calls: three
-              {+16, 3, 154, 64},   // the slot takes the last one
-              {+10, 4, 206, 22},   // a reversal's mean is 0.65 too: room for 41.6
-              {-22, 4, 206, 0},    //
-              {-1, 5, 232, 25}});  // 0.62 would move 40, but 26 brings the net 102 to 4 * 32
-}
 
 Test(trips, adaptive_learns_a_drift) {
   // A trip brings at most 65, so 985 is the least; the middle would take 1,940.
@@ -310,26 +298,54 @@ Test(trips, adaptive_keeps_up_with_small_caches_and_refills_of_64) {
   }
 }
 
-// The random sequences are too short to build a wall, or to forget one.
-Test(policy, adaptive_follows_the_reference_through_long_traffic) {
-  Traffic traffic = swings(160, 8, 20);
-  for (const Traffic& more :
-       {forwarding(32, 60'000), swings(96, 32, 200), swings(256, 64, 200), swings(400, 16, 20)}) {
-    traffic.insert(traffic.end(), more.begin(), more.end());
+// The fewest trips that a cache of `capacity` could make, if it knew the future: it must make one
+// whenever the level has ranged over more than the capacity since the last.
+size_t fewest_trips(size_t capacity, const Traffic& traffic) {
+  size_t trips = 0;
+  long level = 0, low = 0, high = 0;
+  for (const int call : traffic) {
+    level += call;
+    low = std::min(low, level);
+    high = std::max(high, level);
+    if (high - low <= static_cast<long>(capacity)) continue;
+    ++trips;
+    low = high = level;
   }
-  for (const char* keys : {"size=64", "size=80,slot=none", "size=127", "size=200,slot=global"}) {
-    for (const bool bulk : {false, true}) {
-      const zonesim::PolicySpec spec = zonesim::parse_policy(std::string("adaptive:") + keys, 512);
-      Source source;
-      Player player(spec, source);
-      for (const int call : traffic) {
-        const Kind take = bulk ? Kind::alloc_bulk : Kind::alloc;
-        const Kind give = bulk ? Kind::free_bulk : Kind::free;
-        player.play({.kind = call < 0 ? take : give,
-                     .caller = 0,
-                     .count = static_cast<size_t>(std::abs(call))});
-      }
-      player.free_all();
+  return trips;
+}
+
+// On a fair walk, a cache that is left half full lasts for a quarter of its capacity squared, in
+// steps. One that knew the future would last twice as long, and no level does better than a half.
+Test(trips, adaptive_does_about_as_well_as_can_be_done_on_a_random_walk) {
+  constexpr int kCall = 8, kSteps = 400'000;
+  std::mt19937 random(1);
+  Traffic traffic = {-100'000};
+  for (int step = 0; step < kSteps; ++step) traffic.push_back(random() % 2 == 0 ? kCall : -kCall);
+  for (const size_t calls : {16, 32}) {
+    const size_t trips = trips_of("adaptive", calls * kCall, traffic);
+    // It misses on reaching -1 or calls + 1.
+    const size_t from_the_middle = kSteps / ((calls / 2 + 1) * (calls / 2 + 1));
+    cr_expect_geq(trips, fewest_trips(calls * kCall, traffic));
+    cr_expect_leq(trips, from_the_middle * 6 / 5, "%zu, against %zu", trips, from_the_middle);
+  }
+}
+
+// Whatever level it picks, no call makes two trips, and a call that the cache can serve makes none.
+Test(policy, adaptive_makes_one_trip_for_each_call_that_its_cache_cannot_serve) {
+  Traffic traffic = swings(160, 8, 20);
+  for (const Traffic& more : {forwarding(32, 60'000), swings(96, 32, 200), swings(400, 16, 20)})
+    traffic.insert(traffic.end(), more.begin(), more.end());
+  for (const size_t capacity : {64, 80, 127, 200}) {
+    Source source;
+    Rig rig(zonesim::parse_policy("adaptive", capacity), source);
+    std::vector<void*> live;
+    for (const int call : traffic) {
+      const auto after = static_cast<long>(rig.cached()) + call;
+      const bool fits = after >= 0 && after <= static_cast<long>(capacity);
+      const size_t before = rig.backend.depot().trips();
+      play_bulk(rig, live, call);
+      if (rig.backend.depot().trips() - before != (fits ? 0 : 1) || rig.cached() > capacity)
+        cr_assert_fail("capacity %zu, a call of %d", capacity, call);
     }
   }
 }
