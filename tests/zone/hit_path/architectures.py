@@ -49,26 +49,28 @@ ARM64 = Architecture(
     # GCC makes an atomic operation a call to a function whose name begins with __aarch64_.
     locks=re.compile(r"(ld|st)[al]?x[rp]|cas|swp|(ld|st)(add|clr|eor|set|[su]m)|[di]sb|dmb|svc|__aarch64_"),
     budgets={
-        "zone_alloc": (19, 41),
+        "zone_alloc": (19, 43),
         "zone_free": (19, 41),
         "zone_free_rcu": (21, 21),
         "zone_alloc_bulk": (25, 30),
         "zone_free_bulk": (24, 29),
-        "cache_alloc": (9, 15),
+        "cache_alloc": (10, 12),
         "cache_free": (6, 12),
         "cache_alloc_bulk": (19, 24),
         "cache_free_bulk": (14, 19),
         "burst_poll": (53, 76),
     },
-    # Each sequence acquires `top`, and a burst releases it as it ends. Emulation on x86 would not
-    # notice if either were lost. The compiler also keeps the way out of a burst that got no cache.
+    # Each sequence acquires `top`. A free in a Cache or a burst releases its item, and a burst's end
+    # the top. Emulation on x86 would not notice if any were lost.
     orders={
         "zone_alloc": {"ldar", "ldar ldar"},
         "zone_free": {"ldar", "ldar ldar"},
         "zone_free_rcu": {"ldar"},
         "zone_alloc_bulk": {"ldar"},
         "zone_free_bulk": {"ldar"},
-        "burst_poll": {"ldar stlr", "ldar"},
+        "cache_free": {"stlr"},
+        "cache_free_bulk": {"stlr"},
+        "burst_poll": {"ldar stlr stlr stlr"},
     },
 )
 

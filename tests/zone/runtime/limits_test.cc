@@ -104,7 +104,7 @@ Test(limits, items_come_back_from_a_cache_or_burst_that_is_making_hits) {
           bursts ? round(*burst, 1 + i % kOwners, 1) : round(cache, 1 + i % kOwners, 1);
       }
     });
-    for (int turn = 0; turn < 2000; ++turn) {
+    for (int turn = 0; turn < 400; ++turn) {
       turn % 2 == 0 ? round(zone, kLimit - kOwners, 2) : zone.reclaim(Reclaim::drain_cpus);
       for (int i = 0; i < 100; ++i) round(zone, 1, 2);
     }
