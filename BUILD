@@ -12,7 +12,7 @@ alias(
 
 alias(
     name = "uzone_checked",
-    actual = "//zone:checked",
+    actual = "//zone:zone_checked",
 )
 
 alias(

@@ -1,6 +1,7 @@
-load("//tools:rules.bzl", "uzone_layer")
+load("//tools:rules.bzl", "uzone_layer_twice")
 
 LOCKS = [
+    "assertion.h",
     "backoff.h",
     "fork.cc",
     "fork.h",
@@ -10,8 +11,8 @@ LOCKS = [
     "mutex.h",
 ]
 
-# How threads wait for each other.
-uzone_layer(
+# How threads wait for each other, and the assertions that say who holds what.
+uzone_layer_twice(
     name = "locks",
     srcs = [file for file in LOCKS if file.endswith(".cc")],
     hdrs = [file for file in LOCKS if file.endswith(".h")],
@@ -22,7 +23,7 @@ uzone_layer(
     ],
 )
 
-uzone_layer(
+uzone_layer_twice(
     name = "percpu",
     srcs = glob(
         ["*.cc"],
@@ -41,5 +42,5 @@ uzone_layer(
         "//zone/record:__pkg__",
         "//zone/runtime:__pkg__",
     ],
-    deps = [":locks"],
+    layers = [":locks"],
 )

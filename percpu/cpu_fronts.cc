@@ -169,6 +169,7 @@ void CpuFronts::set_stopped(bool stopped) {
 }
 
 void CpuFronts::point(void*& door) {
+  UZONE_ASSERT(doors_mutex_.is_held());
   const bool is_open = uses_rseq_ && (stopped_.load() & kForDrain) == 0;
   std::atomic_ref(door).store(is_open ? all_.data() : shut_door());
 }

@@ -14,6 +14,7 @@ void recall(uzone_internal_hits& hits) {
 
 // An allocation that is about to be undone may hide an item, or show a top below the bottom.
 uzone_internal_hits copy_recalled(uzone_internal_hits& hits) {
+  UZONE_ASSERT(is_recalled(hits));
   uint64_t top = std::atomic_ref(hits.top).load();
   const bool is_lent = static_cast<int64_t>(top) < 0;
   if (is_lent) top = std::atomic_ref(hits.lent_top).load();
@@ -41,6 +42,7 @@ Recalled take_recalled(uzone_internal_hits& hits) {
 void Front::end_recall(uzone_internal_hits& hits) {
   if (hits.gate == UZONE_GATE_SLOT_TAKEN) slot.open();
   void** const untaken = uzone_internal_place(hits.bottom & ~UZONE_BOTTOM_RECALLED);
+  UZONE_ASSERT(stack.bottom <= untaken && untaken <= stack.top);
   if (untaken != stack.bottom) stack.top = std::copy(untaken, stack.top, stack.bottom);
   hits.gate = UZONE_GATE_OPEN;
 }

@@ -3,6 +3,7 @@
 // touch it. Inlined hits work on a copy of some of its words: see hits.h.
 #pragma once
 
+#include <uzone/percpu/assertion.h>
 #include <uzone/percpu/copy.h>
 #include <uzone/percpu/hits.h>
 
@@ -137,6 +138,7 @@ struct Front {
     __atomic_store_n(&hits.top, reinterpret_cast<uintptr_t>(stack.top), __ATOMIC_RELEASE);
   }
   void write_all_but_top(uzone_internal_hits& hits) const {
+    UZONE_ASSERT(stack.bottom <= stack.top && stack.top <= stack.limit && !is_recalled(hits));
     hits.slot = slot.value_;
     hits.bottom = reinterpret_cast<uintptr_t>(stack.bottom);
     hits.limit = reinterpret_cast<uintptr_t>(stack.limit);

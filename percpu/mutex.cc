@@ -9,6 +9,7 @@ namespace uzone::internal {
 using namespace std::chrono_literals;
 
 void Mutex::lock() {
+  UZONE_ASSERT(!is_held());
   const ThreadId self = this_thread_id();
   if (!take(self)) [[unlikely]] {
     wait_and_take(self, Clock::time_point::max());

@@ -6,6 +6,7 @@
 // sleeping waiter, so with more threads than CPUs every call would cost a context switch.
 #pragma once
 
+#include <uzone/percpu/assertion.h>
 #include <uzone/percpu/futex.h>
 
 #include <atomic>
@@ -21,6 +22,10 @@ class Mutex {
   void lock();
   bool try_lock();
   void unlock();
+  // By this thread.
+  bool is_held() const {
+    return (word_.load(std::memory_order_relaxed) & kHolder) == this_thread_id();
+  }
 
  private:
   friend class Fork;

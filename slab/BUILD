@@ -1,6 +1,6 @@
-load("//tools:rules.bzl", "uzone_layer")
+load("//tools:rules.bzl", "uzone_layer_twice")
 
-uzone_layer(
+uzone_layer_twice(
     name = "slab",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
@@ -10,5 +10,5 @@ uzone_layer(
         "//zone/depot:__pkg__",
         "//zone/runtime:__pkg__",
     ],
-    deps = ["//percpu:locks"],
+    layers = ["//percpu:locks"],
 )

@@ -14,9 +14,10 @@ Keg::Keg(const Layout& layout, const KegOptions& options)
     : layout_(layout), options_(options), domains_(options.nodes.size()) {}
 
 Keg::~Keg() {
+  UZONE_ASSERT(adds_up());
   for (Slab* slab = start_round({&Domain::partial, &Domain::empty, &Domain::full});
        slab != nullptr;) {
-    forget(slab);
+    page_map::erase(slab);
     destroy(std::exchange(slab, slab->next_in_round));
   }
 }
@@ -32,7 +33,10 @@ size_t Keg::take(std::span<void*> out, Owner owner, size_t domain) {
   const std::lock_guard lock(mutex_);
   size_t taken = 0;
   while (taken < out.size()) {
-    Slab* const slab = slab_to_take_from(domain);
+    Slab* slab = domains_[domain].with_free_items();
+    if (slab == nullptr) slab = grow(domain);
+    if (slab == nullptr) slab = slab_of_any_domain();
+    if (slab == nullptr && wait_for_round()) continue;
     if (slab == nullptr) break;
     if (owner != 0 && slab->owners == nullptr && !slab->owners_lost) {
       slab->owners = static_cast<Owner*>(std::calloc(slab->items, sizeof(Owner)));
@@ -49,32 +53,35 @@ size_t Keg::take(std::span<void*> out, Owner owner, size_t domain) {
   return taken;
 }
 
-Slab* Keg::slab_to_take_from(size_t domain) {
-  for (;;) {
-    if (Slab* slab = domains_[domain].with_free_items()) return slab;
-    if (Slab* slab = grow(domain)) return slab;
-    for (const Domain& other : domains_) {
-      if (Slab* slab = other.with_free_items()) return slab;
-    }
-    if (!is_in_transit_) return nullptr;
-    // A trim or a purge is holding a slab back, perhaps the memory that we need. Wait for it to
-    // finish, and try again.
-    mutex_.unlock();
-    round_mutex_.lock();
-    round_mutex_.unlock();
-    mutex_.lock();
+Slab* Keg::slab_of_any_domain() const {
+  UZONE_ASSERT(mutex_.is_held());
+  for (const Domain& domain : domains_) {
+    if (Slab* slab = domain.with_free_items()) return slab;
   }
+  return nullptr;
+}
+
+// A trim or a purge may be holding a slab back, perhaps the memory that the caller needs.
+bool Keg::wait_for_round() {
+  if (!is_in_transit_) return false;
+  mutex_.unlock();
+  round_mutex_.lock();
+  round_mutex_.unlock();
+  mutex_.lock();
+  return true;
 }
 
 void Keg::put(std::span<void* const> items) {
   const std::lock_guard lock(mutex_);
   for (void* item : items) {
     const Place place = locate(item);
+    UZONE_ASSERT(place.slab != nullptr && place.offset == 0);
     put_at(*place.slab, place.index);
   }
 }
 
 void Keg::put_at(Slab& slab, size_t index) {
+  UZONE_ASSERT(mutex_.is_held() && !slab.is_free(index));
   SlabList& before = list_of(slab);
   slab.put(index);
   ++domains_[slab.domain].counts.free;
@@ -107,16 +114,34 @@ Keg::Place Keg::locate(const void* address) const {
   return {.slab = slab, .index = index, .offset = offset - layout_.offset_of(index)};
 }
 
-uint8_t Keg::claim_mark() {
+uint8_t Keg::take_tag_number() {
   const std::lock_guard lock(mutex_);
-  const int mark = std::min<int>(std::countr_one(claimed_marks_), kSharedMark);
-  claimed_marks_ |= uint64_t{1} << mark;
-  return mark;
+  const int number = std::min<int>(std::countr_one(tag_numbers_), kSharedTagNumber);
+  tag_numbers_ |= uint64_t{1} << number;
+  return number;
 }
 
-void Keg::return_mark(uint8_t mark) {
+void Keg::return_tag_number(uint8_t number) {
   const std::lock_guard lock(mutex_);
-  claimed_marks_ &= ~(uint64_t{1} << mark);
+  tag_numbers_ &= ~(uint64_t{1} << number);
+}
+
+bool Keg::adds_up() const {
+  const std::lock_guard lock(mutex_);
+  size_t carved = 0, free = 0;
+  bool are_listed_right = true;
+  for (const Domain& domain : domains_) {
+    for (const SlabList* list : {&domain.partial, &domain.empty, &domain.full, &domain.withheld}) {
+      for (Slab* slab = list->front(); slab != nullptr; slab = slab->next) {
+        carved += slab->items;
+        free += slab->count_free();
+        are_listed_right &= &(domain.*list_for(*slab)) == list;
+      }
+    }
+    carved -= domain.counts.carved;
+    free -= domain.counts.free;
+  }
+  return carved == 0 && free == 0 && are_listed_right;
 }
 
 KegCounts Keg::counts() const {
@@ -139,6 +164,7 @@ KegCounts Keg::counts(size_t domain) const {
 
 // Each new slab doubles the domain's memory, up to one huge page. Later slabs are huge pages.
 Slab* Keg::grow(size_t domain) {
+  UZONE_ASSERT(mutex_.is_held());
   const size_t mapped = domains_[domain].counts.bytes;
   // The kernel cannot merge neighbours that are on different nodes, and limits how many mappings a
   // process has. So the slabs of a large domain go on growing.
@@ -213,6 +239,7 @@ Slab* Keg::make_slab(size_t domain, void* base, size_t bytes, size_t align) cons
 }
 
 void Keg::forget(Slab* slab) {
+  UZONE_ASSERT(mutex_.is_held());
   list_of(*slab).remove(slab);
   KegCounts& counts = domains_[slab->domain].counts;
   counts.carved -= slab->items;
@@ -238,11 +265,10 @@ void Keg::unmap(void* base, size_t bytes) const {
   }
 }
 
-SlabList& Keg::list_of(const Slab& slab) {
-  Domain& domain = domains_[slab.domain];
-  if (slab.withheld) return domain.withheld;
-  if (slab.free_items == 0) return domain.full;
-  return slab.free_items == slab.items ? domain.empty : domain.partial;
+SlabList Keg::Domain::* Keg::list_for(const Slab& slab) {
+  if (slab.withheld) return &Domain::withheld;
+  if (slab.free_items == 0) return &Domain::full;
+  return slab.free_items == slab.items ? &Domain::empty : &Domain::partial;
 }
 
 }  // namespace uzone::internal

@@ -48,6 +48,10 @@ class Keg {
   // their owner, so an unshared keg keeps none.
   using Owner = uint32_t;
   Owner new_owner();
+  bool has_been_shared() const {
+    const std::lock_guard lock(mutex_);
+    return owners_ > 1;
+  }
 
   // Fills `out` from the domain's partial slabs, then empty ones, then new ones. When out of memory
   // it takes from other domains' slabs, and if those run out too it fills only part of `out`.
@@ -75,12 +79,11 @@ class Keg {
   };
   Place locate(const void* address) const;
 
-  // A mark is a small number that the checked build puts in an item's tag, to say which of the
-  // keg's zones has the item. Once the numbers below kSharedMark are taken, all further zones share
-  // kSharedMark.
-  static constexpr uint8_t kSharedMark = 63;
-  uint8_t claim_mark();
-  void return_mark(uint8_t mark);
+  // A *tag number* is what the checked build puts in an item's tag, to say which of the keg's zones
+  // has the item. Once those below kSharedTagNumber are taken, all further zones share that one.
+  static constexpr uint8_t kSharedTagNumber = 63;
+  uint8_t take_tag_number();
+  void return_tag_number(uint8_t number);
 
   const Layout& layout() const { return layout_; }
   bool has_user_pages() const { return options_.user_pages.map != nullptr; }
@@ -130,13 +133,18 @@ class Keg {
     }
   }
   // These three may let go of it for a while.
-  Slab* slab_to_take_from(size_t domain);
+  bool wait_for_round();
   Slab* grow(size_t domain);
   Slab* add_slab(size_t domain, size_t bytes, size_t align);
   void put_at(Slab& slab, size_t index);
   void forget(Slab* slab);
   void set_withheld(Slab& slab, bool withheld);
-  SlabList& list_of(const Slab& slab);
+  Slab* slab_of_any_domain() const;
+  SlabList& list_of(const Slab& slab) { return domains_[slab.domain].*list_for(slab); }
+
+  static SlabList Domain::* list_for(const Slab& slab);
+  // Whether the counts and the lists agree with the slabs' bitmaps.
+  bool adds_up() const;
 
   // A *round* is one pass of slow work over the slabs. These require round_mutex_, which keeps
   // other threads from freeing a slab, and must be called without mutex_.
@@ -162,7 +170,7 @@ class Keg {
   std::vector<Domain> domains_;
   bool is_in_transit_ = false;  // a slab is withheld, or forgotten but not yet unmapped
   Owner owners_ = 0;
-  uint64_t claimed_marks_ = 0;
+  uint64_t tag_numbers_ = 0;
 };
 
 }  // namespace uzone::internal

@@ -20,9 +20,11 @@ void Keg::trim() {
   const std::lock_guard round(round_mutex_);
   for (Slab* slab = start_round({&Domain::empty}); slab != nullptr;)
     trim_slab(std::exchange(slab, slab->next_in_round));
+  UZONE_ASSERT(adds_up());
 }
 
 void Keg::trim_slab(Slab* slab) {
+  UZONE_ASSERT(round_mutex_.is_held());
   const std::lock_guard user_lock(user_mutex_);
   std::unique_lock lock(mutex_);
   if (slab->free_items != slab->items) return;
@@ -49,6 +51,7 @@ void Keg::set_withheld(Slab& slab, bool withheld) {
 
 // A run of free items stays free without the lock, because nobody takes from a withheld slab.
 void Keg::purge_slab(Slab& slab, bool gently) {
+  UZONE_ASSERT(round_mutex_.is_held());
   std::unique_lock lock(mutex_);
   if (gently && (!slab.may_purge || slab.free_items < slab.items / 2)) return;
   slab.may_purge = false;

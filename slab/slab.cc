@@ -58,6 +58,12 @@ void Slab::put(size_t index) {
   if (owners != nullptr) owners[index] = 0;
 }
 
+size_t Slab::count_free() const {
+  size_t count = 0;
+  for (const uint64_t word : std::span(bitmap(), (items + 63) / 64)) count += std::popcount(word);
+  return count;
+}
+
 void SlabList::push(Slab* slab) {
   slab->previous = nullptr;
   slab->next = front_;

@@ -21,6 +21,7 @@ struct Slab {
   // Takes up to out.size() free items, lowest first.
   size_t take(std::span<void*> out, const Layout& layout);
   void put(size_t index);
+  size_t count_free() const;  // from the bitmap
   bool is_free(size_t index) const { return (bitmap()[index / 64] >> index % 64 & 1) != 0; }
 
   // A byte for each item, zero at first, if the keg asked for them.

@@ -29,6 +29,19 @@ def uzone_layer(name, copts = [], **kwargs):
         **kwargs
     )
 
+def uzone_layer_twice(name, layers = [], deps = [], **kwargs):
+    """NAME, and NAME_checked with its assertions. `layers` are deps that are built twice too."""
+    uzone_layer(name = name, deps = layers + deps, **kwargs)
+    uzone_layer(
+        name = name + "_checked",
+        defines = ["UZONE_CHECKED"],
+        deps = [_checked(layer) for layer in layers] + deps,
+        **kwargs
+    )
+
+def _checked(label):
+    return label + ("" if ":" in label else ":" + label.split("/")[-1]) + "_checked"
+
 def uzone_binary(name, copts = [], **kwargs):
     """A program."""
     cc_binary(name = name, copts = _COPTS + copts, features = _FEATURES, **kwargs)

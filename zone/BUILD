@@ -1,7 +1,7 @@
-load("//tools:rules.bzl", "uzone_layer")
+load("//tools:rules.bzl", "uzone_layer_twice")
 
 # What the runtime needs of the public headers.
-uzone_layer(
+uzone_layer_twice(
     name = "types",
     hdrs = [
         "lender.h",
@@ -9,56 +9,31 @@ uzone_layer(
         "stats.h",
     ],
     visibility = ["//zone/runtime:__pkg__"],
-    deps = ["//percpu"],
+    layers = ["//percpu"],
 )
 
-# What is compiled once for both builds.
-uzone_layer(
-    name = "common",
-    srcs = [
-        "process.cc",
-        "stats.cc",
-    ],
+uzone_layer_twice(
+    name = "zone",
+    srcs = glob(["*.cc"]),
     hdrs = [
+        "access.h",
+        "burst.h",
+        "memory_resource.h",
         "record.h",
+        "typed_zone.h",
         "zone.h",
     ],
-    deps = [
+    visibility = [
+        "//:__pkg__",
+        "//sim:__subpackages__",
+        "//tests:__subpackages__",
+        "//zone/c:__pkg__",
+        "//zone/dpdk:__pkg__",
+    ],
+    layers = [
         ":types",
         "//percpu",
         "//zone/cache",
         "//zone/runtime",
     ],
 )
-
-[
-    uzone_layer(
-        name = name,
-        srcs = [
-            "memory_resource.cc",
-            "zone.cc",
-        ],
-        hdrs = [
-            "access.h",
-            "burst.h",
-            "memory_resource.h",
-            "typed_zone.h",
-        ],
-        defines = defines,
-        visibility = [
-            "//:__pkg__",
-            "//sim:__subpackages__",
-            "//tests:__subpackages__",
-            "//zone/c:__pkg__",
-            "//zone/dpdk:__pkg__",
-        ],
-        deps = [":common"],
-    )
-    for name, defines in [
-        ("zone", []),
-        (
-            "checked",
-            ["UZONE_CHECKED"],
-        ),
-    ]
-]

@@ -1,4 +1,4 @@
-// The public calls that concern the whole process. Both builds share one copy of them.
+// The public calls that concern the whole process.
 #include <uzone/percpu/cpus.h>
 #include <uzone/zone/cache/plugin.h>
 #include <uzone/zone/record.h>

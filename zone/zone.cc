@@ -16,12 +16,6 @@ constexpr bool kChecked = false;
 #endif
 
 template <class State>
-void* alloc_one(State& state, const AllocOptions& options) {
-  void* item;
-  return state.alloc({&item, 1}, options) ? item : nullptr;
-}
-
-template <class State>
 void free_one(State& state, void* item, void* arg) {
   if (item != nullptr) state.free({&item, 1}, arg);
 }
@@ -38,11 +32,19 @@ Zone::~Zone() {
   delete state_;
 }
 
-void* Zone::alloc_slow() noexcept { return alloc_one(*state_, {}); }
-void* Zone::alloc(const AllocOptions& options) noexcept { return alloc_one(*state_, options); }
-bool Zone::alloc_bulk_slow(std::span<void*> out) noexcept { return state_->alloc(out, {}); }
+void* Zone::alloc_slow() noexcept {
+  void* item;
+  return state_->alloc_via(state_->cpus(), {&item, 1}, {}) ? item : nullptr;
+}
+void* Zone::alloc(const AllocOptions& options) noexcept {
+  void* item;
+  return alloc_bulk({&item, 1}, options) ? item : nullptr;
+}
+bool Zone::alloc_bulk_slow(std::span<void*> out) noexcept {
+  return state_->alloc_via(state_->cpus(), out, {});
+}
 bool Zone::alloc_bulk(std::span<void*> out, const AllocOptions& options) noexcept {
-  return state_->alloc(out, options);
+  return state_->alloc_via(state_->cpus(), out, options);
 }
 void Zone::free(void* item, void* dtor_arg) noexcept { free_one(*state_, item, dtor_arg); }
 void Zone::free_bulk_slow(std::span<void* const> items) noexcept { state_->free(items, nullptr); }
@@ -72,8 +74,11 @@ Cache::Cache(Zone& zone) : state_(std::make_unique<internal::CacheState>(*zone.s
 
 Cache::~Cache() = default;
 
-void* Cache::alloc_slow() noexcept { return alloc_one(*state_, {}); }
-void* Cache::alloc(const AllocOptions& options) noexcept { return alloc_one(*state_, options); }
+void* Cache::alloc_slow() noexcept { return alloc({}); }
+void* Cache::alloc(const AllocOptions& options) noexcept {
+  void* item;
+  return state_->alloc({&item, 1}, options) ? item : nullptr;
+}
 bool Cache::alloc_bulk_slow(std::span<void*> out) noexcept { return state_->alloc(out, {}); }
 bool Cache::alloc_bulk(std::span<void*> out, const AllocOptions& options) noexcept {
   return state_->alloc(out, options);

@@ -9,5 +9,5 @@ stress(
 
 stress(
     name = "stress_checked",
-    library = "//zone:checked",
+    library = "//zone:zone_checked",
 )

@@ -86,5 +86,8 @@ sh_test(
         "hit_path/architectures.py",
         ":hit_path_archive",
     ],
-    tags = ["no_sanitizer"],
+    tags = [
+        "fast_build",
+        "no_sanitizer",
+    ],
 )

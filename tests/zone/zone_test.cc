@@ -16,6 +16,13 @@ using namespace uzone;
 using namespace uzone::test;
 using Kind = Call::Kind;
 
+// What the library adds to each item.
+#ifdef UZONE_CHECKED
+constexpr size_t kGuard = 16;
+#else
+constexpr size_t kGuard = 0;
+#endif
+
 ZoneOptions on(PageLedger& ledger, ZoneOptions options) {
   options.context = &ledger;
   options.map_pages = PageLedger::map;
@@ -74,7 +81,7 @@ void play_under(const char* policy, size_t knob, std::span<const Call> calls) {
       const ZoneStats stats = zone.stats();
       require_equal(stats.used, live.size(), "used");
       require_equal(live.size() + stats.free + stats.deferred + stats.slab_free,
-                    ledger.carved(shape[0], shape[1], shape[2]), "conservation");
+                    ledger.carved(shape[0] + kGuard, shape[1], shape[2]), "conservation");
     };
     for (const Call& call : calls) {
       if (call.kind == Kind::flush) caches[call.caller % 2].flush();
@@ -223,7 +230,7 @@ Test(zone, impossible_options_are_refused_with_the_reason) {
 
 Test(zone, a_bulk_that_memory_cannot_cover_takes_nothing) {
   PageLedger ledger;
-  through_both(on(ledger, {.size = 1024}), [&](auto& caller, Zone& zone) {
+  through_both(on(ledger, {.size = 1024 - kGuard}), [&](auto& caller, Zone& zone) {
     ledger.budget = 64 * 1024;
     std::vector<void*> items(65);
     cr_assert_not(caller.alloc_bulk(items));
@@ -237,7 +244,7 @@ Test(zone, a_bulk_that_memory_cannot_cover_takes_nothing) {
 
     ledger.budget = 1 << 30;
     items.back() = caller.alloc();
-    LiveItems(1024, 16, 0).add(items);
+    LiveItems(1024 - kGuard, 16, 0).add(items);
     caller.free_bulk(items);
     // Caching resumes.
     const uint64_t trips = zone.stats().trips;

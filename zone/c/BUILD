@@ -77,6 +77,6 @@ cc_library(
     ]
     for name, zone, library in [
         ("c", "//zone", "libuzone.so.1"),
-        ("checked", "//zone:checked", "libuzone-checked.so.1"),
+        ("checked", "//zone:zone_checked", "libuzone-checked.so.1"),
     ]
 ]

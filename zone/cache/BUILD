@@ -1,7 +1,7 @@
-load("//tools:rules.bzl", "uzone_layer")
+load("//tools:rules.bzl", "uzone_layer_twice")
 
 # Misses, policies and caches. With the depot, all that the simulator's counted engine drives.
-uzone_layer(
+uzone_layer_twice(
     name = "cache",
     srcs = glob(["*.cc"]),
     hdrs = glob(["**/*.h"]),
@@ -13,10 +13,12 @@ uzone_layer(
         "//zone/record:__pkg__",
         "//zone/runtime:__pkg__",
     ],
-    deps = [
+    layers = [
         "//percpu",
-        "//zone/c:policy_header",
         "//zone/depot",
+    ],
+    deps = [
+        "//zone/c:policy_header",
         "//zone/text",
     ],
 )

@@ -46,6 +46,7 @@ void CpuCaches::flush() {
 }
 
 bool CpuCaches::stop_and_drain() {
+  UZONE_ASSERT(backend_->is_draining());
   fronts_.stop();
   is_any_lent_ = false;
   for (CpuFront& cpu : fronts_.all()) {
@@ -57,6 +58,7 @@ bool CpuCaches::stop_and_drain() {
 }
 
 bool CpuCaches::drain_lent() {
+  UZONE_ASSERT(backend_->is_draining());
   if (!std::exchange(is_any_lent_, false)) return false;
   for (CpuFront& cpu : fronts_.all()) {
     if (drain(cpu)) continue;

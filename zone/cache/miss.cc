@@ -73,6 +73,7 @@ void Miss::free_at_home(Policy& policy, std::span<void* const> items) {
 }
 
 bool Miss::refill(std::span<void*> out, size_t min_spare, size_t spare) {
+  UZONE_ASSERT(out.size() >= front.stack.size() && min_spare <= spare);
   Stack& stack = front.stack;
   const size_t held = stack.size();
   void** const bucket = stack.bottom;
@@ -84,6 +85,7 @@ bool Miss::refill(std::span<void*> out, size_t min_spare, size_t spare) {
                              .shard = front.shard})) {
     if (stack.bottom != bucket) prefetch_items(stack);
     // One spare may lie beyond the stack's limit, where a bucket has room. It belongs in the slot.
+    UZONE_ASSERT(stack.size() <= stack.capacity() + (front.slot.empty() ? 1 : 0));
     if (stack.top > stack.limit) front.slot.push(*--stack.top);
     return true;
   }
@@ -92,6 +94,7 @@ bool Miss::refill(std::span<void*> out, size_t min_spare, size_t spare) {
 }
 
 void Miss::flush(Stack& stack, std::span<void* const> items, size_t keep) {
+  UZONE_ASSERT(keep <= stack.capacity() && keep <= stack.size() + items.size());
   const size_t leaving = stack.size() + items.size() - keep;
   const size_t from_stack = std::min(leaving, stack.size());
   void** const bucket = stack.bottom;

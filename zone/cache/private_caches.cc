@@ -27,6 +27,7 @@ bool PrivateCache::use(Work work) {
   }
   if (!front_.is_open() && backend_.is_short()) return false;
   const std::lock_guard lock(mutex_);
+  UZONE_ASSERT(!is_lent());
   // A drain that begins after this finds the cache open, and recalls it.
   const bool is_short = backend_.is_short();
   const bool gives_back = is_short || is_recalled(hits());
@@ -89,6 +90,7 @@ void PrivateCaches::remove(PrivateCache& cache) {
 }
 
 bool PrivateCaches::recall() {
+  UZONE_ASSERT(backend_->is_draining());
   bool is_any_open = false;
   for (PrivateCache* cache : listed_) {
     const std::lock_guard lock(cache->mutex_);
@@ -101,6 +103,7 @@ bool PrivateCaches::recall() {
 
 // A cache that is not recalled has had a miss since, which emptied it.
 bool PrivateCaches::drain() {
+  UZONE_ASSERT(backend_->is_draining());
   bool is_any_open = false;
   for (PrivateCache* cache : listed_) {
     const std::lock_guard lock(cache->mutex_);

@@ -1,7 +1,7 @@
-load("//tools:rules.bzl", "uzone_layer")
+load("//tools:rules.bzl", "uzone_layer_twice")
 
 # What a zone's caches share: buckets, the depot, the limit and waiting.
-uzone_layer(
+uzone_layer_twice(
     name = "depot",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
@@ -12,7 +12,7 @@ uzone_layer(
         "//zone/record:__pkg__",
         "//zone/runtime:__pkg__",
     ],
-    deps = [
+    layers = [
         "//percpu",
         "//slab",
     ],

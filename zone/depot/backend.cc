@@ -67,6 +67,7 @@ void Backend::stop_caches() {
 }
 
 void Backend::be_short() {
+  UZONE_ASSERT(recovery_mutex_.is_held());
   if (empty_since() != 0) return;
   drained_.store(0);
   const size_t before = depot_.counts().in_depot;

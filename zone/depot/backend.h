@@ -110,6 +110,8 @@ class Backend {
   void drain_caches();
   // The same, but the zone stays short until items are free.
   void stop_caches();
+  // Whether this thread is stopping or restarting the caches, or is in between_drains().
+  bool is_draining() const { return recovery_mutex_.is_held(); }
   // Runs `work` while nobody is stopping or restarting the caches.
   template <class Work>
   void between_drains(Work work) {

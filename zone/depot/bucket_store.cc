@@ -6,6 +6,7 @@
 namespace uzone::internal {
 
 void BucketStore::take(std::span<void*> out, Stack& stack, size_t spare) {
+  UZONE_ASSERT(out.size() + spare <= size_ && stack.empty());
   const size_t wanted = out.size() + spare;
   Bucket* next = order_ == DepotOrder::lifo ? buckets_.newest() : buckets_.oldest();
   // Prefetch where the caller's items probably lie, so that they load together with the bucket's
@@ -85,6 +86,15 @@ size_t BucketStore::copy_in(std::span<void* const> items) {
   }
   set_size(size_ + taken);
   return taken;
+}
+
+size_t BucketStore::count_items() const {
+  size_t count = 0;
+  for (Bucket* bucket = buckets_.oldest(); bucket != nullptr;
+       bucket = bucket == buckets_.newest() ? nullptr : bucket->newer) {
+    count += bucket->contents().size();
+  }
+  return count;
 }
 
 void BucketStore::push(Bucket* bucket) {

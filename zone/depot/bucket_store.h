@@ -19,6 +19,7 @@ class BucketStore {
 
   // Safe from any thread, without the shard's lock.
   size_t size() const { return __atomic_load_n(&size_, __ATOMIC_RELAXED); }
+  size_t count_items() const;  // from the buckets themselves
   size_t bucket_room() const { return bucket_room_; }
 
   // Fills `out`, and leaves `spare` items on `stack`, which was empty. The store must have enough

@@ -14,10 +14,12 @@ Depot::Depot(ItemSource& source, size_t bucket_items, DepotOrder order, size_t l
       reserve_(reserve),
       frugal_(frugal),
       limit_(limit) {
+  const std::lock_guard lock(shards_);
   set_floors();
 }
 
 Depot::~Depot() {
+  UZONE_ASSERT(adds_up());
   std::array<void*, kBatch> batch;
   for (Shard& shard : shards_.all()) {
     while (shard.store.size() != 0) {
@@ -26,6 +28,16 @@ Depot::~Depot() {
       source_.release(items);
     }
   }
+}
+
+bool Depot::adds_up() const {
+  const std::lock_guard lock(shards_);
+  ptrdiff_t by_shards = 0;
+  for (const Shard& shard : shards_.all()) {
+    if (shard.store.count_items() != shard.store.size()) return false;
+    by_shards += shard.imported;
+  }
+  return static_cast<size_t>(by_shards) == imported();
 }
 
 FreeItems Depot::free_items_locking() const {
@@ -44,6 +56,7 @@ void Depot::review_sleepers() {
 }
 
 void Depot::set_claim(const Sleeper* claimant) {
+  UZONE_ASSERT(shards_.are_held());
   const size_t items = claimant != nullptr ? claimant->wanted : 0;
   claimant_ = claimant;
   claims_reserve_ = claimant != nullptr && claimant->use_reserve;
@@ -54,6 +67,7 @@ void Depot::set_claim(const Sleeper* claimant) {
 }
 
 void Depot::count_imported(Shard& shard, ptrdiff_t change) {
+  UZONE_ASSERT(source_mutex_.is_held() && shard.lock.is_held());
   shard.imported += change;
   imported_.store(imported() + change, std::memory_order_relaxed);
   most_imported_ = std::max(most_imported_, imported());
@@ -65,6 +79,7 @@ void Depot::set_floors() {
 }
 
 void Depot::shrink(size_t keep, size_t most) {
+  UZONE_ASSERT(adds_up());
   std::array<void*, kBatch> batch;
   // Count the items once, or threads that go on freeing could keep this loop running for ever.
   for (size_t left = std::min(most, counts().in_depot); left != 0;) {
@@ -120,7 +135,7 @@ void Depot::at_fork(const Fork& fork) {
   sleepers_.at_fork(fork);
   for (Shard& shard : shards_.all()) fork.leaf(shard.lock);
   bucket_keg_.at_fork(fork);
-  if (fork.step == Fork::Step::child) set_claim(sleepers_.claimant());
+  if (fork.step == Fork::Step::child) review_sleepers();
 }
 
 uint64_t Depot::trips() const {

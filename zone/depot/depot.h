@@ -139,6 +139,8 @@ class Depot {
 
   static constexpr size_t minus(size_t a, size_t b) { return a > b ? a - b : 0; }
 
+  // Whether the shards' counts agree with their buckets, and with the depot's own.
+  bool adds_up() const;
   FreeItems free_items_locking() const;
   // Locks the shard, with spare buckets for `items` if there is the memory.
   [[gnu::always_inline]] Lock lock_with_room_for(Shard& shard, size_t items) {
@@ -186,9 +188,11 @@ class Depot {
   void set_claim(const Sleeper* claimant);
   void set_floors();
 
-  bool take_from_several(const TakeRequest& request);
-  [[gnu::noinline]] bool take_from_all(const TakeRequest& request);
-  bool take_slow(const TakeRequest& request);
+  // The steps of take(). Each of the first two may leave the request to the next.
+  enum class Outcome : uint8_t { served, refused, undecided };
+  Outcome take_from_one(const TakeRequest& request);
+  [[gnu::noinline]] Outcome take_from_all(const TakeRequest& request);
+  [[gnu::noinline]] bool take_importing(const TakeRequest& request);
   // These require source_mutex_.
   bool import(Shard& shard, size_t count);
   bool take_past_depot(const TakeRequest& request);

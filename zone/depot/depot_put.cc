@@ -7,6 +7,7 @@
 namespace uzone::internal {
 
 void Depot::make_spares(Shard& shard, size_t items) {
+  UZONE_ASSERT(shard.lock.is_held());
   // Others may use up spares meanwhile, hence the loop.
   while (const size_t missing = shard.store.spares_missing_for(items)) {
     shard.lock.unlock();
@@ -45,6 +46,7 @@ void Depot::put(Bucket* bucket, size_t shard) {
 
 void Depot::put_in(Shard& shard, Stack& stack, size_t count, std::span<void* const> items,
                    bool is_trip) {
+  UZONE_ASSERT(count <= stack.size());
   BucketStore& store = shard.store;
   Lock lock = lock_with_room_for(shard, count + items.size());
   shard.trips += is_trip ? 1 : 0;
@@ -53,11 +55,11 @@ void Depot::put_in(Shard& shard, Stack& stack, size_t count, std::span<void* con
   if (count != 0 && count == stack.size()) {
     // The whole bucket is leaving, and has room beyond the stack's limit. Put the caller's items
     // there too, so that all travel as one bucket.
-    const size_t riders = std::min(items.size(), store.bucket_room() - count);
-    copy_items(stack.top, items.data(), riders);
-    stack.top += riders;
-    items = items.subspan(riders);
-    count += riders;
+    const size_t added = std::min(items.size(), store.bucket_room() - count);
+    copy_items(stack.top, items.data(), added);
+    stack.top += added;
+    items = items.subspan(added);
+    count += added;
   }
   if (store.exchange(stack, count)) count = 0;
   const std::span<void*> oldest(stack.bottom, count);

@@ -15,6 +15,7 @@ struct Depot::Offer {
 };
 
 Depot::Offer Depot::offer_for(const TakeRequest& request) const {
+  UZONE_ASSERT(shards_.are_held());
   const size_t in_domain = guess_near(request.shard);
   FreeItems free =
       free_items(shards_.keep_homes() && shards_.borrow() ? shards_.size() : in_domain);
@@ -37,55 +38,52 @@ void Depot::hand_over(const TakeRequest& request, size_t spare) {
 }
 
 bool Depot::take(const TakeRequest& request) {
-  if (request.sleeper != nullptr) [[unlikely]] {
-    return take_from_all(request);
+  Outcome outcome = request.sleeper == nullptr ? take_from_one(request) : Outcome::undecided;
+  if (outcome == Outcome::undecided) [[unlikely]] {
+    outcome = take_from_all(request);
   }
-  if (shards_.are_several()) return take_from_several(request);
-  Shard& only = shards_[0];
-  std::unique_lock lock(only.lock);
+  return outcome == Outcome::undecided ? take_importing(request) : outcome == Outcome::served;
+}
+
+inline Depot::Outcome Depot::take_from_one(const TakeRequest& request) {
+  Shard& own = shards_[request.shard];
+  if (shards_.are_several()) {
+    // Threads that poll an empty pool must not lock out those that would free into it.
+    if (!is_exhausted() || request.use_reserve || request.out.empty())
+      return shards_.take_from_one(request, borrows_first()) ? Outcome::served : Outcome::undecided;
+    const std::lock_guard lock(own.lock);
+    ++own.trips;
+    return Outcome::refused;
+  }
+  const std::lock_guard lock(own.lock);
   // A frugal refill takes at most half of what is left. That allows all its spares if twice as many
   // are in the depot or can be imported.
-  const size_t enough = only.floor + request.out.size() + request.spare;
-  const size_t size = only.store.size();
+  const size_t enough = own.floor + request.out.size() + request.spare;
+  const size_t size = own.store.size();
   if (size < enough ||
       (size < enough + request.spare && size + headroom() < enough + request.spare)) [[unlikely]] {
-    lock.unlock();
-    return take_from_all(request);
+    return Outcome::undecided;
   }
-  ++only.trips;
-  only.hand_over(request.out, request.stack, request.spare);
-  return true;
+  ++own.trips;
+  own.hand_over(request.out, request.stack, request.spare);
+  return Outcome::served;
 }
 
-bool Depot::take_from_several(const TakeRequest& request) {
-  // Threads that poll an empty pool must not lock out those that would free into it.
-  if (is_exhausted() && !request.use_reserve && !request.out.empty()) {
-    const std::lock_guard lock(shards_[request.shard].lock);
-    ++shards_[request.shard].trips;
-    return false;
+Depot::Outcome Depot::take_from_all(const TakeRequest& request) {
+  const std::lock_guard lock(shards_);
+  ++shards_[request.shard].trips;
+  const Offer offer = offer_for(request);
+  if (offer.near >= request.out.size() + offer.spare) {
+    hand_over(request, offer.spare);
+    return Outcome::served;
   }
-  return shards_.take_from_one(request, borrows_first()) || take_from_all(request);
+  const size_t most = offer.free.count(true, request.use_reserve);
+  if (most >= request.out.size() + request.min_spare || import_failed()) return Outcome::undecided;
+  if (most == 0 && shards_.borrow()) exhausted_.store(true, std::memory_order_release);
+  return Outcome::refused;
 }
 
-bool Depot::take_from_all(const TakeRequest& request) {
-  {
-    const std::lock_guard lock(shards_);
-    ++shards_[request.shard].trips;
-    const Offer offer = offer_for(request);
-    if (offer.near >= request.out.size() + offer.spare) {
-      hand_over(request, offer.spare);
-      return true;
-    }
-    const size_t most = offer.free.count(true, request.use_reserve);
-    if (most < request.out.size() + request.min_spare && !import_failed()) {
-      if (most == 0 && shards_.borrow()) exhausted_.store(true, std::memory_order_release);
-      return false;
-    }
-  }
-  return take_slow(request);
-}
-
-bool Depot::take_slow(const TakeRequest& request) {
+bool Depot::take_importing(const TakeRequest& request) {
   const std::lock_guard source_lock(source_mutex_);
   const size_t needed = request.out.size() + request.min_spare;
   // Other threads may take what this one imports, hence the loop.
@@ -118,6 +116,7 @@ bool Depot::take_slow(const TakeRequest& request) {
 // Imports straight into the caller's array. This is for when there is no memory for buckets, so
 // that the depot can store nothing, although the source still has items.
 bool Depot::take_past_depot(const TakeRequest& request) {
+  UZONE_ASSERT(source_mutex_.is_held());
   if (request.min_spare != 0) return false;
   Shard& own = shards_[request.shard];
   const std::span<void*> out = request.out;
@@ -144,6 +143,7 @@ bool Depot::take_past_depot(const TakeRequest& request) {
 }
 
 bool Depot::import(Shard& shard, size_t count) {
+  UZONE_ASSERT(source_mutex_.is_held() && count <= headroom());
   std::array<void*, kBatch> batch;
   while (count != 0) {
     const std::span<void*> room(batch.data(), std::min(count, kBatch));

@@ -64,6 +64,7 @@ bool Shards::take_from_any(std::span<Shard> shards, const TakeRequest& request) 
 }
 
 void Shards::gather(const TakeRequest& request, size_t spare) {
+  UZONE_ASSERT(size() >= request.out.size() + spare);
   Shard& own = all_[request.shard];
   fill(request.out, own);
   if (spare == 0) return;
@@ -89,6 +90,7 @@ void Shards::note_loan(Shard& own, const Shard& lender, size_t items) const {
 }
 
 void Shards::withhold(size_t items) {
+  UZONE_ASSERT(are_held());
   const bool has_them = size() >= items;
   size_t left = items;
   for (Shard& shard : all_) {
@@ -99,6 +101,7 @@ void Shards::withhold(size_t items) {
 }
 
 std::pair<Shard*, size_t> Shards::take_unused(std::span<void*> out) {
+  UZONE_ASSERT(are_held());
   const auto surplus = [](const Shard& shard) {
     const size_t size = shard.store.size();
     return std::pair(std::min<size_t>(std::max<ptrdiff_t>(shard.was_unused, 0), size), size);
@@ -132,6 +135,7 @@ size_t Shards::peak() const {
 }
 
 void Shards::add_up_peaks() {
+  UZONE_ASSERT(are_held());
   earlier_peak_ = peak();
   for (Shard& shard : all_) {
     shard.unused = std::min(shard.unused, shard.imported - shard.peak);

@@ -13,6 +13,7 @@
 #include <uzone/percpu/mutex.h>
 #include <uzone/zone/depot/bucket_store.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -49,6 +50,7 @@ struct alignas(128) Shard {
   ptrdiff_t outstanding() const { return imported - static_cast<ptrdiff_t>(store.size()); }
   // As BucketStore::take.
   void hand_over(std::span<void*> out, Stack* stack, size_t spare) {
+    UZONE_ASSERT(lock.is_held());
     Stack none;
     store.take(out, spare == 0 ? none : *stack, spare);
     objects_moved += out.size() + spare;
@@ -101,6 +103,10 @@ class Shards {
   }
   void unlock() const {
     for (Shard& shard : all_) shard.lock.unlock();
+  }
+
+  bool are_held() const {
+    return std::ranges::all_of(all_, [](const Shard& shard) { return shard.lock.is_held(); });
   }
 
   // Without the locks, these two are a guess.

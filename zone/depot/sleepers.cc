@@ -31,6 +31,7 @@ bool Sleeper::rearm() {
 void Sleeper::sleep(std::chrono::nanoseconds timeout) { futex_wait(woken_, 0, timeout); }
 
 Sleeper* Sleepers::claimant() const {
+  UZONE_ASSERT(mutex_.is_held());
   return oldest_ != nullptr && oldest_->claims_.load(std::memory_order_relaxed) ? oldest_ : nullptr;
 }
 
@@ -55,6 +56,7 @@ void Sleepers::wake_all() {
 }
 
 void Sleepers::wake_one(Sleeper& sleeper) {
+  UZONE_ASSERT(mutex_.is_held());
   if (sleeper.woken_.exchange(1) != 0) return;
   promised_ += sleeper.wanted;
   futex_wake_one(sleeper.woken_);

@@ -17,7 +17,7 @@ load("//tools:rules.bzl", "uzone_binary", "uzone_layer")
             tags = ["manual"],
             deps = [
                 zone,
-                "//zone/record",
+                record,
                 "@dpdk//:headers",
             ],
             alwayslink = True,
@@ -37,8 +37,8 @@ load("//tools:rules.bzl", "uzone_binary", "uzone_layer")
             ],
         ),
     ]
-    for name, zone, library in [
-        ("fast", "//zone", "librte_mempool_uzone.so"),
-        ("checked", "//zone:checked", "librte_mempool_uzone_checked.so"),
+    for name, zone, record, library in [
+        ("fast", "//zone", "//zone/record", "librte_mempool_uzone.so"),
+        ("checked", "//zone:zone_checked", "//zone/record:record_checked", "librte_mempool_uzone_checked.so"),
     ]
 ]

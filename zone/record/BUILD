@@ -1,4 +1,4 @@
-load("//tools:rules.bzl", "uzone_layer")
+load("//tools:rules.bzl", "uzone_layer", "uzone_layer_twice")
 
 FORMAT = [
     "encoder.cc",
@@ -21,7 +21,7 @@ uzone_layer(
 )
 
 # From a call to the file. It knows nothing of zones but their descriptions.
-uzone_layer(
+uzone_layer_twice(
     name = "record",
     srcs = glob(
         ["*.cc"],
@@ -33,11 +33,13 @@ uzone_layer(
     ),
     linkopts = ["-pthread"],
     visibility = ["//zone:__subpackages__"],
-    deps = [
-        ":format",
+    layers = [
         "//percpu",
         "//zone/cache",
         "//zone/depot",
+    ],
+    deps = [
+        ":format",
         "//zone/text:printable",
     ],
 )

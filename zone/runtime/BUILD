@@ -1,19 +1,21 @@
-load("//tools:rules.bzl", "uzone_layer")
+load("//tools:rules.bzl", "uzone_layer_twice")
 
 # What is behind Zone and Cache, in either build: hooks, checks, deferred free and the registry.
-uzone_layer(
+uzone_layer_twice(
     name = "runtime",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
     visibility = ["//zone:__pkg__"],
-    deps = [
+    layers = [
         "//percpu",
         "//slab",
-        "//tools/system:urcu",
         "//zone:types",
         "//zone/cache",
         "//zone/depot",
         "//zone/record",
+    ],
+    deps = [
+        "//tools/system:urcu",
         "//zone/text:printable",
     ],
 )

@@ -35,10 +35,10 @@ uint64_t checksum(const void* item, size_t size) {
 Checks::Checks(const ZoneOptions& options, Keg* keg)
     : options_(options),
       keg_(keg),
-      zone_tag_(keg != nullptr ? keg->claim_mark() << kStateBits : 0) {}
+      zone_tag_(keg != nullptr ? keg->take_tag_number() << kStateBits : 0) {}
 
 Checks::~Checks() {
-  if (keg_ != nullptr) keg_->return_mark(zone_tag_ >> kStateBits);
+  if (keg_ != nullptr) keg_->return_tag_number(zone_tag_ >> kStateBits);
 }
 
 void Checks::stop(std::string_view fault, const void* address) const {

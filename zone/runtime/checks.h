@@ -42,6 +42,7 @@ class Checks {
   // Counts the items of a call that succeeded.
   void count_requests(size_t items);
   uint64_t requests() const { return requests_.load(std::memory_order_relaxed); }
+  size_t live() const { return live_.load(); }
   size_t peak_live() const { return peak_live_.load(std::memory_order_relaxed); }
 
   void inject_failures(size_t period, size_t skip);

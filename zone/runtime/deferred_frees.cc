@@ -191,6 +191,7 @@ void DeferredFrees::take_back(std::span<void* const> items) {
 }
 
 DeferredFrees::Ticket DeferredFrees::submit(Stack& stack) {
+  UZONE_ASSERT(mutex_.is_held());
   if (stack.bottom == nullptr) return 0;
   Bucket* bucket = Bucket::behind(stack);
   bucket->begin = 0;
@@ -213,6 +214,7 @@ void DeferredFrees::ask_for_sweep() { Anchor::ask_for_sweep(anchor_); }
 // Submits every CPU's bucket, however full. That leaves each CPU without one, so its next item
 // misses and asks for another sweep.
 DeferredFrees::Ticket DeferredFrees::sweep() {
+  UZONE_ASSERT(anchor_->mutex.is_held());
   CpuFronts* const fronts = fronts_.load();
   if (fronts != nullptr) {
     closing_ ? fronts->stop_idle() : fronts->stop();
@@ -261,6 +263,7 @@ void DeferredFrees::wait_and_release(Ticket ticket) {
 }
 
 void DeferredFrees::release_through(Ticket ticket) {
+  UZONE_ASSERT(anchor_->mutex.is_held());
   const bool was_releasing = std::exchange(releasing, true);
   for (std::unique_lock lock(mutex_); released_ < ticket; lock.lock()) {
     Bucket* bucket = pending_.oldest();

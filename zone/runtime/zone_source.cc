@@ -65,12 +65,7 @@ void ZoneSource::at_fork(const Fork& fork) {
   if (fork.step == Fork::Step::child) has_orphans_ = taken_ != 0;
 }
 
-size_t ZoneSource::take(size_t domain, std::span<void*> out) {
-  if (keg_ != nullptr) {
-    if (keg_->nodes().size() == 1) return keg_->take(out, owner_);
-    if (options_.placement == Placement::round_robin) return take_in_turn(out);
-    return keg_->take(out, owner_, domain);
-  }
+size_t ZoneSource::take_without_keg(std::span<void*> out) {
   if (options_.adopts) return adopted_.take(out);
   return std::min(options_.import(out.data(), out.size(), options_.context), out.size());
 }
@@ -91,7 +86,15 @@ size_t ZoneSource::take_in_turn(std::span<void*> out) {
 
 size_t ZoneSource::import_for(size_t domain, std::span<void*> out) {
   taken_ += out.size();  // first, in case of a fork
-  const size_t count = take(domain, out);
+  const bool has_domains = keg_ != nullptr && keg_->nodes().size() > 1;
+  size_t count = 0;
+  if (keg_ == nullptr) {
+    count = take_without_keg(out);
+  } else if (has_domains && options_.placement == Placement::round_robin) {
+    count = take_in_turn(out);
+  } else {
+    count = keg_->take(out, owner_, has_domains ? domain : 0);
+  }
   taken_ -= out.size() - count;
   if (!hooks_.on_entry_or_exit()) return count;
   size_t entered = 0;
@@ -117,6 +120,7 @@ void ZoneSource::give_back(std::span<void* const> items) {
     options_.release(items.data(), items.size(), options_.context);
   }
   taken_ -= items.size();
+  UZONE_ASSERT(hooks_.checks() == nullptr || hooks_.checks()->live() <= taken_);
 }
 
 }  // namespace uzone::internal

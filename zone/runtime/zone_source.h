@@ -35,10 +35,13 @@ class ZoneSource final : public ItemSource {
 
   AdoptedItems& adopted() { return adopted_; }
 
+  // Items may be lost, or in any state, if this is a forked child: their threads are gone.
+  bool has_orphans() const { return has_orphans_; }
+
   void at_fork(const Fork& fork);
 
  private:
-  size_t take(size_t domain, std::span<void*> out);
+  size_t take_without_keg(std::span<void*> out);
   size_t take_in_turn(std::span<void*> out);
   void give_back(std::span<void* const> items);
 
@@ -47,7 +50,6 @@ class ZoneSource final : public ItemSource {
   Hooks& hooks_;
   const Keg::Owner owner_;
   size_t taken_ = 0;
-  // In a forked child: threads that are gone may have left items in any state.
   bool has_orphans_ = false;
   size_t dealt_ = 0;  // the items taken so far under round robin
   AdoptedItems adopted_;

@@ -98,8 +98,25 @@ ZoneState::~ZoneState() {
     if (bursts_.load() > 0) checks->stop("destroyed before one of its Bursts", this);
     if (!options_.may_leak) checks->require_no_leak();
   }
+  UZONE_ASSERT(conserves_items());
   cpus_.drain_idle();
+  UZONE_ASSERT(conserves_items());
   LockedHooks::forget(this);
+}
+
+// While no call is under way:
+//
+//   live + in slots + in buckets + in the depot + awaiting a grace period + free in slabs
+//       = carved from slabs
+//
+// Nothing awaits a grace period at the zone's end. The live items are counted apart, by Checks.
+// Without a keg of its own, the right side is what the depot has imported.
+bool ZoneState::conserves_items() const {
+  if (hooks_.checks() == nullptr || source_.has_orphans()) return true;
+  const size_t held = hooks_.checks()->live() + sample_held() + backend_.depot().guess_size();
+  if (keg_ == nullptr || keg_->has_been_shared()) return held == backend_.depot().imported();
+  const KegCounts slabs = keg_->counts();
+  return held + slabs.free == slabs.carved;
 }
 
 void ZoneState::stop_and_drain() {

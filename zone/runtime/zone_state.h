@@ -71,6 +71,7 @@ class ZoneState final : public Lender, private Drainable {
   // Under AddressSanitizer, at exit: a free item may hold what init gave it, which is no leak.
   void unpoison_kept_items();
 
+  CpuCaches& cpus() { return cpus_; }
   PrivateCaches& private_caches() { return private_caches_; }
   const PolicyInfo& policy() const { return *policy_.info; }
   // Whether every call must come out of line: to run hooks, or to sort freed items by NUMA domain.
@@ -88,6 +89,7 @@ class ZoneState final : public Lender, private Drainable {
   // Validates the options and returns the zone's own copy. Also sets homes_ and policy_.
   ZoneOptions own_options(const ZoneOptions& options, bool checked);
   void open_doors();
+  bool conserves_items() const;
   size_t sample_stranded(size_t outstanding) const;
   // Requires limit_mutex_.
   void apply_limit();
@@ -101,10 +103,15 @@ class ZoneState final : public Lender, private Drainable {
                                           const AllocOptions& call);
   template <class Cache>
   [[gnu::noinline]] void free_with_hooks(Cache& cache, std::span<void* const> items, void* arg);
-  // An allocation without its hooks. `imported` is what the depot had imported when the call began.
-  template <class Cache>
-  bool take(Cache& cache, std::span<void*> out, const AllocOptions& call, size_t imported);
+  // A miss writes to `out` before it knows that it can fill it. Callers that ask for more than the
+  // limit, as a test of DPDK's does, may not have the room.
+  bool may_try(std::span<void*> out) const {
+    return backend_.depot().within_limit(out.size(), false);
+  }
   // After the cache and the depot have refused: tries the reserve and sleep, or counts a failure.
+  // `imported` is what the depot had imported when the call began.
+  template <class Cache>
+  bool alloc_harder(Cache& cache, std::span<void*> out, const AllocOptions& call, size_t imported);
   [[gnu::noinline]] bool take_harder(std::span<void*> out, const AllocOptions& call,
                                      size_t imported);
   // Runs the hooks that may free items, and returns whether it ran on_limit.
@@ -156,7 +163,8 @@ bool ZoneState::alloc_via(Cache& cache, std::span<void*> out, const AllocOptions
     if (policy_.sorts && may_hit_ && !call.zero && cache.hit_alloc(out)) return true;
     return alloc_with_hooks(cache, out, call);
   }
-  return take(cache, out, call, backend_.depot().imported());
+  const size_t imported = backend_.depot().imported();
+  return (may_try(out) && cache.alloc(out)) || alloc_harder(cache, out, call, imported);
 }
 
 template <class Cache>
@@ -176,7 +184,8 @@ bool ZoneState::alloc_with_hooks(Cache& cache, std::span<void*> out, const Alloc
   if (checks() != nullptr && checks()->next_call_fails()) return fail(out.size(), SIZE_MAX);
   {
     const LockedHooks stretch(has_locked_hooks_, stalls_);
-    if (!take(cache, out, call, imported)) return false;
+    if (!(may_try(out) && cache.alloc(out)) && !alloc_harder(cache, out, call, imported))
+      return false;
   }
   if ((!hooks_.on_every_call() && !call.zero) || hooks_.hand_out(out, call)) return true;
   const LockedHooks stretch(has_locked_hooks_, stalls_);
@@ -187,11 +196,8 @@ bool ZoneState::alloc_with_hooks(Cache& cache, std::span<void*> out, const Alloc
 }
 
 template <class Cache>
-bool ZoneState::take(Cache& cache, std::span<void*> out, const AllocOptions& call,
-                     size_t imported) {
-  // A miss writes to `out` before it knows that it can fill it. Callers that ask for more than the
-  // limit, as a test of DPDK's does, may not have the room.
-  if (backend_.depot().within_limit(out.size(), false) && cache.alloc(out)) return true;
+bool ZoneState::alloc_harder(Cache& cache, std::span<void*> out, const AllocOptions& call,
+                             size_t imported) {
   // With recovery off, nothing drains the caller's own cache. Under a two-bucket policy, that also
   // holds what the failed bulk had gathered.
   if (!backend_.recovers() && (call.use_reserve || call.wait.count() > 0)) cache.flush();

@@ -8,7 +8,10 @@
 #include <uzone/uzone.h>
 
 /* Whether the suite is linked with the checked library. */
-#ifndef CHECKED
+#ifdef UZONE_CHECKED
+#undef CHECKED
+#define CHECKED 1
+#elif !defined(CHECKED)
 #define CHECKED 0
 #endif
 

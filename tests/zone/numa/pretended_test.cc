@@ -47,7 +47,7 @@ void require_each_cpu_gets_its_own(Caller& caller) {
 }
 
 Test(domains, each_cpu_allocates_from_its_own) {
-  Zone zone({.size = 64}), other({.size = 64});
+  Zone zone({.size = 64, .may_leak = true}), other({.size = 64, .may_leak = true});
   require_each_cpu_gets_its_own(zone);
   Cache cache(other);
   require_each_cpu_gets_its_own(cache);
@@ -122,7 +122,7 @@ Test(domains, the_limit_is_the_whole_zones_and_a_domain_borrows) {
 }
 
 Test(domains, a_sleeper_is_woken_by_a_free_on_another_domain) {
-  Zone zone({.size = 64, .limit = 1});
+  Zone zone({.size = 64, .limit = 1, .may_leak = true});
   on_first_cpu();
   void* const only = zone.alloc();
   void* got = nullptr;
@@ -146,8 +146,8 @@ Test(domains, preallocation_follows_the_callers_affinity) {
 }
 
 Test(domains, round_robin_deals_evenly_and_a_secondary_follows) {
-  Zone zone({.size = 64, .policy = "none", .placement = Placement::round_robin});
-  Zone secondary({.primary = zone, .policy = "none"});
+  Zone zone({.size = 64, .policy = "none", .may_leak = true, .placement = Placement::round_robin});
+  Zone secondary({.primary = zone, .policy = "none", .may_leak = true});
   on_first_cpu();
   cr_assert_eq(count_on(take(zone, 640), 1), 320);
   cr_assert_eq(count_on(take(secondary, 640), 1), 320);

@@ -34,5 +34,5 @@ test_both_paths(
 uzone_test(
     name = "process_checked_test",
     srcs = SUITE,
-    deps = ["//zone:checked"] + HELPERS,
+    deps = ["//zone:zone_checked"] + HELPERS,
 )

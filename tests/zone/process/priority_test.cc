@@ -70,8 +70,10 @@ void assert_holder_finishes_for_waiter(const std::function<void()>& hold,
 }
 
 // With never_free, the waiter's reclaim ends after the drain, and unmaps nothing.
-constexpr ZoneOptions kLosesCpuInMiss = {
-    .size = 64, .never_free = true, .init = [](void*, void*) { return lose_cpu(), true; }};
+constexpr ZoneOptions kLosesCpuInMiss = {.size = 64,
+                                         .never_free = true,
+                                         .init = [](void*, void*) { return lose_cpu(), true; },
+                                         .may_leak = true};
 
 }  // namespace
 

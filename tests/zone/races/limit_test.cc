@@ -76,7 +76,7 @@ Test(limit, a_refused_sleeper_wakes_when_the_limit_refuses_another_call) {
 
 // A free finds room to restart the caches, and the limit falls before it has done so.
 Test(limit, caches_stay_stopped_when_the_limit_falls_during_a_restart) {
-  Zone zone({.size = 64, .limit = kLimit, .cache_capacity = 4});
+  Zone zone({.size = 64, .limit = kLimit, .cache_capacity = 4, .may_leak = true});
   Cache cache(zone);
   std::array<void*, kLimit> live{};
   cr_assert(cache.alloc_bulk(live));

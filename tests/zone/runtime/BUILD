@@ -47,13 +47,13 @@ uzone_test(
     ],
     deps = [
         "//tests/percpu:storm",
-        "//zone:checked",
+        "//zone:zone_checked",
     ] + HELPERS,
 )
 
 BUILDS = {
     "fast": "//zone",
-    "checked": "//zone:checked",
+    "checked": "//zone:zone_checked",
 }
 
 [
@@ -82,6 +82,7 @@ sh_test(
     srcs = ["mixed_builds_test.sh"],
     args = ["$(rootpath %s)" % archive for archive in ARCHIVES],
     data = ARCHIVES + [":archives"],
+    tags = ["fast_build"],
 )
 
 uzone_library(

@@ -74,7 +74,7 @@ size_t sections_that_saw_reuse(Retire retire) {
   using Item = std::atomic<uint64_t>;
   const RcuThread registered;
   ZoneOptions readable = options(SIZE_MAX / 2);
-  readable.never_free = true;
+  readable.never_free = readable.may_leak = true;
   Zone zone(readable);
   std::atomic<uint64_t> version = 0;
   const auto make = [&] { return new (zone.alloc()) Item(++version); };
