@@ -16,7 +16,7 @@ HEADER := $(OUT)/standard.pch
 CXX := clang++-19
 SANITIZE := -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 # `run` sets OPTIMIZE: -O0 compiles sooner, and -O1 serves long runs better.
-FLAGS := -std=c++20 $(OPTIMIZE) -gline-tables-only -D_GLIBCXX_ASSERTIONS $(SANITIZE) -I. -I$(OUT)
+FLAGS := -std=c++20 $(OPTIMIZE) -gline-tables-only -D_GLIBCXX_ASSERTIONS $(SANITIZE) -I. -Itools/include
 
 $(OUT)/fuzz: $(OBJECTS)
 	$(CXX) $(SANITIZE) -o $@ $^ -larchive -lbz2 -lfmt -llz4 -llzma -lpcap -lutf8proc -lz -lzstd -pthread
@@ -26,8 +26,6 @@ $(OUT)/%.o: %.cc $(HEADER)
 	$(CXX) $(FLAGS) -include-pch $(HEADER) -MMD -MP -c -o $@ $<
 
 $(HEADER): tests/fuzz/standard.h
-	rm -rf $(OUT)/uzone && mkdir $(OUT)/uzone
-	ln -s $(foreach part,percpu slab zone zone/c/policy.h,"$(CURDIR)/$(part)") $(OUT)/uzone
 	$(CXX) $(FLAGS) -fpch-instantiate-templates -MD -MP -x c++-header -o $@ $<
 
 -include $(OBJECTS:.o=.d) $(HEADER:.pch=.d)

@@ -1,0 +1,1 @@
+../../../zone/c/burst_fields.h
