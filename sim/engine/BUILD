@@ -4,10 +4,10 @@ load("//tools:rules.bzl", "uzone_library")
 package(default_visibility = layers_above())
 
 uzone_library(
-    name = "trace",
-    srcs = glob(["trace/*.cc"]),
-    hdrs = glob(["trace/*.h"]),
-    deps = ["//sim/input:stream"],
+    name = "stream",
+    srcs = glob(["stream/*.cc"]),
+    hdrs = glob(["stream/*.h"]),
+    deps = ["//sim/scenario"],
 )
 
 # The simulator's caches, on the library's backend.
@@ -28,7 +28,7 @@ uzone_library(
     hdrs = glob(["limits/*.h"]),
     deps = [
         ":cache",
-        "//sim/scenario",
+        ":stream",
     ],
 )
 
@@ -53,7 +53,7 @@ uzone_library(
     deps = [
         ":limits",
         ":lines",
-        ":trace",
+        ":stream",
         "//sim/scenario",
     ],
 )
@@ -64,7 +64,7 @@ uzone_library(
     hdrs = glob(["timed/*.h"]),
     deps = [
         ":cache",
-        ":trace",
+        ":stream",
         "//percpu:locks",
         "//sim/scenario",
         "//slab",

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -34,6 +36,8 @@ struct Scenario {
   std::vector<ZoneLimit> limits;        // at most one a zone
   uint64_t max_memory = 4'000'000'000;  // bytes that the process may have resident; 0 for any
   bool keeps_timeline = false;          // fills ZoneResult::timeline, and changes no count
+  // By a policy's name: the release of the driver that it runs with, if not `router.release`.
+  std::map<std::string, uint32_t, std::less<>> driver_releases;
 
   std::vector<Preallocation> preallocations;  // at most one a name
   uint32_t touch_bytes = 64;                  // of a payload, that the stack reads and writes

@@ -4,10 +4,10 @@
 #include <stdexcept>
 
 #include "sim/base/random.h"
+#include "sim/engine/stream/stream.h"
 #include "sim/engine/timed/recorder.h"
 #include "sim/input/input.h"
 #include "sim/input/workload/workload.h"
-#include "sim/router/router.h"
 #include "tests/bench/case.h"
 #include "tests/bench/router_calls.h"
 
@@ -82,21 +82,17 @@ Case shaper(std::string name, Pattern pattern, size_t item_size) {
   return walk;
 }
 
-struct WindowRecorder : zonesim::Recorder {
-  using Recorder::Recorder;
-  void rings_filled() { start(); }
-  void warmed_up() {}
-};
-
 Case router(std::string name, const zonesim::Platform* stack) {
   const zonesim::RouterOptions options{.platform = stack, .cpus = 1};
-  WindowRecorder recorder(1, zonesim::kMaxWindowCalls);
-  zonesim::Router<WindowRecorder> model(options, recorder);
+  zonesim::Scenario scenario;
+  scenario.router = options;
+  zonesim::Recorder recorder(1, zonesim::kMaxWindowCalls);
   const auto pass = run_workload(*zonesim::find_workload(zonesim::kDefaultInput), 0, options.seed);
-  for (auto packets = pass->packets()->next(); !packets.empty() && !recorder.full();
-       packets = pass->packets()->next()) {
-    model.feed(packets);
-  }
+  emit_calls(*pass, scenario, zonesim::Delivery::full_batches,
+             [&](const zonesim::CallBatch& batch) {
+               recorder.add(batch);
+               return recorder.full() ? zonesim::Receipt::enough : zonesim::Receipt::served;
+             });
 
   const zonesim::Recording& recording = recorder.recording();
   Case replay{.name = std::move(name),

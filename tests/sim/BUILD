@@ -27,6 +27,12 @@ uzone_library(
     ],
 )
 
+uzone_library(
+    name = "fixed_inputs",
+    hdrs = ["engine/fixed_inputs.h"],
+    deps = ["//sim/input:stream"],
+)
+
 uzone_test(
     name = "base_test",
     srcs = glob(["base/*"]),
@@ -59,9 +65,10 @@ uzone_test(
     name = "counted_test",
     srcs = glob([
         "engine/counted/*",
-        "engine/trace/*",
+        "engine/stream/*",
     ]),
     deps = [
+        ":fixed_inputs",
         ":fixtures",
         "//sim/report",
     ],
@@ -88,7 +95,10 @@ uzone_test(
 uzone_test(
     name = "timed_test",
     srcs = glob(["engine/timed/*"]),
-    deps = ["//sim/engine:timed"],
+    deps = [
+        ":fixed_inputs",
+        "//sim/engine:timed",
+    ],
 )
 
 uzone_test(

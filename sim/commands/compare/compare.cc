@@ -22,9 +22,7 @@ Timing time_policies(const Input& input, const CountedRun& run, const TimingOpti
     return zone != zones.end() ? zone->policy : zones.front().policy;
   };
   const std::unique_ptr<Pass> pass = input.open(run.scenario.reading);
-  Timing timing = pass->packets() != nullptr
-                      ? time_packets(*pass->packets(), run.scenario, policy_of, options)
-                      : time_trace(*pass->calls(), run.scenario, policy_of, options);
+  Timing timing = time_calls(*pass, run.scenario, policy_of, options);
   if (!run.scenario.limits.empty()) timing.notes.emplace_back("The timed zones have no limit.");
   return timing;
 }

@@ -32,7 +32,7 @@ CountedRun run_and_save(const Request& request, const Scenario& scenario) {
     throw OptionError("save-trace", "the input is a trace already; zonesim convert rewrites one");
 
   CountedRun run = run_counted(input, scenario);
-  save_router_calls(*pass->packets(), scenario, format, file);
+  save_router_calls(*pass, scenario, format, file);
   const auto has_failures = [](const PolicyResult& result) { return result.total().failures != 0; };
   if (std::ranges::any_of(run.results, has_failures)) {
     run.warnings.push_back(path + ": allocations failed, so these calls are those under " +
@@ -84,7 +84,8 @@ Result result_of(const CountedRun& run) {
   std::vector<NamedCounts> counts;
   for (const PolicyResult& policy : run.results) {
     add_outcome(result, run, policy, &policy == &told ? Shown::always : Shown::verbose);
-    const Row label = {{"", "policy", has_several ? Value(policy.policy.text) : Value(), Shown::always}};
+    const Row label = {
+        {"", "policy", has_several ? Value(policy.policy.text) : Value(), Shown::always}};
     Table vmstat;
     for (const ZoneResult& zone : policy.zones) {
       vmstat.push_back(vmstat_row(zone, run.scenario));

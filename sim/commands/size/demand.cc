@@ -7,9 +7,9 @@
 
 #include "sim/base/host.h"
 #include "sim/base/thread_pool.h"
-#include "sim/engine/counted/memory_watch.h"
 #include "sim/engine/limits/domain_peaks.h"
 #include "sim/engine/limits/homes.h"
+#include "sim/engine/stream/memory_watch.h"
 #include "sim/router/domains.h"
 #include "sim/router/drivers.h"
 #include "sim/router/router.h"

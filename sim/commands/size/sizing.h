@@ -8,8 +8,8 @@
 
 #include "sim/commands/settings.h"
 #include "sim/commands/size/demand.h"
-#include "sim/commands/size/zone_tapes.h"
 #include "sim/engine/counted/counts.h"
+#include "sim/engine/limits/tape.h"
 #include "sim/input/input.h"
 #include "sim/scenario/scenario.h"
 

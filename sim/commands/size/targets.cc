@@ -45,7 +45,8 @@ uint32_t choose_cache_size(Sizing& sizing, const Platform& platform, const ZoneT
   const auto trips_at = [&](uint32_t size) {
     uint64_t trips = 0;
     for (const std::string_view policy : policies)
-      trips = std::max(trips, probe(*busiest, with_size(policy, size), 0).value_or(Passed{}).trips);
+      trips = std::max(trips,
+                       probe(*busiest, with_size(policy, size), 0).value_or(ProbeResult{}).trips);
     return 1000.0 * static_cast<double>(trips) / static_cast<double>(busiest->objects());
   };
   std::array<double, kSizes.size()> trips{};

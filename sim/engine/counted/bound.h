@@ -15,7 +15,7 @@ class Bound {
  public:
   // An empty cache is one whose balance has already fallen by the whole capacity.
   explicit Bound(uint32_t capacity) : capacity_(capacity), whole_{.highest = capacity} {
-    since_mark_ = whole_;
+    after_fill_ = whole_;
   }
 
   void alloc(uint64_t count) {
@@ -30,21 +30,21 @@ class Bound {
       stretch();
   }
 
-  // Starts a second count here, from the best fill level. It may come out lower than the rise in
-  // trips() over the same calls.
-  void mark() {
-    since_mark_ = {.lowest = balance_, .highest = balance_};
+  // Starts a second count here, where the rings are full, from the best fill level. It may come out
+  // lower than the rise in trips() over the same calls.
+  void end_fill() {
+    after_fill_ = {.lowest = balance_, .highest = balance_};
     floor_ = ceiling_ = balance_;
   }
 
   // Starts both counts again, from any fill level.
   void restart() {
-    mark();
-    whole_ = since_mark_;
+    end_fill();
+    whole_ = after_fill_;
   }
 
   uint64_t trips() const { return whole_.trips; }
-  uint64_t trips_since_mark() const { return since_mark_.trips; }
+  uint64_t trips_after_fill() const { return after_fill_.trips; }
 
  private:
   struct Swing {
@@ -54,14 +54,14 @@ class Bound {
   };
 
   [[gnu::noinline]] void stretch() {
-    for (Swing* swing : {&whole_, &since_mark_}) {
+    for (Swing* swing : {&whole_, &after_fill_}) {
       swing->lowest = std::min(swing->lowest, balance_);
       swing->highest = std::max(swing->highest, balance_);
       if (swing->highest - swing->lowest > capacity_)
         *swing = {balance_, balance_, swing->trips + 1};
     }
-    floor_ = std::max(whole_.lowest, since_mark_.lowest);
-    ceiling_ = std::min(whole_.highest, since_mark_.highest);
+    floor_ = std::max(whole_.lowest, after_fill_.lowest);
+    ceiling_ = std::min(whole_.highest, after_fill_.highest);
   }
 
   int64_t balance_ = 0;
@@ -69,7 +69,7 @@ class Bound {
   int64_t ceiling_ = 0;
   int64_t capacity_;
   Swing whole_;
-  Swing since_mark_;
+  Swing after_fill_;
 };
 
 }  // namespace zonesim

@@ -1,4 +1,4 @@
-// Feeds one pass over the input to a player per policy.
+// Feeds one pass over the input to the streams and routers that its policies need.
 #include "sim/engine/counted/counted.h"
 
 #include <fmt/core.h>
@@ -12,14 +12,12 @@
 #include "sim/base/thread_pool.h"
 #include "sim/base/units.h"
 #include "sim/engine/counted/failure_causes.h"
-#include "sim/engine/counted/line_players.h"
 #include "sim/engine/counted/players.h"
 #include "sim/engine/counted/remarks.h"
 #include "sim/input/stream/packet_relay.h"
 #include "sim/router/domains.h"
 #include "sim/router/zones.h"
 #include "sim/scenario/policy_plugins.h"
-#include "sim/scenario/preallocation.h"
 #include "sim/scenario/touches.h"
 #include "sim/scenario/zone_facts.h"
 
@@ -45,100 +43,180 @@ void read_into(Stream& stream, uint64_t max_objects, Receiver receiver) {
   }
 }
 
-// A player that has been made. It holds its zones until this is destroyed.
-template <class Event>
-struct Turn {
-  std::function<void(std::span<const Event>)> play;
-  std::function<void()> finish;
+// A stream, and the players that share it.
+//
+// Each player has zones of its own, at tens of kilobytes each. So the start of the stream is held
+// for as long as that takes less memory than playing it would. If a short stream with many zones is
+// held to its end, the players take turns, and only one player's zones exist at a time.
+class SharedStream final : public EventSink {
+ public:
+  using MakePlayer = std::unique_ptr<Player> (*)(const PolicySpec&, const Scenario&);
+
+  // Only a lone player can have Delivery::limited_allocations.
+  SharedStream(Pass& pass, const Scenario& scenario, Delivery delivery, const TraceSummary& whole)
+      : scenario_(scenario),
+        delivery_(delivery),
+        source_(make_call_stream(
+            pass, scenario, delivery, [this](const CallBatch& batch) { return receive(batch); },
+            whole)) {}
+
+  // Players finish in the order in which they were added.
+  void add(MakePlayer make, PolicySpec policy, PolicyResult& result) {
+    seats_.push_back({make, std::move(policy), &result});
+  }
+
+  void feed(const Events& events) override { source_->feed(events); }
+
+  StreamEnd finish() override {
+    StreamEnd end = source_->finish();
+    for (Seat& seat : seats_) {
+      if (!seat.player) start(seat);
+      seat.player->finish(end, *seat.result);
+      seat.player.reset();
+    }
+    return end;
+  }
+
+ private:
+  struct Seat {
+    MakePlayer make;
+    PolicySpec policy;
+    PolicyResult* result;
+    std::unique_ptr<Player> player = {};
+  };
+
+  Receipt receive(const CallBatch& batch) {
+    if (!seats_.front().player) {
+      if (hold(batch)) return Receipt::served;
+      for (Seat& seat : seats_) start(seat);
+      held_.clear();
+    }
+    if (delivery_ == Delivery::limited_allocations) return seats_.front().player->play(batch);
+    // Only the cache model is slow enough to be worth more threads. Its players are last in the
+    // list, and start first.
+    const bool is_slow = scenario_.runs_cache_model() && seats_.size() > 2;
+    run_jobs(seats_.size(), is_slow ? core_count() : 1,
+             [&](size_t job) { seats_[seats_.size() - 1 - job].player->play(batch); });
+    return Receipt::served;
+  }
+
+  bool hold(const CallBatch& batch) {
+    constexpr size_t kBytesPerZone = size_t{32} << 10;  // mostly its depot's first buckets
+    zones_held_ += batch.new_zones.size();
+    bytes_held_ += batch.calls.size() * (sizeof(Call) + sizeof(Moment)) +
+                   batch.handles.size() * sizeof(Handle);
+    if (bytes_held_ >= zones_held_ * kBytesPerZone * (seats_.size() - 1)) return false;
+    held_.push_back(batch);
+    return true;
+  }
+
+  void start(Seat& seat) {
+    seat.player = seat.make(seat.policy, scenario_);
+    for (const CallBatch& batch : held_) seat.player->play(batch);
+  }
+
+  Scenario scenario_;
+  Delivery delivery_;
+  std::vector<Seat> seats_;
+  std::vector<CallBatch> held_;
+  size_t zones_held_ = 0;
+  size_t bytes_held_ = 0;
+  std::unique_ptr<EventSink> source_;
 };
 
-// Each makes one player. They finish in this order.
-template <class Event>
-using Turns = std::vector<std::function<Turn<Event>()>>;
+// All that one pass over the input feeds.
+class Sinks {
+ public:
+  Sinks(Pass& pass, TraceSummary whole) : pass_(pass), whole_(std::move(whole)) {}
 
-template <class Event>
-std::vector<Turn<Event>> start_all(const Turns<Event>& turns) {
-  std::vector<Turn<Event>> players;
-  for (const auto& start : turns) players.push_back(start());
-  return players;
+  // Each policy's result goes to its place among `results`.
+  void add(const PolicyGroup& group, std::span<PolicyResult> results) {
+    // Writing a stream and reading it costs about as much as a second router does.
+    constexpr size_t kMostInlined = 2;
+    const Scenario& scenario = group.scenario;
+    const bool has_lines = scenario.runs_cache_model();
+    const bool sees_failures = pass_.packets() != nullptr && !scenario.limits.empty();
+    const bool is_inlined = sees_failures || (pass_.packets() != nullptr && !has_lines &&
+                                              group.policies.size() <= kMostInlined);
+    const auto policy = [&](size_t i) { return parse_policy(scenario.policies[i], scenario); };
+    SharedStream* const shared =
+        is_inlined ? nullptr : &add_stream(scenario, Delivery::full_batches);
+    for (const size_t i : group.policies) {
+      if (is_inlined) {
+        sinks_.push_back(make_inlined_router(policy(i), scenario, results[i]));
+      } else {
+        shared->add(make_counted_player, policy(i), results[i]);
+      }
+    }
+    if (!has_lines) return;
+    for (const size_t i : group.policies) {
+      (is_inlined ? add_stream(scenario, Delivery::limited_allocations) : *shared)
+          .add(make_line_player, policy(i), results[i]);
+    }
+    if (is_inlined && group.policies.size() > 1) threads_ = core_count();
+  }
+
+  void play(uint64_t max_objects) {
+    if (PacketStream* const packets = pass_.packets()) {
+      PacketRelay relay([&](std::span<const Packet> chunk) { feed({.packets = chunk}); });
+      read_into(*packets, max_objects, [&](std::span<const Packet> some) { relay.send(some); });
+      relay.finish();
+    } else {
+      // A trace's streams ask the reader for its zones, so they stay on its thread.
+      read_into(*pass_.calls(), max_objects,
+                [&](std::span<const TraceCall> calls) { feed({.calls = calls}); });
+    }
+    for (const auto& sink : sinks_) sink->finish();
+    require_sound_plugins();
+  }
+
+ private:
+  SharedStream& add_stream(const Scenario& scenario, Delivery delivery) {
+    sinks_.push_back(std::make_unique<SharedStream>(pass_, scenario, delivery, whole_));
+    return static_cast<SharedStream&>(*sinks_.back());
+  }
+
+  void feed(const Events& events) {
+    run_jobs(sinks_.size(), threads_,
+             [&](size_t job) { sinks_[sinks_.size() - 1 - job]->feed(events); });
+    require_sound_plugins();
+  }
+
+  Pass& pass_;
+  TraceSummary whole_;
+  std::vector<std::unique_ptr<EventSink>> sinks_;
+  size_t threads_ = 1;
+};
+
+// The default policy on the group's calls when nothing fails. Its peaks explain the group's
+// failures. Its timeline shows a leak, which the router model cannot have.
+PolicyGroup without_limits(const PolicyGroup& group, bool may_leak) {
+  Scenario scenario = group.scenario;
+  scenario.policies = {kDefaultPolicy};
+  scenario.capacity = Scenario().capacity;
+  scenario.limits.clear();
+  scenario.preallocations.clear();
+  scenario.router.warm_up_ns = 0;
+  scenario.keeps_timeline = may_leak;
+  scenario.models_lines = false;
+  scenario.l2_size = scenario.llc_size = std::nullopt;
+  return {std::move(scenario), {0}};
 }
 
-// Only the cache model is slow enough to be worth more threads, and only on a long batch. Its
-// players are last in the list, and start first.
-template <class Event>
-void play_all(const std::vector<Turn<Event>>& players, const Scenario& scenario,
-              std::span<const Event> events) {
-  const bool is_slow = scenario.runs_cache_model() && scenario.policies.size() > 1 &&
-                       events.size() >= PacketRelay::kChunkPackets;
-  run_jobs(players.size(), is_slow ? core_count() : 1,
-           [&](size_t job) { players[players.size() - 1 - job].play(events); });
-  require_sound_plugins();
-}
-
-void play_packets(PacketStream& stream, const Scenario& scenario, uint64_t max_objects,
-                  const Turns<Packet>& turns) {
-  const std::vector<Turn<Packet>> players = start_all(turns);
-  PacketRelay relay([&](std::span<const Packet> packets) { play_all(players, scenario, packets); });
-  read_into(stream, max_objects, [&](std::span<const Packet> packets) { relay.send(packets); });
-  relay.finish();
-  for (const Turn<Packet>& player : players) player.finish();
-}
-
-// A trace's players ask the stream for its zones, so they stay on the thread that reads it.
-void play_calls(TraceStream& stream, HeldCalls& held, const Scenario& scenario,
-                uint64_t max_objects, const Turns<TraceCall>& turns) {
-  std::vector<Turn<TraceCall>> players;
-  const auto play = [&](std::span<const TraceCall> calls) { play_all(players, scenario, calls); };
-  read_into(stream, max_objects, [&](std::span<const TraceCall> calls) {
-    if (!players.empty()) return play(calls);
-    if (held.hold(calls, turns.size())) return;
-    players = start_all(turns);
-    held.replay(play);
-    held.clear();
-  });
-  for (const Turn<TraceCall>& player : players) player.finish();
-  if (!players.empty()) return;
-  for (const auto& start : turns) {
-    players.clear();
-    players.push_back(start());
-    held.replay(play);
-    players.front().finish();
+void count_policies(Pass& pass, TraceSummary whole, uint64_t max_objects, CountedRun& run) {
+  const std::vector<PolicyGroup> groups = group_by_stream(pass, run.scenario);
+  std::vector<PolicyResult> unlimited(run.scenario.limits.empty() ? 0 : groups.size());
+  run.results.resize(run.scenario.policies.size());
+  run.streams = groups.size();
+  Sinks sinks(pass, std::move(whole));
+  for (const PolicyGroup& group : groups) sinks.add(group, run.results);
+  for (size_t i = 0; i < unlimited.size(); ++i)
+    sinks.add(without_limits(groups[i], pass.calls() != nullptr), {&unlimited[i], 1});
+  sinks.play(max_objects);
+  for (size_t i = 0; i < unlimited.size(); ++i) {
+    for (const size_t policy : groups[i].policies)
+      explain_failures(groups[i].scenario, unlimited[i], run.results[policy]);
   }
-}
-
-// If there are limits, an extra player runs without them. Its peaks explain the others' failures.
-template <class Event, class MakePlayer, class MakeLinePlayer, class PlayTurns>
-std::vector<PolicyResult> results_of(const Scenario& scenario, MakePlayer make_player,
-                                     MakeLinePlayer make_line_player, PlayTurns play_turns) {
-  Turns<Event> turns;
-  const auto add = [&](auto make, auto finish) {
-    turns.emplace_back([=] {
-      const std::shared_ptr player = make();
-      return Turn<Event>{[=](std::span<const Event> events) { player->play(events); },
-                         [=] { finish(*player); }};
-    });
-  };
-  std::vector<PolicyResult> results(scenario.policies.size());
-  const auto policy = [&](size_t i) { return parse_policy(scenario.policies[i], scenario); };
-  for (size_t i = 0; i < results.size(); ++i) {
-    add([&, i] { return make_player(policy(i), scenario); },
-        [&, i](Player<Event>& player) { results[i] = player.finish(); });
-  }
-  Scenario unlimited = scenario;
-  unlimited.limits.clear();
-  unlimited.preallocations.clear();
-  unlimited.router.warm_up_ns = 0;
-  unlimited.keeps_timeline = std::is_same_v<Event, TraceCall>;  // the router model cannot leak
-  if (!scenario.limits.empty()) {
-    add([&] { return make_player(parse_policy(kDefaultPolicy, Scenario().capacity), unlimited); },
-        [&](Player<Event>& player) { explain_failures(scenario, player.finish(), results); });
-  }
-  for (size_t i = 0; i < results.size() && scenario.runs_cache_model(); ++i) {
-    add([&, i] { return make_line_player(policy(i), scenario); },
-        [&, i](LinePlayer<Event>& player) { player.finish(results[i]); });
-  }
-  play_turns(turns);
-  return results;
 }
 
 bool is_called(const TraceZone& zone, std::string_view name) { return zone.name == name; }
@@ -209,31 +287,17 @@ CountedRun run_counted(const Input& input, const Scenario& scenario, uint64_t ma
   CountedRun run;
   run.scenario = scenario;
   const std::unique_ptr<Pass> pass = input.open(scenario.reading);
-  if (PacketStream* const packets = pass->packets()) {
+  TraceSummary whole;
+  if (pass->packets() != nullptr) {
     check_domains_fit_cpus(scenario.router);
     check_zone_names(scenario, zones_of(scenario.router));
-    run.results = results_of<Packet>(
-        scenario, make_packet_player, make_packet_line_player,
-        [&](const Turns<Packet>& turns) { play_packets(*packets, scenario, max_objects, turns); });
-  } else {
-    TraceStream& calls = *pass->calls();
-    const TraceSummary whole =
-        looks_ahead(scenario) ? look_ahead(input, run.scenario) : TraceSummary();
-    HeldCalls held(calls);
-    run.results = results_of<TraceCall>(
-        run.scenario,
-        [&](const PolicySpec& policy, const Scenario& own) {
-          return make_trace_player(policy, own, held, whole);
-        },
-        [&](const PolicySpec& policy, const Scenario& own) {
-          return make_trace_line_player(policy, own, held, whole);
-        },
-        [&](const Turns<TraceCall>& turns) {
-          play_calls(calls, held, run.scenario, max_objects, turns);
-        });
-    // Only the whole trace tells which zones there are.
-    if (max_objects == kWholeInput) check_zone_names(scenario, calls.zones());
+  } else if (looks_ahead(scenario)) {
+    whole = look_ahead(input, run.scenario);
   }
+  count_policies(*pass, std::move(whole), max_objects, run);
+  // Only the whole trace tells which zones there are.
+  if (pass->calls() != nullptr && max_objects == kWholeInput)
+    check_zone_names(scenario, pass->calls()->zones());
   run.input = pass->summary();
   run.warm_up_outlasted_input = warm_up_outlasted_input(run);
   add_remarks(run);

@@ -6,16 +6,19 @@
 
 namespace zonesim {
 
-CountedZone::CountedZone(const PolicySpec& policy, uint64_t limit, PlayerContext& context,
-                         bool holds_buffers, uint32_t zone, const Placement& placement)
-    : source_(placement),
-      backend_(backend_options(policy, limit, placement), source_, this),
-      placement_(placement),
-      policy_(policy),
+CountedZone::CountedZone(const PolicySpec& policy, const StreamZone& zone, PlayerContext& context,
+                         uint32_t index)
+    : policy_(policy.for_zone(zone.facts)),
+      source_(zone.facts.placement),
+      backend_(backend_options(policy_, zone.limit, zone.facts.placement), source_, this),
+      placement_(zone.facts.placement),
       context_(context),
-      limit_(limit),
-      holds_buffers_(holds_buffers),
-      zone_(zone) {}
+      limit_(zone.limit),
+      holds_buffers_(zone.holds_buffers),
+      index_(index) {
+  preallocate(zone.facts.preallocated);
+  for (uint32_t cpu = 0; cpu < zone.standing_cpus; ++cpu) add_cpu(cpu);
+}
 
 void CountedZone::preallocate(uint64_t items) {
   constexpr uint64_t kStep = 1 << 16;
@@ -49,12 +52,12 @@ void* CountedZone::allocated_null_or_with_home(uint32_t cpu, void* item, bool mi
 
 void* CountedZone::allocated_with_home(void* item, uint32_t cpu) {
   cross_domain_allocs_ += is_far(item, cpu) ? 1 : 0;
-  return with_home(marks_.allocated(without_home(item), cpu), home_of(item));
+  return with_home(stamps_.allocated(without_home(item), cpu), home_of(item));
 }
 
 void* CountedZone::freed_with_home(void* item, uint32_t cpu) {
   cross_domain_frees_ += is_far(item, cpu) ? 1 : 0;
-  return with_home(marks_.freed(without_home(item), cpu), home_of(item));
+  return with_home(stamps_.freed(without_home(item), cpu), home_of(item));
 }
 
 void CountedZone::allocated_with_homes(std::span<void*> items, uint32_t cpu) {
@@ -71,9 +74,9 @@ bool CountedZone::alloc_uncached(uint32_t cpu, std::span<void*> out) {
   if (served) {
     allocs_ += out.size();
     live_ += out.size();
-    bulk_riders_ += out.size() - 1;
+    extra_bulk_items_ += out.size() - 1;
     if (live_ > peak_live_) note_peak_live();
-    mark_allocated(out, cpu);
+    stamp_allocated(out, cpu);
   } else {
     note_failure(cpu, out.size());
   }
@@ -83,9 +86,9 @@ bool CountedZone::alloc_uncached(uint32_t cpu, std::span<void*> out) {
 
 void CountedZone::free_uncached(uint32_t cpu, std::span<void* const> items) {
   ++uncached_calls_;
-  mark_freed(items, cpu);
+  stamp_freed(items, cpu);
   backend_.free_uncached(bulk_, shard_of(cpu));
-  bulk_riders_ += items.size() - 1;
+  extra_bulk_items_ += items.size() - 1;
   live_ -= items.size();
 }
 
@@ -98,19 +101,20 @@ void* CountedZone::adopt(uint32_t cpu_name) {
   ++adopted_;
   ++live_;
   note_peak();
-  void* const marked = marks_.adopted(without_home(item));
-  return has_home(item) ? with_home(marked, home_of(item)) : marked;
+  void* const stamped = stamps_.adopted(without_home(item));
+  return has_home(item) ? with_home(stamped, home_of(item)) : stamped;
 }
 
 Occupancy CountedZone::occupancy() const {
-  const RouterState& state = *context_.state;
-  Occupancy now{.time_ns = state.now_ns, .event = state.packets, .cached = cached()};
-  if (holds_buffers_) {
-    const Places& placed = state.placed(zone_);
-    now.rx_rings = placed.rx_rings;
-    now.queues = placed.queues;
-    now.tx_rings = placed.tx_rings;
-  }
+  Moment moment = context_.moment != nullptr ? *context_.moment : Moment();
+  if (const RouterState* const router = context_.router)
+    moment = {router->now_ns, router->packets, holds_buffers_ ? router->placed(index_) : Places()};
+  Occupancy now{.time_ns = moment.time_ns,
+                .event = moment.event,
+                .rx_rings = moment.places.rx_rings,
+                .queues = moment.places.queues,
+                .tx_rings = moment.places.tx_rings,
+                .cached = cached()};
   now.in_flight = live_ - now.live();
   return now;
 }
@@ -166,7 +170,7 @@ void CountedZone::stop_and_drain() {
 
 void CountedZone::rings_filled() {
   filled_ = running_totals();
-  for (Cpu& cpu : cpus_) cpu.bound.mark();
+  for (Cpu& cpu : cpus_) cpu.bound.end_fill();
 }
 
 void CountedZone::warmed_up() {
@@ -176,7 +180,7 @@ void CountedZone::warmed_up() {
   peak_cached_ = cached();
   peak_ = at_peak_live_ = occupancy();
   uncached_calls_ = 0;
-  marks_.restart();
+  stamps_.restart();
   log_ = {};
   if (first_failure_) first_failure_->in_warm_up = true;
   for (Cpu& cpu : cpus_) cpu.bound.restart();
@@ -196,18 +200,18 @@ Counts CountedZone::running_totals() const {
           .objects_moved = backend_.depot().objects_moved() - adopted_,
           .recovered = backend_.recovered(),
           .shortages = backend_.recoveries(),
-          .calls = allocs_ + frees - not_adopted_ - bulk_riders_ + failed_calls_,
+          .calls = allocs_ + frees - not_adopted_ - extra_bulk_items_ + failed_calls_,
           .cross_domain_frees = cross_domain_frees_,
           .cross_domain_allocs = cross_domain_allocs_,
           .borrowed = borrowed};
 }
 
 Counts CountedZone::counts() const {
-  // BlankItems never runs out, so a failed import means that the host had no memory for buckets.
+  // HomeItems never runs out, so a failed import means that the host had no memory for buckets.
   if (backend_.depot().import_failed()) throw std::bad_alloc();
 
   Counts counts = counts_between(start_, filled_, running_totals());
-  marks_.add_to(counts);
+  stamps_.add_to(counts);
   counts.peak_live = peak_live_;
   counts.peak_cached = peak_cached_;
   counts.used = live_;
@@ -217,7 +221,7 @@ Counts CountedZone::counts() const {
   *counts.bound_trips_after_fill += uncached_calls_;
   for (const Cpu& cpu : cpus_) {
     *counts.bound_trips += cpu.bound.trips();
-    *counts.bound_trips_after_fill += cpu.bound.trips_since_mark();
+    *counts.bound_trips_after_fill += cpu.bound.trips_after_fill();
   }
   const bool has_global_slot = backend_.geometry().shape.slot == uzone::internal::SlotKind::global;
   if (has_global_slot || failures_ != 0 || backend_.recoveries() != 0) {
@@ -226,9 +230,9 @@ Counts CountedZone::counts() const {
   return counts;
 }
 
-ZoneResult CountedZone::result(std::string name, uint32_t item_size) const {
-  return {std::move(name), item_size,      limit_,        counts(), peak_,
-          at_peak_live_,   first_failure_, log_.points(), policy_,  placement_.socket};
+ZoneResult CountedZone::result(const StreamZone& zone) const {
+  return {zone.name,     zone.item_size, limit_,        counts(), peak_,
+          at_peak_live_, first_failure_, log_.points(), policy_,  placement_.socket};
 }
 
 }  // namespace zonesim

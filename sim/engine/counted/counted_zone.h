@@ -10,11 +10,11 @@
 #include "sim/engine/cache/model_cache.h"
 #include "sim/engine/counted/bound.h"
 #include "sim/engine/counted/counts.h"
-#include "sim/engine/counted/item_marks.h"
-#include "sim/engine/counted/memory_watch.h"
+#include "sim/engine/counted/item_stamps.h"
 #include "sim/engine/limits/homes.h"
 #include "sim/engine/limits/virtual_cache.h"
-#include "sim/router/allocator.h"
+#include "sim/engine/stream/calls.h"
+#include "sim/engine/stream/memory_watch.h"
 #include "sim/scenario/policy_spec.h"
 
 namespace zonesim {
@@ -22,7 +22,9 @@ namespace zonesim {
 // What the zones of one player share.
 struct PlayerContext {
   MemoryWatch memory;
-  const RouterState* state = nullptr;  // set before the first call
+  // Where a call's moment is found: in the router that makes it, or else in the stream.
+  const RouterState* router = nullptr;
+  const Moment* moment = nullptr;
   uint32_t failed_zones = 0;
 };
 
@@ -30,12 +32,10 @@ struct PlayerContext {
 //   frees = allocs + adopted - live          cached = outstanding - live
 class CountedZone final : private uzone::internal::Drainable {
  public:
-  // With `holds_buffers`, the router's rings and queues hold its items, and know it as `zone`.
-  CountedZone(const PolicySpec& policy, uint64_t limit, PlayerContext& context, bool holds_buffers,
-              uint32_t zone = 0, const Placement& placement = {});
-
-  // Puts that many items in the depot, at no cost in trips. Before any call.
-  void preallocate(uint64_t items);
+  // It starts with its preallocated items, which cost no trips, and its standing CPUs. The
+  // context's router, if there is one, knows it by `index`.
+  CountedZone(const PolicySpec& policy, const StreamZone& zone, PlayerContext& context,
+              uint32_t index = 0);
 
   // Returns the number by which the calls below know the new CPU: 0, then 1, and so on.
   // Reports call it `name`.
@@ -48,11 +48,11 @@ class CountedZone final : private uzone::internal::Drainable {
     if (reinterpret_cast<intptr_t>(item) <= 0) [[unlikely]]
       return allocated_null_or_with_home(cpu, item, observer.saw_miss);
     count_alloc(cpu, 1, true, observer.saw_miss);
-    return marks_.allocated(item, cpu);
+    return stamps_.allocated(item, cpu);
   }
 
   [[gnu::always_inline]] void free(uint32_t cpu, void* item) {
-    cpus_[cpu].cache->free(mark_freed(item, cpu));
+    cpus_[cpu].cache->free(stamp_freed(item, cpu));
     count_free(cpu, 1);
   }
 
@@ -61,15 +61,15 @@ class CountedZone final : private uzone::internal::Drainable {
     const bool served = cpus_[cpu].cache->alloc_bulk(out, observer);
     count_alloc(cpu, out.size(), served, observer.saw_miss);
     if (!served) return false;
-    bulk_riders_ += out.size() - 1;
-    mark_allocated(out, cpu);
+    extra_bulk_items_ += out.size() - 1;
+    stamp_allocated(out, cpu);
     return true;
   }
 
   void free_bulk(uint32_t cpu, std::span<void* const> items) {
-    mark_freed(items, cpu);
+    stamp_freed(items, cpu);
     cpus_[cpu].cache->free_bulk(bulk_);
-    bulk_riders_ += items.size() - 1;
+    extra_bulk_items_ += items.size() - 1;
     count_free(cpu, items.size());
   }
 
@@ -89,7 +89,7 @@ class CountedZone final : private uzone::internal::Drainable {
   // Adds the present moment to the timeline.
   void log_occupancy() { log_.add(occupancy()); }
 
-  ZoneResult result(std::string name, uint32_t item_size) const;
+  ZoneResult result(const StreamZone& zone) const;
 
  private:
   struct Observer {
@@ -107,24 +107,24 @@ class CountedZone final : private uzone::internal::Drainable {
   };
 
   // With one domain no item has a home, and a call makes no test that it would not make anyway.
-  [[gnu::always_inline]] void* mark_freed(void* item, uint32_t cpu) {
-    if (!marks_.was_allocated_by(item, cpu) && has_home(item)) [[unlikely]]
+  [[gnu::always_inline]] void* stamp_freed(void* item, uint32_t cpu) {
+    if (!stamps_.was_allocated_by(item, cpu) && has_home(item)) [[unlikely]]
       return freed_with_home(item, cpu);
-    return marks_.freed(item, cpu);
+    return stamps_.freed(item, cpu);
   }
 
   // Into bulk_.
-  [[gnu::always_inline]] void mark_freed(std::span<void* const> items, uint32_t cpu) {
+  [[gnu::always_inline]] void stamp_freed(std::span<void* const> items, uint32_t cpu) {
     bulk_.resize(items.size());
     if (has_home(items[0])) [[unlikely]]
       return freed_with_homes(items, cpu);
-    for (size_t i = 0; i < items.size(); ++i) bulk_[i] = marks_.freed(items[i], cpu);
+    for (size_t i = 0; i < items.size(); ++i) bulk_[i] = stamps_.freed(items[i], cpu);
   }
 
-  [[gnu::always_inline]] void mark_allocated(std::span<void*> items, uint32_t cpu) {
+  [[gnu::always_inline]] void stamp_allocated(std::span<void*> items, uint32_t cpu) {
     if (has_home(items[0])) [[unlikely]]
       return allocated_with_homes(items, cpu);
-    for (void*& item : items) item = marks_.allocated(item, cpu);
+    for (void*& item : items) item = stamps_.allocated(item, cpu);
   }
 
   void* allocated_null_or_with_home(uint32_t cpu, void* item, bool missed);
@@ -154,6 +154,7 @@ class CountedZone final : private uzone::internal::Drainable {
     cpus_[cpu].bound.free(count);
   }
 
+  void preallocate(uint64_t items);
   void note_peak_live();
   void note_miss();
   void note_peak();
@@ -168,6 +169,7 @@ class CountedZone final : private uzone::internal::Drainable {
   void stop_and_drain() override;
   void restart() override {}  // a cache starts again at its next miss
 
+  PolicySpec policy_;
   // Keep this order: on destruction the caches empty into the backend, and the backend into the
   // source.
   HomeItems source_;
@@ -183,9 +185,9 @@ class CountedZone final : private uzone::internal::Drainable {
   uint64_t adopted_ = 0;
   uint64_t not_adopted_ = 0;
   uint64_t failed_calls_ = 0;
-  uint64_t bulk_riders_ = 0;     // objects in bulk calls, beyond the first of each
-  uint64_t uncached_calls_ = 0;  // since counting began
-  ItemMarks marks_;
+  uint64_t extra_bulk_items_ = 0;  // objects in bulk calls, beyond the first of each
+  uint64_t uncached_calls_ = 0;    // since counting began
+  ItemStamps stamps_;
   std::vector<void*> bulk_;
 
   Occupancy peak_;
@@ -198,11 +200,10 @@ class CountedZone final : private uzone::internal::Drainable {
   Placement placement_;
   std::vector<uint32_t> domain_of_cpu_;
 
-  PolicySpec policy_;
   PlayerContext& context_;
   uint64_t limit_;
   bool holds_buffers_;
-  uint32_t zone_;
+  uint32_t index_;
   bool is_warm_ = false;
   Counts start_;   // the running totals when counting began
   Counts filled_;  // and when the rings were full, or counting began if that was later

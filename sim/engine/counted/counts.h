@@ -190,6 +190,7 @@ struct CountedRun {
   Scenario scenario;
   InputSummary input;
   std::vector<PolicyResult> results;     // in the order of scenario.policies
+  size_t streams = 1;                    // more if the policies' drivers make different calls
   bool warm_up_outlasted_input = false;  // so nothing was counted
   std::vector<std::string> warnings;     // the input's included
   std::vector<std::string> doubts;       // reasons not to believe the result, the input's included

@@ -1,6 +1,7 @@
 #include "sim/engine/counted/failure_causes.h"
 
 #include <algorithm>
+#include <span>
 
 #include "sim/engine/limits/min_limit.h"
 
@@ -47,14 +48,12 @@ void explain(const PolicyResult& unlimited, PolicyResult& result) {
 }  // namespace
 
 void explain_failures(const Scenario& scenario, const PolicyResult& unlimited,
-                      std::span<PolicyResult> results) {
-  for (PolicyResult& result : results) {
-    explain(unlimited, result);
-    const ZoneResult* const zone = result.first_to_fail();
-    if (!result.cannot_start() || zone == nullptr) continue;
-    result.router->cannot_start_rings_need =
-        limit_to_start(scenario, result.policy, zone - result.zones.data());
-  }
+                      PolicyResult& result) {
+  explain(unlimited, result);
+  const ZoneResult* const zone = result.first_to_fail();
+  if (!result.cannot_start() || zone == nullptr) return;
+  result.router->cannot_start_rings_need =
+      limit_to_start(scenario, result.policy, zone - result.zones.data());
 }
 
 }  // namespace zonesim

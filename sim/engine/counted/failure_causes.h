@@ -1,8 +1,6 @@
 // Why a run failed allocations.
 #pragma once
 
-#include <span>
-
 #include "sim/engine/counted/counts.h"
 
 namespace zonesim {
@@ -10,6 +8,6 @@ namespace zonesim {
 // Completes each zone's first failure, and the need of a router that cannot start. `unlimited` is
 // the same input with no limits and no warm-up; without a timeline it shows no leak.
 void explain_failures(const Scenario& scenario, const PolicyResult& unlimited,
-                      std::span<PolicyResult> results);
+                      PolicyResult& result);
 
 }  // namespace zonesim

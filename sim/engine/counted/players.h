@@ -1,33 +1,33 @@
-// Plays one kind of input into counted zones under one policy.
+// A *player* plays a stream's calls under one policy, on zones of its own.
 #pragma once
 
+#include <cstdint>
 #include <memory>
-#include <span>
 
 #include "sim/engine/counted/counts.h"
-#include "sim/engine/counted/held_calls.h"
-#include "sim/input/stream/packet.h"
-#include "sim/input/stream/trace.h"
-#include "sim/scenario/policy_spec.h"
-#include "sim/scenario/scenario.h"
+#include "sim/engine/stream/stream.h"
 
 namespace zonesim {
 
-template <class Event>
 class Player {
  public:
   virtual ~Player() = default;
-  virtual void play(std::span<const Event> events) = 0;
-  virtual PolicyResult finish() = 0;
+  virtual Receipt play(const CallBatch& batch) = 0;
+  virtual void finish(const StreamEnd& end, PolicyResult& result) = 0;
 };
 
-// The scenario, the stream and `whole` must outlive the player. The stream is asked only for its
-// zones. `whole` is the summary of an earlier pass, which only a policy that picks its size needs.
-std::unique_ptr<Player<Packet>> make_packet_player(const PolicySpec& policy,
-                                                   const Scenario& scenario);
-std::unique_ptr<Player<TraceCall>> make_trace_player(const PolicySpec& policy,
-                                                     const Scenario& scenario,
-                                                     const HeldCalls& stream,
-                                                     const TraceSummary& whole);
+std::unique_ptr<Player> make_counted_player(const PolicySpec& policy, const Scenario& scenario);
+
+// The cache model stops once it has counted about this many touches of items' lines.
+inline constexpr uint64_t kMostModelledTouches = 16'000'000;
+
+// The cache model. It adds its lines to the result of the policy's counted player. It is apart from
+// that, so that a run without the model pays nothing for it.
+std::unique_ptr<Player> make_line_player(const PolicySpec& policy, const Scenario& scenario);
+
+// The router with counted zones compiled into it. It counts what a stream and a counted player
+// would, but sooner, and it sees allocations fail. It fills in `result` as it finishes.
+std::unique_ptr<EventSink> make_inlined_router(const PolicySpec& policy, const Scenario& scenario,
+                                               PolicyResult& result);
 
 }  // namespace zonesim

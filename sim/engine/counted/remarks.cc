@@ -119,6 +119,10 @@ void add_caveats(CountedRun& run) {
       run.caveats.push_back(caveat);
   };
   add_domain_caveats(run);
+  if (run.streams > 1) {
+    add("The driver behaves differently in these policies' releases, so a ratio between them "
+        "includes the driver's change as well as the cache's.");
+  }
   for (const PolicyResult& result : run.results) {
     const PolicySpec& policy = result.policy;
     const auto parts = policy.parts();

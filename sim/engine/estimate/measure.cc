@@ -15,7 +15,7 @@
 #include <vector>
 
 #include "sim/engine/cache/model_cache.h"
-#include "sim/engine/limits/blank_items.h"
+#include "sim/engine/limits/homes.h"
 #include "sim/engine/timed/pinned.h"
 #include "sim/scenario/policy_spec.h"
 #include "sim/scenario/touches.h"
@@ -58,7 +58,7 @@ double call_ns(int core, const char* policy_text, size_t bulk) {
   constexpr size_t kRun = 32;
   constexpr size_t kRounds = 1024;
   const PolicySpec policy = parse_policy(policy_text, Scenario().capacity);
-  BlankItems source;
+  HomeItems source{Placement()};
   ModelBackend backend({.geometry = policy.geometry()}, source);
   const auto cache = std::make_unique<ModelCache>(*policy.info, backend);
   std::vector<void*> items(bulk == 1 ? kRun : bulk);

@@ -4,8 +4,6 @@
 #include <new>
 #include <numeric>
 
-#include "sim/engine/limits/blank_items.h"
-
 namespace zonesim {
 
 size_t HomeItems::import_for(size_t domain, std::span<void*> out) {

@@ -12,6 +12,10 @@
 
 namespace zonesim {
 
+// No memory lies behind an item, so counts cannot depend on addresses. A cache takes any value but
+// 0 and 1 for one.
+inline void* blank_item() { return reinterpret_cast<void*>(2); }
+
 // On a machine with several domains an item's top bit is set, and the next five are its home.
 inline constexpr int kHomeShift = 58;
 inline constexpr uintptr_t kHomeBits = ~uintptr_t{0} << kHomeShift;

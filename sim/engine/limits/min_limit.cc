@@ -14,17 +14,13 @@
 #include "sim/engine/limits/min_limit.h"
 
 #include <algorithm>
-#include <deque>
 #include <mutex>
-#include <vector>
 
 #include "sim/base/host.h"
 #include "sim/base/thread_pool.h"
-#include "sim/engine/limits/home_probe.h"
 #include "sim/engine/limits/homes.h"
 #include "sim/engine/limits/probe.h"
-#include "sim/engine/limits/tape_allocator.h"
-#include "sim/router/router.h"
+#include "sim/engine/stream/stream.h"
 
 namespace zonesim {
 namespace {
@@ -53,7 +49,7 @@ class Search {
     // Start where no allocation can fail. Caches that are sized from the limit hold at most half of
     // it, plus a slot and two items each.
     claimed_from_ = policy.picks_size ? 2 * (tape.peak_live() + 3 * uint64_t{tape.cpus()})
-                                      : probe(tape, policy, 0).value_or(Passed{}).peak;
+                                      : probe(tape, policy, 0).value_or(ProbeResult{}).peak;
   }
 
   // Several threads may share the work.
@@ -62,9 +58,8 @@ class Search {
     for (; claimed_from_ > answer_ && most_probes != 0; --most_probes) {
       const uint64_t limit = --claimed_from_;
       lock.unlock();
-      const std::optional<Passed> passed =
-          has_homes_ ? probe_with_homes(tape_, policy_at(limit), zone_, limit)
-                     : probe(tape_, policy_at(limit), limit);
+      const std::optional<ProbeResult> passed =
+          probe(tape_, policy_at(limit), limit, has_homes_ ? zone_ : ZoneFacts());
       lock.lock();
       if (!passed) {
         answer_ = std::max(answer_, limit + 1);
@@ -93,7 +88,7 @@ class Search {
     uint64_t full_size = 1;  // a limit from which a picked size grows no more
     while (policy_.picks_size && policy_at(full_size).size < policy_.size) full_size *= 2;
     const PolicySpec policy = policy_at(full_size);
-    uint64_t enough = probe_with_homes(tape_, policy, zone_, 0).value_or(Passed{}).peak;
+    uint64_t enough = probe(tape_, policy, 0, zone_).value_or(ProbeResult{}).peak;
     if (borrows(policy))
       enough = std::min(enough, tape_.peak_live() + uint64_t{tape_.cpus()} * policy.capacity);
     return std::max(enough, full_size);
@@ -142,12 +137,9 @@ uint64_t min_limit_without_recovery(const Tape& tape, const PolicySpec& policy,
 }
 
 uint64_t limit_to_start(const Scenario& scenario, const PolicySpec& policy, uint32_t zone) {
-  const std::vector<ZoneSpec> zones = zones_of(scenario.router);
-  std::deque<Tape> tapes(zones.size());
-  TapeAllocator allocator(tapes, placement_of(scenario));
-  Router(scenario.router, allocator).finish();
-  const Tape& fill = tapes.at(zone);
-  const ZoneFacts facts = facts_of(scenario, zones[zone]);
+  const ZoneTapes tapes = record_calls(Input::nothing(), scenario);
+  const Tape& fill = tapes.tapes.at(zone);
+  const ZoneFacts facts = router_zones(scenario).at(zone).facts;
   const PolicySpec own = policy.before_sizing(facts);
   if (own.recover || fill.peak_live() == 0) return min_limit_with_recovery(fill);
   return min_limit_without_recovery(fill, own, facts);

@@ -13,7 +13,7 @@ namespace zonesim {
 inline uint64_t min_limit_with_recovery(const Tape& tape) { return tape.peak_live(); }
 
 // Exact, and the same on any number of cores. The tape has at least one allocation.
-// The policy has no recovery. If the zone has several depots, the tape names its items.
+// The policy has no recovery. If the zone has several depots, the tape has handles.
 // A policy that picks its size does so again at each limit, from the zone's other facts.
 uint64_t min_limit_without_recovery(const Tape& tape, const PolicySpec& policy,
                                     const ZoneFacts& zone);

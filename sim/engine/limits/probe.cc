@@ -1,4 +1,5 @@
-// Only how many items each cache holds matters here, so hits are taken many at a time.
+// With one depot, only how many items each cache holds matters, so the items are all alike and hits
+// are taken many at a time. With several, each item has a home, and the probe follows each handle.
 #include "sim/engine/limits/probe.h"
 
 #include <algorithm>
@@ -8,15 +9,12 @@
 
 #include "sim/base/random.h"
 #include "sim/engine/cache/model_cache.h"
-#include "sim/engine/limits/blank_items.h"
+#include "sim/engine/limits/homes.h"
 
 namespace zonesim {
 namespace {
 
-using uzone::internal::Front;
-using uzone::internal::SlotKind;
-
-// Follows the refill that first takes a zone to its limit, for Passed.
+// Follows the refill that first takes a zone to its limit, for ProbeResult.
 class LastRefill {
  public:
   explicit LastRefill(uint64_t limit) : limit_(limit) {}
@@ -39,7 +37,7 @@ class LastRefill {
     if (&cache == cache_) unneeded_ = std::min<uint64_t>(unneeded_, cache.front().stack.size());
   }
 
-  Passed result(uint64_t peak, uint64_t trips) const {
+  ProbeResult result(uint64_t peak, uint64_t trips) const {
     return {peak, trips, has_happened_ ? history_ : 0, unneeded_};
   }
 
@@ -54,32 +52,39 @@ class LastRefill {
 
 class Probe {
  public:
-  Probe(const Tape& tape, const PolicySpec& policy, uint64_t limit)
-      : backend_({.geometry = policy.geometry(),
-                  .depot = policy.depot,
-                  .recover = false,
-                  .limit = limit},
-                 source_),
+  Probe(const Tape& tape, const PolicySpec& policy, uint64_t limit, const ZoneFacts& zone)
+      : source_(zone.placement),
+        backend_(backend_options(policy, limit, zone.placement), source_),
         shape_(policy.geometry().shape),
-        last_refill_(limit),
-        cpus_(tape.cpus()),
-        items_(std::max({tape.largest_bulk(), policy.capacity, 1U}), blank_item()) {
-    for (Cpu& cpu : cpus_) cpu.cache = std::make_unique<ModelCache>(*policy.info, backend_);
+        has_homes_(zone.placement.depots() > 1),
+        last_refill_(limit) {
+    preallocate_evenly(backend_.depot(), zone.preallocated, zone.placement);
+    for (const uint32_t number : tape.cpu_numbers()) {
+      cpus_.push_back({std::make_unique<ModelCache>(*policy.info, backend_)});
+      cpus_.back().cache->set_shard(zone.placement.depot_of(number));
+    }
   }
 
   bool play(std::span<const CallRun> runs) {
     for (const CallRun& run : runs) {
       Cpu& cpu = cpus_[run.cpu];
-      if (run.op == CallRun::Op::pairs && cpu.settled) continue;
-      cpu.settled = false;
-      if (!play(cpu, run)) return false;
+      if (run.form == CallRun::Form::pairs) {
+        if (!play_pairs(cpu, run.count)) return false;
+      } else if (run.form == CallRun::Form::calls) {
+        cpu.settled = false;
+        if (!play(*cpu.cache, run)) return false;
+        handles_.clear();
+      } else if (has_homes_) {
+        handles_.push_back(run.count);
+      }
     }
     return true;
   }
 
-  Passed result() const {
-    return last_refill_.result(backend_.depot().counts().peak_outstanding,
-                               backend_.depot().trips());
+  ProbeResult result() const {
+    const uzone::internal::Depot& depot = backend_.depot();
+    if (has_homes_) return {depot.imported(), depot.trips(), 0, 0};
+    return last_refill_.result(depot.counts().peak_outstanding, depot.trips());
   }
   bool ran_out_of_memory() const { return backend_.depot().import_failed(); }
 
@@ -89,71 +94,75 @@ class Probe {
     bool settled = false;  // its last calls were a pair that hit, so another would change nothing
   };
 
-  struct Observer {
-    void slot_hit() {}
-    void missed() { saw_miss = true; }
-    bool saw_miss = false;
-  };
-
-  bool play(Cpu& cpu, CallRun run) {
-    ModelCache& cache = *cpu.cache;
-    switch (run.op) {
-      case CallRun::Op::allocs:
-        return alloc_singly(cache, run.count);
-      case CallRun::Op::pairs:
-        return play_pairs(cpu, run.count);
-      case CallRun::Op::alloc_bulk:
-        return alloc_bulk(cache, run.count);
-      case CallRun::Op::frees:
-        free_singly(cache, run.count - std::exchange(not_adopted_, 0));
-        break;
-      case CallRun::Op::free_bulk:
-        free_bulk(cache, run.count - std::exchange(not_adopted_, 0));
-        break;
-      case CallRun::Op::alloc_uncached:
-        if (!backend_.alloc_uncached(items(run.count))) return false;
-        note_miss(nullptr);
-        break;
-      case CallRun::Op::free_uncached:
-        run.count -= std::exchange(not_adopted_, 0);
-        if (run.count != 0) backend_.free_uncached(items(run.count));
-        note_miss(nullptr);
-        break;
-      case CallRun::Op::adopt:
-        while (run.count-- != 0) {
-          not_adopted_ += backend_.depot().take({.out = items(1)}) ? 0 : 1;
-          note_miss(nullptr);
-        }
-        break;
-      case CallRun::Op::item:
-        break;
+  bool play(ModelCache& cache, CallRun run) {
+    if (in_hand_.size() < run.count) in_hand_.resize(run.count, blank_item());
+    std::span<void*> items(in_hand_.data(), run.count);
+    if (is_free(run.op)) {
+      items = items.first(run.count - std::exchange(not_adopted_, 0));
+      void** next = items.data();
+      for (const Handle handle : handles_) {
+        if (live_[handle] != nullptr) *next++ = live_[handle];
+      }
+      if (!items.empty()) give_back(cache, run.op, items);
+      return true;
+    }
+    if (!take(cache, run.op, items)) return false;
+    for (size_t i = 0; i < handles_.size(); ++i) {
+      if (handles_[i] >= live_.size()) live_.resize(handles_[i] + 1);
+      live_[handles_[i]] = i < items.size() - not_adopted_ ? items[i] : nullptr;
     }
     return true;
   }
 
-  // One single call deals with the slot. After it, the calls that would hit in the stack are made
-  // as one bulk, which has the same effect.
-  bool alloc_singly(ModelCache& cache, size_t count) {
-    const Front& front = cache.front();
-    while (count != 0) {
-      if (!alloc(cache)) return false;
-      if (--count == 0 || front.slot.full()) continue;
-      const size_t hits = std::min({count, front.stack.size(), longest_hits().alloc});
-      alloc_bulk(cache, hits);
-      count -= hits;
+  bool take(ModelCache& cache, CallOp op, std::span<void*> out) {
+    const size_t shard = cache.front().shard;
+    if (op == CallOp::alloc) return alloc_singly(cache, out);
+    if (op == CallOp::alloc_bulk) return alloc_bulk(cache, out);
+    if (op == CallOp::alloc_uncached) {
+      const bool served = backend_.alloc_uncached(out, false, shard);
+      note_miss(nullptr);
+      return served;
+    }
+    // Once an adoption has found no room, no later one can.
+    for (void*& item : out) {
+      not_adopted_ += backend_.depot().take({.out = {&item, 1}, .shard = shard}) ? 0 : 1;
+      note_miss(nullptr);
     }
     return true;
   }
 
-  void free_singly(ModelCache& cache, size_t count) {
+  void give_back(ModelCache& cache, CallOp op, std::span<void* const> items) {
+    if (op == CallOp::free) return free_singly(cache, items);
+    if (op == CallOp::free_bulk) return free_bulk(cache, items);
+    backend_.free_uncached(items, cache.front().shard);
+    note_miss(nullptr);
+  }
+
+  // One single call deals with the slot. After it, if the items are alike, the calls that would hit
+  // in the stack are made as one bulk, which has the same effect.
+  bool alloc_singly(ModelCache& cache, std::span<void*> out) {
     const Front& front = cache.front();
-    while (count != 0) {
-      free(cache);
-      if (--count == 0 || front.slot.empty()) continue;
+    while (!out.empty()) {
+      if ((out[0] = alloc(cache)) == nullptr) return false;
+      out = out.subspan(1);
+      if (out.empty() || has_homes_ || front.slot.full()) continue;
+      const size_t hits = std::min({out.size(), front.stack.size(), longest_hits().alloc});
+      alloc_bulk(cache, out.first(hits));
+      out = out.subspan(hits);
+    }
+    return true;
+  }
+
+  void free_singly(ModelCache& cache, std::span<void* const> items) {
+    const Front& front = cache.front();
+    while (!items.empty()) {
+      free(cache, items[0]);
+      items = items.subspan(1);
+      if (items.empty() || has_homes_ || front.slot.empty()) continue;
       const size_t hits = std::min(
-          {count, (shape_.splits ? front.other : front.stack).room(), longest_hits().free});
-      free_bulk(cache, hits);
-      count -= hits;
+          {items.size(), (shape_.splits ? front.other : front.stack).room(), longest_hits().free});
+      free_bulk(cache, items.first(hits));
+      items = items.subspan(hits);
     }
   }
 
@@ -161,38 +170,39 @@ class Probe {
     const bool can_settle = !shape_.splits && shape_.slot != SlotKind::global;
     for (; count != 0 && !cpu.settled; --count) {
       const uint64_t misses = misses_;
-      if (!alloc(*cpu.cache)) return false;
-      free(*cpu.cache);
+      void* const item = alloc(*cpu.cache);
+      if (item == nullptr) return false;
+      free(*cpu.cache, item);
       cpu.settled = can_settle && misses_ == misses;
     }
     return true;
   }
 
-  bool alloc(ModelCache& cache) {
-    Observer observer;
-    const bool served = cache.alloc(observer) != nullptr;
+  void* alloc(ModelCache& cache) {
+    MissObserver observer;
+    void* const item = cache.alloc(observer);
+    if (observer.saw_miss) note_miss(&cache);
+    last_refill_.allocated(cache);
+    return item;
+  }
+
+  bool alloc_bulk(ModelCache& cache, std::span<void*> out) {
+    MissObserver observer;
+    const bool served = cache.alloc_bulk(out, observer);
     if (observer.saw_miss) note_miss(&cache);
     last_refill_.allocated(cache);
     return served;
   }
 
-  bool alloc_bulk(ModelCache& cache, size_t count) {
-    Observer observer;
-    const bool served = cache.alloc_bulk(items(count), observer);
-    if (observer.saw_miss) note_miss(&cache);
-    last_refill_.allocated(cache);
-    return served;
-  }
-
-  void free(ModelCache& cache) {
-    Observer observer;
-    cache.free(items_[0], observer);
+  void free(ModelCache& cache, void* item) {
+    MissObserver observer;
+    cache.free(item, observer);
     if (observer.saw_miss) note_miss(&cache);
   }
 
-  void free_bulk(ModelCache& cache, size_t count) {
-    Observer observer;
-    cache.free_bulk(items(count), observer);
+  void free_bulk(ModelCache& cache, std::span<void* const> items) {
+    MissObserver observer;
+    cache.free_bulk(items, observer);
     if (observer.saw_miss) note_miss(&cache);
   }
 
@@ -201,25 +211,30 @@ class Probe {
     last_refill_.missed(cache, backend_.depot().outstanding());
   }
 
-  uzone::internal::LongestHits longest_hits() const { return backend_.geometry().longest_hits; }
-  std::span<void*> items(size_t count) { return {items_.data(), count}; }
+  LongestHits longest_hits() const { return backend_.geometry().longest_hits; }
 
   // Keep this order: on destruction the caches empty into the backend, and the backend into the
   // source.
-  BlankItems source_;
+  HomeItems source_;
   ModelBackend backend_;
-  uzone::internal::Shape shape_;
+  Shape shape_;
+  bool has_homes_;
   LastRefill last_refill_;
   std::vector<Cpu> cpus_;
-  std::vector<void*> items_;  // all alike
+  std::vector<void*> in_hand_;   // the items of one run
+  std::vector<Handle> handles_;  // and their handles
+  std::vector<void*> live_;      // by handle; null for an adopted item that found no room
   uint64_t misses_ = 0;
   uint32_t not_adopted_ = 0;  // for want of room: the next free leaves them out
 };
 
 }  // namespace
 
-std::optional<Passed> probe(const Tape& tape, const PolicySpec& policy, uint64_t limit) {
-  Probe probe(tape, policy, limit);
+std::optional<ProbeResult> probe(const Tape& tape, const PolicySpec& policy, uint64_t limit,
+                                 const ZoneFacts& zone) {
+  PolicySpec without_recovery = policy;
+  without_recovery.recover = false;
+  Probe probe(tape, without_recovery, limit, zone);
   const bool passed = tape.play([&](std::span<const CallRun> runs) { return probe.play(runs); });
   if (probe.ran_out_of_memory()) throw std::bad_alloc();
   return passed ? std::optional(probe.result()) : std::nullopt;

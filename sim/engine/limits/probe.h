@@ -11,8 +11,10 @@
 namespace zonesim {
 
 // What a run that failed nothing shows about other limits.
-struct Passed {
-  uint64_t peak;  // the most items that were out of the depot at once
+struct ProbeResult {
+  // The most items that were out of the depot at once. With several depots, it is all the items
+  // that the zone came to have, and nothing is known to be unneeded.
+  uint64_t peak;
   uint64_t trips;
   // A hash of the run up to the miss that first took the zone to its limit. If a run at a higher
   // limit has the same hash, this limit cut that miss's refill short.
@@ -21,8 +23,9 @@ struct Passed {
   uint64_t unneeded;
 };
 
-// On one NUMA domain and without recovery, whatever the policy says. Empty if an allocation failed.
-// A limit of 0 is none.
-std::optional<Passed> probe(const Tape& tape, const PolicySpec& policy, uint64_t limit);
+// Without recovery, whatever the policy says. Empty if an allocation failed. A limit of 0 is none.
+// If `zone` has several depots, the tape must have handles.
+std::optional<ProbeResult> probe(const Tape& tape, const PolicySpec& policy, uint64_t limit,
+                                 const ZoneFacts& zone = {});
 
 }  // namespace zonesim

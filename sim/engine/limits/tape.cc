@@ -4,38 +4,11 @@
 #include <algorithm>
 
 #include "sim/base/error.h"
+#include "sim/engine/stream/stream.h"
 
 namespace zonesim {
-namespace {
 
-using Op = CallRun::Op;
-
-bool is_one_call(Op op) {
-  return op == Op::alloc_bulk || op == Op::free_bulk || op == Op::alloc_uncached ||
-         op == Op::free_uncached;
-}
-
-// An item is never null.
-void* item_named(uint32_t name) { return reinterpret_cast<void*>(uintptr_t{name} + 1); }
-uint32_t name_of(void* item) { return reinterpret_cast<uintptr_t>(item) - 1; }
-
-}  // namespace
-
-void Tape::add(Op op, uint32_t cpu, uint32_t count) { add(op, cpu, count, {}); }
-
-void Tape::add_named_allocs(Op op, uint32_t cpu, uint32_t domain, std::span<void*> out) {
-  for (void*& item : out) {
-    newest_name_ = domain_of_item_.add(domain);
-    item = item_named(newest_name_);
-  }
-  domain_peaks_.allocated(domain, out.size());
-  add(op, cpu, out.size());
-}
-
-void Tape::add_named_frees(Op op, uint32_t cpu, std::span<void* const> items) {
-  for (void* const item : items) domain_peaks_.freed(domain_of_item_.remove(name_of(item)));
-  add(op, cpu, items.size(), items);
-}
+using Form = CallRun::Form;
 
 std::vector<uint32_t> Tape::cpu_numbers() const {
   std::vector<uint32_t> numbers(cpus_.size());
@@ -43,36 +16,34 @@ std::vector<uint32_t> Tape::cpu_numbers() const {
   return numbers;
 }
 
-void Tape::add(Op op, uint32_t cpu, uint32_t count, std::span<void* const> named) {
-  objects_ += op == Op::adopt ? 0 : count;
-  const bool is_free = op == Op::frees || op == Op::free_bulk || op == Op::free_uncached;
-  live_ = is_free ? live_ - count : live_ + count;
-  if (!is_free && op != Op::adopt) peak_live_ = std::max(peak_live_, live_);
-  if (is_one_call(op)) largest_bulk_ = std::max(largest_bulk_, count);
+void Tape::add(CallOp op, uint32_t cpu, uint32_t count, std::span<const Handle> handles) {
+  objects_ += op == CallOp::adopt ? 0 : count;
+  live_ = is_free(op) ? live_ - count : live_ + count;
+  if (is_alloc(op)) peak_live_ = std::max(peak_live_, live_);
 
   CallRun run{count, cpus_.try_emplace(cpu, cpus_.size()).first->second, op};
-  if (op == Op::frees && count == 1 && !runs_.empty() &&
-      (named.empty() || name_of(named[0]) == newest_name_)) {
-    const CallRun& last = runs_.back();
-    if (last.op == Op::allocs && last.count == 1 && last.cpu == run.cpu) {
-      runs_.pop_back();
-      run.op = Op::pairs;
-      named = {};
-    }
+  if (op == CallOp::free && ends_with_its_alloc(run, handles)) {
+    runs_.resize(runs_.size() - 1 - handles.size());
+    run.form = Form::pairs;
+    handles = {};
   }
-  append(run, named);
-}
-
-void Tape::append(CallRun run, std::span<void* const> named) {
-  if (!runs_.empty() && !is_one_call(run.op)) {
+  if (!runs_.empty() && (is_single(op) || op == CallOp::adopt)) {
     const CallRun& last = runs_.back();
-    if (last.op == run.op && last.cpu == run.cpu && last.count <= UINT32_MAX - run.count) {
+    if (last.op == op && last.form == run.form && last.cpu == run.cpu &&
+        last.count <= UINT32_MAX - run.count) {
       run.count += last.count;
       runs_.pop_back();
     }
   }
-  for (void* const item : named) push({name_of(item), run.cpu, Op::item});
+  for (const Handle handle : handles) push({handle, run.cpu, op, Form::handle});
   push(run);
+}
+
+bool Tape::ends_with_its_alloc(CallRun free, std::span<const Handle> handles) const {
+  if (runs_.size() <= handles.size()) return false;
+  const CallRun& last = runs_.back();
+  return last.op == CallOp::alloc && last.form == Form::calls && last.count == 1 &&
+         last.cpu == free.cpu && (handles.empty() || runs_[runs_.size() - 2].count == handles[0]);
 }
 
 void Tape::push(CallRun run) {
@@ -98,6 +69,42 @@ bool Tape::play(const std::function<bool(std::span<const CallRun>)>& player) con
     if (!player(chunk)) return false;
   }
   return player(runs_);
+}
+
+ZoneTapes record_calls(const Input& input, Scenario scenario) {
+  scenario.router.warm_up_ns = 0;
+  scenario.keeps_timeline = false;
+  ZoneTapes recorded;
+  std::vector<Placement> placements;  // by zone
+  DomainList home_of_handle;
+  const auto add = [&](const Call& call, std::span<const Handle> handles) {
+    Tape& tape = recorded.tapes[call.zone];
+    const Placement& placement = placements[call.zone];
+    if (placement.depots() == 1) return tape.add(call.op, call.cpu, call.count);
+    tape.add(call.op, call.cpu, call.count, handles);
+    for (const Handle handle : handles) {
+      if (is_free(call.op)) {
+        tape.domain_peaks().freed(home_of_handle[handle]);
+      } else {
+        tape.domain_peaks().allocated(home_of_handle[handle] = placement.domain_of(call.cpu), 1);
+      }
+    }
+  };
+  const auto receive = [&](const CallBatch& batch) {
+    for (const StreamZone& zone : batch.new_zones) placements.push_back(zone.facts.placement);
+    recorded.tapes.resize(placements.size());
+    home_of_handle.resize(batch.handle_limit);
+    for (const Call& call : batch.calls) {
+      if (!is_mark(call.op)) add(call, batch.handles_of(call));
+    }
+    return Receipt::served;
+  };
+  const StreamEnd end =
+      emit_calls(*input.open(scenario.reading), scenario, Delivery::full_batches, receive);
+  if (!end.router) return recorded;
+  recorded.sessions = end.router->sessions_created;
+  recorded.longest_chain = chain_length(scenario.router, end.longest_frame);
+  return recorded;
 }
 
 }  // namespace zonesim

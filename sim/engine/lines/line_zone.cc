@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <new>
 
-#include "sim/engine/limits/blank_items.h"
+#include "sim/engine/limits/homes.h"
 
 namespace zonesim {
 namespace {
@@ -15,35 +15,26 @@ constexpr uintptr_t kFirstItem = 3;
 void* item_at(LineCaches::Line line) { return reinterpret_cast<void*>(kFirstItem + line); }
 LineCaches::Line first_line(void* item) { return reinterpret_cast<uintptr_t>(item) - kFirstItem; }
 
-struct MissSeen {
-  void slot_hit() {}
-  void missed() { yes = true; }
-
-  bool yes = false;
-};
-
 }  // namespace
 
-LineZone::LineZone(const PolicySpec& policy, uint64_t limit, const ItemTouches& touches,
-                   LineMachine& machine)
-    : policy_(policy),
+LineZone::LineZone(const PolicySpec& policy, const StreamZone& zone, LineMachine& machine)
+    : policy_(policy.for_zone(zone.facts)),
       machine_(machine),
-      item_lines_(touches.written_at_alloc.size()),
-      has_global_slot_(policy.geometry().shape.slot == uzone::internal::SlotKind::global),
-      is_fifo_(policy.depot == uzone::internal::DepotOrder::fifo),
+      item_lines_(zone.touches.written_at_alloc.size()),
+      has_global_slot_(policy_.geometry().shape.slot == uzone::internal::SlotKind::global),
+      is_fifo_(policy_.depot == uzone::internal::DepotOrder::fifo),
       depot_line_(machine.caches.add_lines(1)),
       slot_line_(machine.caches.add_lines(1)),
-      backend_({.geometry = policy.geometry(),
-                .depot = policy.depot,
-                .recover = policy.recover,
-                .limit = limit},
-               *this, this) {
+      backend_(backend_options(policy_, zone.limit, {}), *this, this) {
+  const ItemTouches& touches = zone.touches;
   for (uint32_t line = 0; line < item_lines_; ++line) {
     const uint32_t offset = touches.written_at_alloc[line];
     const bool writes = std::ranges::binary_search(touches.written_at_free, offset);
     if (writes || std::ranges::binary_search(touches.read_at_free, offset))
       free_touches_.push_back({line, writes});
   }
+  preallocate(zone.facts.preallocated);
+  for (uint32_t cpu = 0; cpu < zone.standing_cpus; ++cpu) add_cpu(cpu);
 }
 
 void LineZone::preallocate(uint64_t items) {
@@ -54,21 +45,23 @@ void LineZone::preallocate(uint64_t items) {
                 [&](Line line) { machine_.caches.preload(line); });
 }
 
-uint32_t LineZone::add_cpu(LineCaches::Cpu l2) {
-  machine_.grew(backend_.geometry().capacity());
-  cpus_.push_back({VirtualCache(policy_, backend_), l2});
+uint32_t LineZone::add_cpu(uint32_t name) {
+  const auto [l2, is_new] = machine_.l2_of_cpu.try_emplace(name);
+  if (is_new) l2->second = machine_.caches.add_cpu();
+  machine_.memory.advance(backend_.geometry().capacity());
+  cpus_.push_back({VirtualCache(policy_, backend_), l2->second});
   return cpus_.size() - 1;
 }
 
 void* LineZone::item_with_lines() {
-  machine_.grew(item_lines_);
+  machine_.memory.advance(item_lines_);
   const Line first = machine_.caches.add_lines(item_lines_);
   for (uint32_t i = 0; preloads_ && i < item_lines_; ++i) machine_.caches.preload(first + i);
   return item_at(first);
 }
 
 size_t LineZone::import(std::span<void*> out) {
-  machine_.grew(out.size());
+  machine_.memory.advance(out.size());
   for (void*& item : out) item = preloads_ ? item_with_lines() : blank_item();
   imported_ += out.size();
   return out.size();
@@ -120,28 +113,28 @@ void LineZone::touch_depot(LineCaches::Cpu l2) {
 
 void* LineZone::alloc(uint32_t cpu) {
   const auto& [cache, l2] = cpus_[cpu];
-  MissSeen miss;
+  MissObserver miss;
   touch_global_slot(l2);
   void* item = cache->alloc(miss);
-  if (miss.yes) touch_depot(l2);
+  if (miss.saw_miss) touch_depot(l2);
   if (item != nullptr) touch_allocated(l2, item);
   return item;
 }
 
 void LineZone::free(uint32_t cpu, void* item) {
   const auto& [cache, l2] = cpus_[cpu];
-  MissSeen miss;
+  MissObserver miss;
   touch_freed(l2, item);
   touch_global_slot(l2);
   cache->free(item, miss);
-  if (miss.yes) touch_depot(l2);
+  if (miss.saw_miss) touch_depot(l2);
 }
 
 bool LineZone::alloc_bulk(uint32_t cpu, std::span<void*> out) {
   const auto& [cache, l2] = cpus_[cpu];
-  MissSeen miss;
+  MissObserver miss;
   const bool served = cache->alloc_bulk(out, miss);
-  if (miss.yes) touch_depot(l2);
+  if (miss.saw_miss) touch_depot(l2);
   if (!served) return false;
   for (void*& item : out) touch_allocated(l2, item);
   return true;
@@ -149,10 +142,10 @@ bool LineZone::alloc_bulk(uint32_t cpu, std::span<void*> out) {
 
 void LineZone::free_bulk(uint32_t cpu, std::span<void* const> items) {
   const auto& [cache, l2] = cpus_[cpu];
-  MissSeen miss;
+  MissObserver miss;
   for (void* item : items) touch_freed(l2, item);
   cache->free_bulk(items, miss);
-  if (miss.yes) touch_depot(l2);
+  if (miss.saw_miss) touch_depot(l2);
 }
 
 bool LineZone::alloc_uncached(uint32_t cpu, std::span<void*> out) {
@@ -171,7 +164,7 @@ void LineZone::free_uncached(uint32_t cpu, std::span<void* const> items) {
   touch_depot(l2);
 }
 
-void* LineZone::adopt() {
+void* LineZone::adopt(uint32_t /*cpu_name*/) {
   void* item = nullptr;
   const bool served = backend_.depot().take({.out = {&item, 1}});
   const Traffic traffic = depot_traffic();

@@ -7,23 +7,24 @@
 
 #include <array>
 #include <cstdint>
-#include <functional>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "sim/engine/cache/model_cache.h"
 #include "sim/engine/limits/virtual_cache.h"
 #include "sim/engine/lines/depot_lines.h"
 #include "sim/engine/lines/line_caches.h"
-#include "sim/scenario/policy_spec.h"
-#include "sim/scenario/touches.h"
+#include "sim/engine/stream/calls.h"
+#include "sim/engine/stream/memory_watch.h"
 
 namespace zonesim {
 
 // What the zones under one policy share.
 struct LineMachine {
   LineCaches caches;
-  std::function<void(uint64_t steps)> grew;  // a step is a few dozen bytes; it may throw
+  MemoryWatch memory;
+  std::unordered_map<uint32_t, LineCaches::Cpu> l2_of_cpu = {};
   uint64_t work = 0;  // touches of items, which are the same under any policy that never fails
 };
 
@@ -35,16 +36,13 @@ struct LineCounts {
 
 class LineZone final : uzone::internal::Drainable, uzone::internal::ItemSource {
  public:
-  LineZone(const PolicySpec& policy, uint64_t limit, const ItemTouches& touches,
-           LineMachine& machine);
+  // It starts with its preallocated items and its standing CPUs.
+  LineZone(const PolicySpec& policy, const StreamZone& zone, LineMachine& machine);
   LineZone(const LineZone&) = delete;
   LineZone& operator=(const LineZone&) = delete;
 
-  // The items' lines start in the last level, as setting up a pool leaves them. Before any call.
-  void preallocate(uint64_t items);
-
   // Returns the number by which the calls below know the CPU: 0, then 1, and so on.
-  uint32_t add_cpu(LineCaches::Cpu l2);
+  uint32_t add_cpu(uint32_t name);
   VirtualCache& cache_of(uint32_t cpu) { return cpus_[cpu].cache; }
 
   void* alloc(uint32_t cpu);
@@ -54,7 +52,7 @@ class LineZone final : uzone::internal::Drainable, uzone::internal::ItemSource {
   bool alloc_uncached(uint32_t cpu, std::span<void*> out);
   void free_uncached(uint32_t cpu, std::span<void* const> items);
   // An item that was live before the run began, or null. It touches nothing.
-  void* adopt();
+  void* adopt(uint32_t cpu_name);
 
   // Counting starts again. The caches stay as they are.
   void forget_counts() { counts_ = {}; }
@@ -80,6 +78,8 @@ class LineZone final : uzone::internal::Drainable, uzone::internal::ItemSource {
   };
 
   void count(LineFound found) { ++counts_.found[static_cast<size_t>(found)]; }
+  // The items' lines start in the last level, as setting up a pool leaves them.
+  void preallocate(uint64_t items);
   void* item_with_lines();
   void touch_allocated(LineCaches::Cpu l2, void*& item);
   void touch_freed(LineCaches::Cpu l2, void* item);

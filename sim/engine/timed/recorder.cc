@@ -1,4 +1,3 @@
-// Recording calls. An item is a number, so one that outlives the recording costs no memory.
 #include "sim/engine/timed/recorder.h"
 
 #include <algorithm>
@@ -7,13 +6,6 @@
 namespace zonesim {
 namespace {
 
-// An item's number encodes either its index among the recorded objects, or, if it was allocated
-// outside the recording, the CPU that allocated it.
-void* unrecorded_item(uintptr_t cpu) { return reinterpret_cast<void*>(cpu * 2 + 1); }
-void* recorded_item(uintptr_t object) { return reinterpret_cast<void*>(object * 2 + 2); }
-bool is_recorded(void* item) { return reinterpret_cast<uintptr_t>(item) % 2 == 0; }
-uint32_t cpu_or_object(void* item) { return (reinterpret_cast<uintptr_t>(item) - 1) / 2; }
-
 int32_t& entry(std::vector<int32_t>& table, uint32_t index, int32_t initial) {
   if (index >= table.size()) table.resize(index + 1, initial);
   return table[index];
@@ -21,63 +13,36 @@ int32_t& entry(std::vector<int32_t>& table, uint32_t index, int32_t initial) {
 
 }  // namespace
 
-Recorder::Recorder(uint32_t max_threads, uint32_t max_calls)
-    : max_threads_(max_threads), max_calls_(std::min(max_calls, kMaxWindowCalls)) {}
+Recorder::Recorder(uint32_t max_threads, uint32_t max_calls, CallOp start)
+    : max_threads_(max_threads), max_calls_(std::min(max_calls, kMaxWindowCalls)), start_(start) {}
 
-void* Recorder::alloc(uint32_t cpu, uint32_t zone) {
-  void* item = nullptr;
-  add_alloc(cpu, zone, {&item, 1}, /*is_bulk=*/false);
-  return item;
-}
-
-void Recorder::free(uint32_t cpu, uint32_t zone, void* item) {
-  add_free(cpu, zone, {&item, 1}, /*is_bulk=*/false);
-}
-
-bool Recorder::alloc_bulk(uint32_t cpu, uint32_t zone, std::span<void*> items) {
-  add_alloc(cpu, zone, items, /*is_bulk=*/true);
-  return true;
-}
-
-void Recorder::free_bulk(uint32_t cpu, uint32_t zone, std::span<void* const> items) {
-  add_free(cpu, zone, items, /*is_bulk=*/true);
-}
-
-void* Recorder::adopt(uint32_t cpu, uint32_t /*zone*/) { return unrecorded_item(cpu); }
-
-void Recorder::add_alloc(uint32_t cpu, uint32_t zone, std::span<void*> items, bool is_bulk) {
-  if (!add_call(cpu, zone, items.size(), /*is_free=*/false, is_bulk)) {
-    std::ranges::fill(items, unrecorded_item(cpu));
-    return;
-  }
-  const Recording::Call& call = recording_.calls.back();
-  for (void*& item : items) {
-    item = recorded_item(recording_.objects.size());
-    recording_.operands.push_back(recording_.objects.size());
-    recording_.objects.push_back(
-        {.thread = call.thread, .zone = call.zone, .allocated = true, .freed = false});
-    count_live(recording_.objects.back(), +1);
-  }
-}
-
-void Recorder::add_free(uint32_t cpu, uint32_t zone, std::span<void* const> items, bool is_bulk) {
-  if (!add_call(cpu, zone, items.size(), /*is_free=*/true, is_bulk)) return;
-  for (void* item : items) {
-    const uint32_t object = is_recorded(item) ? cpu_or_object(item) : recording_.objects.size();
-    if (!is_recorded(item)) {
-      recording_.objects.push_back({.thread = thread_of(cpu_or_object(item)),
+void Recorder::add(const Call& call, std::span<const Handle> handles) {
+  started_ = started_ || call.op == start_;
+  if (is_mark(call.op)) return;
+  const bool is_recorded = call.op != CallOp::adopt && add_call(call);
+  const bool frees = is_free(call.op);
+  for (const Handle handle : handles) {
+    if (handle >= items_.size()) items_.resize(handle + 1);
+    Item& item = items_[handle];
+    if (!frees) item = {false, call.cpu};
+    if (!is_recorded) continue;
+    if (!item.is_recorded) {
+      recording_.objects.push_back({.thread = thread_of(item.object_or_cpu),
                                     .zone = recording_.calls.back().zone,
-                                    .allocated = false,
+                                    .allocated = !frees,
                                     .freed = false});
+      item = {true, static_cast<uint32_t>(recording_.objects.size() - 1)};
     }
-    recording_.objects[object].freed = true;
-    recording_.operands.push_back(object);
-    count_live(recording_.objects[object], -1);
+    Recording::Object& object = recording_.objects[item.object_or_cpu];
+    object.freed = frees;
+    recording_.operands.push_back(item.object_or_cpu);
+    count_live(object, frees ? -1 : +1);
   }
 }
 
-bool Recorder::add_call(uint32_t cpu, uint32_t zone, size_t count, bool is_free, bool is_bulk) {
+bool Recorder::add_call(const Call& call) {
   if (!started_ || full_) return false;
+  const uint64_t count = call.count;
   // At worst the call adds `count` to the imbalance, and closing the loop takes one call for each
   // object of imbalance.
   const uint64_t closing = imbalance_ + count;
@@ -86,20 +51,21 @@ bool Recorder::add_call(uint32_t cpu, uint32_t zone, size_t count, bool is_free,
           recording_.operands.size() + count + closing > kMaxWindowOperands;
   if (full_) return false;
 
-  int32_t& own_zone = entry(zone_of_input_, zone, -1);
+  int32_t& own_zone = entry(zone_of_input_, call.zone, -1);
   if (own_zone < 0) {
     if (recording_.input_zones.size() == kMaxWindowZones) {
       ++recording_.calls_left_out;
       return false;
     }
     own_zone = recording_.input_zones.size();
-    recording_.input_zones.push_back(zone);
+    recording_.input_zones.push_back(call.zone);
   }
-  recording_.calls.push_back({.count = static_cast<uint32_t>(count),
-                              .thread = thread_of(cpu),
-                              .zone = static_cast<uint8_t>(own_zone),
-                              .is_free = is_free,
-                              .is_bulk = is_bulk});
+  recording_.calls.push_back(
+      {.count = call.count,
+       .thread = thread_of(call.cpu),
+       .zone = static_cast<uint8_t>(own_zone),
+       .is_free = is_free(call.op),
+       .is_bulk = count > 1 || call.op == CallOp::alloc_bulk || call.op == CallOp::free_bulk});
   return true;
 }
 

@@ -1,10 +1,12 @@
-// A stand-in allocator that records the calls made on it, up to a limit. Its items are only
-// numbers. The recording becomes the *window* of calls that the timed engine replays in a loop.
+// Records a stretch of a stream's calls, up to a limit. The recording becomes the *window* of calls
+// that the timed engine replays in a loop.
 #pragma once
 
 #include <cstdint>
 #include <span>
 #include <vector>
+
+#include "sim/engine/stream/calls.h"
 
 namespace zonesim {
 
@@ -38,37 +40,40 @@ struct Recording {
   uint64_t calls_left_out = 0;  // to zones beyond kMaxWindowZones
 };
 
-// Satisfies Allocator and TraceAllocator. No allocation fails.
 class Recorder {
  public:
-  // CPUs are assigned to at most `max_threads` threads in turn. The recording stops early enough
-  // that the calls which close_window() must add still fit within `max_calls`.
-  Recorder(uint32_t max_threads, uint32_t max_calls);
+  // CPUs are assigned to at most `max_threads` threads in turn. The recording starts at the first
+  // mark of the kind `start`. It stops early enough that the calls which close_window() must add
+  // still fit within `max_calls`.
+  Recorder(uint32_t max_threads, uint32_t max_calls, CallOp start = CallOp::rings_filled);
 
-  void start() { started_ = true; }
-  bool started() const { return started_; }
+  // A call that bypassed the caches is recorded as an ordinary one.
+  void add(const Call& call, std::span<const Handle> handles);
+  void add(const CallBatch& batch) {
+    for (const Call& call : batch.calls) add(call, batch.handles_of(call));
+  }
+
   bool full() const { return full_; }
   const Recording& recording() const { return recording_; }
 
-  void* alloc(uint32_t cpu, uint32_t zone);
-  void free(uint32_t cpu, uint32_t zone, void* item);
-  bool alloc_bulk(uint32_t cpu, uint32_t zone, std::span<void*> items);
-  void free_bulk(uint32_t cpu, uint32_t zone, std::span<void* const> items);
-  void* adopt(uint32_t cpu, uint32_t zone);
-
  private:
-  void add_alloc(uint32_t cpu, uint32_t zone, std::span<void*> items, bool is_bulk);
-  void add_free(uint32_t cpu, uint32_t zone, std::span<void* const> items, bool is_bulk);
+  struct Item {
+    bool is_recorded;
+    uint32_t object_or_cpu;  // its index in the recording, or else the CPU that allocated it
+  };
+
   // False if the call is not to be recorded.
-  bool add_call(uint32_t cpu, uint32_t zone, size_t count, bool is_free, bool is_bulk);
+  bool add_call(const Call& call);
   uint16_t thread_of(uint32_t cpu);
   void count_live(const Recording::Object& object, int change);
 
   uint32_t max_threads_;
   uint32_t max_calls_;
+  CallOp start_;
   bool started_ = false;
   bool full_ = false;
   Recording recording_;
+  std::vector<Item> items_;             // by handle
   std::vector<int32_t> thread_of_cpu_;  // -1 until seen
   std::vector<int32_t> zone_of_input_;
   std::vector<int32_t> growth_;  // of the live objects, by allocating thread and zone

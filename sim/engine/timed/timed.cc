@@ -1,19 +1,19 @@
-// Records a window, has every policy replay it, and states what was done.
+// Records a window of each stream, has every policy replay its own, and states what was done.
 #include "sim/engine/timed/timed.h"
 
 #include <fmt/core.h>
 #include <uzone/zone/zone.h>
 
 #include <algorithm>
+#include <deque>
 #include <functional>
 #include <new>
 
 #include "sim/base/host.h"
+#include "sim/engine/stream/stream.h"
 #include "sim/engine/timed/pinned.h"
 #include "sim/engine/timed/recorder.h"
 #include "sim/engine/timed/subjects.h"
-#include "sim/engine/trace/trace_driver.h"
-#include "sim/router/router.h"
 
 namespace zonesim {
 namespace {
@@ -21,30 +21,40 @@ namespace {
 // Shares of the window below this go without a note.
 constexpr double kNotablePercent = 5;
 
-// Opens the window once the rings are full and any warm-up is over.
-class RouterRecorder : public Recorder {
- public:
-  RouterRecorder(const RouterOptions& router, uint32_t max_calls)
-      : Recorder(router.cpus, max_calls), has_warm_up_(router.warm_up_ns > 0) {}
+// The window of one stream, as it is recorded. It opens once the rings are full and any warm-up is
+// over.
+struct Take {
+  Take(Pass& pass, const Scenario& scenario, uint32_t max_calls)
+      : recorder(std::min<size_t>(cores_to_time_on().size(), kMaxCpus), max_calls,
+                 scenario.router.warm_up_ns == 0 ? CallOp::rings_filled : CallOp::warmed_up),
+        stream(
+            make_call_stream(pass, scenario, Delivery::each_event, [this](const CallBatch& batch) {
+              recorder.add(batch);
+              return recorder.full() ? Receipt::enough : Receipt::served;
+            })) {}
 
-  void rings_filled() {
-    if (!has_warm_up_) start();
-  }
-  void warmed_up() { start(); }
-
- private:
-  bool has_warm_up_;
+  Recorder recorder;
+  std::unique_ptr<EventSink> stream;
 };
 
-uint32_t usable_cores() { return std::min<size_t>(cores_to_time_on().size(), kMaxCpus); }
+void record(Pass& pass, std::deque<Take>& takes) {
+  while (!std::ranges::all_of(takes, &Recorder::full, &Take::recorder)) {
+    const Events events = next_events(pass);
+    if (events.empty()) return;
+    for (Take& take : takes) take.stream->feed(events);
+  }
+}
+
+void note(Timing& timing, std::string text) {
+  if (std::ranges::count(timing.notes, text) == 0) timing.notes.push_back(std::move(text));
+}
 
 void note_share(Timing& timing, uint64_t part, uint64_t whole, std::string_view what) {
   if (100.0 * part < kNotablePercent * whole) return;
-  timing.notes.push_back(fmt::format("{:.0f}% of the timed {}.", 100.0 * part / whole, what));
+  note(timing, fmt::format("{:.0f}% of the timed {}.", 100.0 * part / whole, what));
 }
 
-// Turns the recording into an experiment. `zones` are the input's zones, with `items` not yet set.
-Experiment prepare(const Recorder& recorder, std::span<const TimedZone> zones,
+Experiment prepare(const Recorder& recorder, std::span<const StreamZone> zones,
                    const std::function<uint32_t(const TimedZone&)>& most_capacity, Timing& timing) {
   const Recording& recording = recorder.recording();
   if (recording.calls.empty()) {
@@ -55,24 +65,32 @@ Experiment prepare(const Recorder& recorder, std::span<const TimedZone> zones,
       .window = close_window(recording), .zones = {}, .cores = cores_to_time_on()};
   experiment.cores.resize(recording.threads);
   for (size_t zone = 0; zone < recording.input_zones.size(); ++zone) {
-    TimedZone& timed = experiment.zones.emplace_back(zones[recording.input_zones[zone]]);
+    constexpr uint32_t kLargestItem = 1 << 20;
+    const StreamZone& input = zones[recording.input_zones[zone]];
+    TimedZone& timed = experiment.zones.emplace_back(
+        TimedZone{.size = std::clamp<uint32_t>(input.item_size, sizeof(ItemHeader), kLargestItem),
+                  .align = std::max<uint32_t>(input.align, alignof(ItemHeader)),
+                  .zeroed = input.zeroed,
+                  .items = 0,
+                  .name = input.name,
+                  .touches = input.touches,
+                  .preallocated = input.facts.preallocated});
     timed.items =
         std::max(timed.preallocated, experiment.window.peak_live[zone] +
                                          uint64_t{most_capacity(timed)} * recording.threads);
   }
 
   if (shrink_to_fit(experiment.zones, kTimedBytes)) {
-    timing.notes.push_back(
-        fmt::format("The timed items are smaller than the input's, which need over {} MiB.",
-                    kTimedBytes >> 20));
+    note(timing,
+         fmt::format("The timed items are smaller than the input's, which need over {} MiB.",
+                     kTimedBytes >> 20));
   }
   if (const uint64_t bytes = total_bytes(experiment.zones); bytes > 4 * kTimedBytes) {
     throw CannotMeasure(fmt::format("caches this large could hold {} MiB", bytes >> 20));
   }
   if (recording.calls_left_out > 0) {
-    timing.notes.push_back(
-        fmt::format("Only the first {} zones are timed, which leaves out {} calls.",
-                    kMaxWindowZones, recording.calls_left_out));
+    note(timing, fmt::format("Only the first {} zones are timed, which leaves out {} calls.",
+                             kMaxWindowZones, recording.calls_left_out));
   }
   note_share(timing, experiment.window.closing_calls, experiment.window.calls,
              "calls were added, to let a window loop that ends with more or fewer live items");
@@ -114,31 +132,25 @@ void choose_laps(Experiment& experiment, std::chrono::nanoseconds sample_time,
   }
 }
 
+// One row of the timing.
 struct Subject {
-  std::vector<PolicySpec> policies;  // by zone
+  size_t experiment = 0;
+  std::vector<PolicySpec> policies = {};  // by zone
   Through through = Through::cache;
   std::string why_not_deployable = {};
 };
 
-// The scenario's policies, and last the default one through Zone.
-std::vector<Subject> subjects_of(const Scenario& scenario, const PolicyOfZone& policies,
-                                 std::span<const TimedZone> zones) {
-  std::vector<Subject> subjects(scenario.policies.size());
-  for (size_t row = 0; row < subjects.size(); ++row) {
-    Subject& subject = subjects[row];
-    for (const TimedZone& zone : zones) {
-      const std::string reason =
-          subject.policies.emplace_back(policies(row, zone.name)).why_not_deployable();
-      if (reason.empty()) continue;
-      subject.through = Through::model;
-      subject.why_not_deployable = reason;
-    }
+Subject subject_of(size_t row, const PolicyOfZone& policies, size_t experiment,
+                   std::span<const TimedZone> zones) {
+  Subject subject{experiment};
+  for (const TimedZone& zone : zones) {
+    const std::string reason =
+        subject.policies.emplace_back(policies(row, zone.name)).why_not_deployable();
+    if (reason.empty()) continue;
+    subject.through = Through::model;
+    subject.why_not_deployable = reason;
   }
-  Subject& in_zone = subjects.emplace_back();
-  in_zone.policies.assign(zones.size(),
-                          parse_policy(kDefaultPolicy, std::max(scenario.capacity, 1U)));
-  in_zone.through = Through::zone;
-  return subjects;
+  return subject;
 }
 
 void fill_rows(const PairedSamples& samples, std::span<const Subject> subjects, Timing& timing) {
@@ -158,73 +170,71 @@ void fill_rows(const PairedSamples& samples, std::span<const Subject> subjects, 
   timing.time_to_settle = samples.time_to_settle();
 }
 
-void measure(const Recorder& recorder, std::span<const TimedZone> zones, const Scenario& scenario,
-             const PolicyOfZone& policies, const TimingOptions& options, Timing& timing) {
+void measure(Pass& pass, const Scenario& scenario, const PolicyOfZone& policies,
+             const TimingOptions& options, Timing& timing) {
   const auto most_capacity = [&](const TimedZone& zone) {
     uint32_t most = scenario.capacity;
     for (size_t row = 0; row < scenario.policies.size(); ++row)
       most = std::max<uint32_t>(most, policies(row, zone.name).capacity);
     return most;
   };
-  Experiment experiment = prepare(recorder, zones, most_capacity, timing);
-  const std::vector<Subject> subjects = subjects_of(scenario, policies, experiment.zones);
-  timing.cores = experiment.cores;
-  timing.window_calls = experiment.window.calls;
-  timing.closing_calls = experiment.window.closing_calls;
+  const std::vector<PolicyGroup> groups = group_by_stream(pass, scenario);
+  std::deque<Take> takes;
+  for (const PolicyGroup& group : groups)
+    takes.emplace_back(pass, group.scenario, options.max_calls);
+  record(pass, takes);
+
+  // The scenario's policies, and last the default one through Zone.
+  std::vector<Subject> subjects(scenario.policies.size());
+  std::vector<Experiment> experiments;
+  std::vector<uint64_t> events;  // in a lap of each
+  size_t bytes = 0;
+  for (size_t i = 0; i < takes.size(); ++i) {
+    const StreamEnd end = takes[i].stream->finish();
+    if (const std::optional<RouterStats>& router = end.router) {
+      if (router->offered_packets == 0) throw CannotMeasure("the input leaves no packets to time");
+      note_share(timing, router->drops(), router->offered_packets,
+                 "packets are dropped by the router, some before they cost a call");
+    }
+    const Experiment& experiment =
+        experiments.emplace_back(prepare(takes[i].recorder, end.zones, most_capacity, timing));
+    events.push_back(end.router ? end.counted_events : experiment.window.calls);
+    bytes = std::max(bytes, arena_bytes(experiment.zones));
+    for (const size_t row : groups[i].policies)
+      subjects[row] = subject_of(row, policies, i, experiment.zones);
+  }
+  const Experiment& first = experiments.front();
+  const PolicySpec usual = parse_policy(kDefaultPolicy, std::max(scenario.capacity, 1U));
+  subjects.push_back({0, std::vector(first.zones.size(), usual), Through::zone});
+
+  if (timing.per_packet) {
+    timing.window_packets = events.front();
+  } else {
+    timing.input_cpus = takes.front().recorder.recording().input_cpus;
+    timing.modelled_cpus = first.cores.size();
+  }
+  timing.cores = first.cores;
+  timing.window_calls = first.window.calls;
+  timing.closing_calls = first.window.closing_calls;
   timing.precision = options.plan.precision;
   timing.sample_time = options.sample_time;
   timing.zone_uses_rseq = uzone::uses_rseq();
-  timing.cycles_per_ns = cycles_per_ns(experiment.cores.front());
+  timing.cycles_per_ns = cycles_per_ns(first.cores.front());
 
-  Arena arena(arena_bytes(experiment.zones));
+  Arena arena(bytes);
   const auto lap_ns = [&](size_t row, size_t round) {
-    return sample_lap(experiment, subjects[row].policies, subjects[row].through, arena, round);
+    const Subject& subject = subjects[row];
+    return sample_lap(experiments[subject.experiment], subject.policies, subject.through, arena,
+                      round);
   };
-  choose_laps(experiment, options.sample_time, [&] { return lap_ns(0, 0); });
-  const uint64_t units = timing.per_packet ? timing.window_packets : timing.window_calls;
+  for (size_t i = 0; i < experiments.size(); ++i)
+    choose_laps(experiments[i], options.sample_time,
+                [&] { return lap_ns(groups[i].policies[0], 0); });
   const PairedSamples samples(subjects.size(), options.plan, [&](size_t row, size_t round) {
-    return std::max(lap_ns(row, round), 1.0) / static_cast<double>(units * experiment.cores.size());
+    return std::max(lap_ns(row, round), 1.0) /
+           static_cast<double>(events[subjects[row].experiment] * first.cores.size());
   });
   fill_rows(samples, subjects, timing);
-}
-
-// A machine that cannot take the measurement must not cost the user the counted results.
-template <class Work>
-Timing time_or_skip(bool per_packet, const Work& work) {
-  Timing timing;
-  timing.per_packet = per_packet;
-  try {
-    work(timing);
-  } catch (const CannotMeasure& reason) {
-    timing.skipped = reason.what();
-  } catch (const std::bad_alloc&) {
-    timing.skipped = "there is too little memory";
-  }
-  return timing;
-}
-
-// Feeds the router one packet at a time, so that the packet count stops where the recording does.
-RouterStats record(PacketStream& input, const RouterOptions& options, RouterRecorder& recorder) {
-  Router<RouterRecorder> router(options, recorder);
-  for (auto packets = input.next(); !packets.empty(); packets = input.next()) {
-    for (const Packet& packet : packets) {
-      router.feed({&packet, 1});
-      if (recorder.full()) return router.stats();
-    }
-  }
-  router.finish();
-  return router.stats();
-}
-
-void record(TraceStream& input, uint64_t warm_up_ns, Recorder& recorder) {
-  TraceDriver<Recorder> driver(recorder);
-  for (auto calls = input.next(); !calls.empty(); calls = input.next()) {
-    for (const TraceCall& call : calls) {
-      if (call.time_ns >= warm_up_ns) recorder.start();
-      driver.play(call);
-      if (recorder.full()) return;
-    }
-  }
 }
 
 }  // namespace
@@ -243,58 +253,27 @@ RouterOptions router_to_time(const RouterOptions& router) {
   return modelled;
 }
 
-Timing time_packets(PacketStream& input, const Scenario& scenario, const PolicyOfZone& policies,
-                    const TimingOptions& options) {
-  return time_or_skip(/*per_packet=*/true, [&](Timing& timing) {
-    const RouterOptions& router = scenario.router;
-    const RouterOptions modelled = router_to_time(router);
-    timing.input_cpus = router.cpus;
-    timing.modelled_cpus = modelled.cpus;
-    if (is_pipelined(router) && !is_pipelined(modelled)) {
-      timing.notes.emplace_back("With one core, the pipeline is timed as run-to-completion.");
-    }
-
-    RouterRecorder recorder(modelled, options.max_calls);
-    const RouterStats stats = record(input, modelled, recorder);
-    timing.window_packets = stats.offered_packets;
-    if (stats.offered_packets == 0) throw CannotMeasure("the input leaves no packets to time");
-    note_share(timing, stats.drops(), stats.offered_packets,
-               "packets are dropped by the router, some before they cost a call");
-
-    std::vector<TimedZone> zones;
-    for (const ZoneSpec& zone : zones_of(modelled)) {
-      zones.push_back({.size = zone.size,
-                       .align = zone.align,
-                       .zeroed = zone.zeroed,
-                       .items = 0,
-                       .name = zone.name,
-                       .touches = touches_of(scenario, zone),
-                       .preallocated = scenario.preallocated(zone)});
-    }
-    measure(recorder, zones, scenario, policies, options, timing);
-  });
-}
-
-Timing time_trace(TraceStream& input, const Scenario& scenario, const PolicyOfZone& policies,
+Timing time_calls(Pass& pass, const Scenario& scenario, const PolicyOfZone& policies,
                   const TimingOptions& options) {
-  return time_or_skip(/*per_packet=*/false, [&](Timing& timing) {
-    Recorder recorder(usable_cores(), options.max_calls);
-    record(input, scenario.router.warm_up_ns, recorder);
-    timing.input_cpus = recorder.recording().input_cpus;
-    timing.modelled_cpus = recorder.recording().threads;
-
-    std::vector<TimedZone> zones;
-    for (const TraceZone& zone : input.zones()) {
-      zones.push_back({.size = std::clamp<uint32_t>(zone.item_size, sizeof(ItemHeader), 1 << 20),
-                       .align = alignof(ItemHeader),
-                       .zeroed = false,
-                       .items = 0,
-                       .name = zone.name,
-                       .touches = touches_of(scenario, zone),
-                       .preallocated = scenario.preallocated(zone)});
-    }
-    measure(recorder, zones, scenario, policies, options, timing);
-  });
+  Timing timing;
+  timing.per_packet = pass.packets() != nullptr;
+  Scenario fitted = scenario;
+  if (timing.per_packet) {
+    fitted.router = router_to_time(scenario.router);
+    timing.input_cpus = scenario.router.cpus;
+    timing.modelled_cpus = fitted.router.cpus;
+    if (is_pipelined(scenario.router) && !is_pipelined(fitted.router))
+      note(timing, "With one core, the pipeline is timed as run-to-completion.");
+  }
+  // A machine that cannot take the measurement must not cost the user the counted results.
+  try {
+    measure(pass, fitted, policies, options, timing);
+  } catch (const CannotMeasure& reason) {
+    timing.skipped = reason.what();
+  } catch (const std::bad_alloc&) {
+    timing.skipped = "there is too little memory";
+  }
+  return timing;
 }
 
 }  // namespace zonesim

@@ -5,8 +5,7 @@
 #include <string>
 
 #include "sim/engine/timed/timing.h"
-#include "sim/input/stream/packet.h"
-#include "sim/input/stream/trace.h"
+#include "sim/input/stream/pass.h"
 #include "sim/scenario/policy_spec.h"
 #include "sim/scenario/scenario.h"
 
@@ -25,10 +24,8 @@ using PolicyOfZone = std::function<PolicySpec(size_t policy, const std::string& 
 // together they can carry what the scenario's can.
 RouterOptions router_to_time(const RouterOptions& router);
 
-// Both read `input` from where it stands, and only as far as the window needs.
-Timing time_packets(PacketStream& input, const Scenario& scenario, const PolicyOfZone& policies,
-                    const TimingOptions& options = {});
-Timing time_trace(TraceStream& input, const Scenario& scenario, const PolicyOfZone& policies,
+// Reads the pass from where it stands, and only as far as the windows need.
+Timing time_calls(Pass& pass, const Scenario& scenario, const PolicyOfZone& policies,
                   const TimingOptions& options = {});
 
 }  // namespace zonesim

@@ -58,9 +58,8 @@ std::vector<Counts> count(Scenario scenario, Policies policies, uint64_t packets
 }
 
 Counts count(const Pattern& pattern, const std::string& policy) {
-  const RouterState no_router;
-  PlayerContext context{.memory = MemoryWatch(0), .state = &no_router};
-  CountedZone zone(parse_policy(policy, kCapacity), 0, context, false);
+  PlayerContext context{MemoryWatch(0)};
+  CountedZone zone(parse_policy(policy, kCapacity), {}, context);
   const uint32_t cpu = zone.add_cpu(0);
   std::vector<void*> live;
   for (const bool allocates : pattern) {
@@ -72,7 +71,7 @@ Counts count(const Pattern& pattern, const std::string& policy) {
       live.resize(live.size() - kPatternBulk);
     }
   }
-  return zone.result("", 0).counts;
+  return zone.result({}).counts;
 }
 
 void add_workloads(Figures& figures, const StudyOptions& options) {

@@ -144,7 +144,7 @@ Test(size, follows_a_worked_example) {
 
 Test(size, a_tape_that_spills_to_disk_keeps_its_order) {
   Tape tape(7);
-  for (uint32_t i = 1; i <= 20'000; ++i) tape.add(CallRun::Op::alloc_bulk, i % 3, i);
+  for (uint32_t i = 1; i <= 20'000; ++i) tape.add(CallOp::alloc_bulk, i % 3, i);
   uint32_t seen = 0;
   cr_assert(tape.play([&](std::span<const CallRun> runs) {
     return std::all_of(runs.begin(), runs.end(), [&](CallRun run) { return run.count == ++seen; });

@@ -46,17 +46,17 @@ Test(bound, equals_an_exhaustive_search) {
     const auto head = std::span(calls).first(random.between(0, calls.size()));
     const auto tail = std::span(calls).subspan(head.size());
 
-    zonesim::Bound marked(capacity);
-    play(marked, head);
-    zonesim::Bound restarted = marked;
-    marked.mark();
+    zonesim::Bound filled(capacity);
+    play(filled, head);
+    zonesim::Bound restarted = filled;
+    filled.end_fill();
     restarted.restart();
-    play(marked, tail);
+    play(filled, tail);
     play(restarted, tail);
 
     const uint64_t tail_trips = fewest_from_any_level(tail, capacity);
-    cr_assert_eq(marked.trips(), fewest_trips(calls, capacity, 0), "round %d", round);
-    cr_assert_eq(marked.trips_since_mark(), tail_trips, "round %d", round);
+    cr_assert_eq(filled.trips(), fewest_trips(calls, capacity, 0), "round %d", round);
+    cr_assert_eq(filled.trips_after_fill(), tail_trips, "round %d", round);
     cr_assert_eq(restarted.trips(), tail_trips, "round %d", round);
   }
 }

@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "sim/base/random.h"
+#include "sim/scenario/options.h"
 #include "sim/scenario/policy_list.h"
 
 using namespace zonesim;
@@ -134,17 +135,29 @@ Test(counted, no_policy_beats_the_bound_or_exceeds_its_capacity) {
   }
 }
 
+// The first two items fail, and so only the third is freed.
+Test(counted, leaves_out_the_free_of_a_failed_allocation) {
+  Scenario scenario;
+  scenario.limits = {{"z", 1}};
+  const Counts counts = count("zone,op,count\nz,alloc,2\nz,alloc,1\nz,free,3\n", "none", scenario);
+  cr_assert(counts.failures == 2 && counts.allocs == 1 && counts.frees == 1);
+}
+
+// Each of 4 CPUs fills 2 rings of 1,024, by single calls. With a size of 256, DPDK 22.11 fetches
+// 257 on a miss, and 26.07 fetches 128. After that, virtio replaces each buffer that it receives.
 Test(counted, the_rings_fill_is_counted_and_shown_apart) {
   Scenario scenario;
-  scenario.policies = {"none", "adaptive", "uma", "dpdk-22.11"};
-  scenario.router.platform = &kDpdk;
+  scenario.policies = {"none", "dpdk-22.11:size=256", "dpdk-26.07:size=256"};
+  const uint64_t fill_trips[] = {4 * 2048, 4 * 8, 4 * 16};
+  set_option(scenario, "driver", "virtio");
+  set_option(scenario, "application", "receive");
+  set_option(scenario, "shaper", "none");
   const CountedRun counted = run_counted(Input(scenario.input, Passes::one), scenario, 50'000);
-  for (const PolicyResult& result : counted.results) {
-    const Counts total = result.total();
-    cr_assert_eq(total.fill_allocs, 4 * 2 * 1024);
-    cr_assert(total.fill_trips > 0 && total.trips > total.fill_trips);
-    cr_assert_eq(total.allocs - total.frees, total.used);
-    cr_assert_geq(total.trips, total.bound_trips.value());
-    cr_assert_geq(total.trips_after_fill(), total.bound_trips_after_fill.value());
+  const uint64_t packets = counted.input.delivered;
+  cr_assert_geq(packets, 50'000);
+  for (size_t i = 0; i < counted.results.size(); ++i) {
+    const Counts total = counted.results[i].total();
+    cr_assert(total.fill_allocs == 8192 && total.fill_trips == fill_trips[i]);
+    cr_assert(total.allocs == 8192 + packets && total.frees == packets && total.used == 8192);
   }
 }

@@ -3,7 +3,7 @@
 
 #include "sim/base/error.h"
 #include "sim/engine/counted/counted.h"
-#include "sim/engine/counted/line_players.h"
+#include "sim/engine/counted/players.h"
 #include "sim/report/json.h"
 #include "sim/report/lines.h"
 #include "sim/scenario/options.h"

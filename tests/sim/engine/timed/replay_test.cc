@@ -93,14 +93,41 @@ void replay(const Window& window, uint64_t laps, Books& books) {
   cr_assert_eq(books.wrong_zone, 0);
 }
 
-Recorder started_recorder(uint32_t threads, uint32_t max_calls = kMaxWindowCalls) {
-  Recorder recorder(threads, max_calls);
+// A recorder that is called as an allocator is. It never uses a handle twice.
+struct Rig : Recorder {
+  using Recorder::Recorder;
+
+  void start() { add({0, 0, 0, 0, CallOp::rings_filled}, {}); }
+  Handle alloc(uint32_t cpu, uint32_t zone) { return take_one(CallOp::alloc, cpu, zone); }
+  Handle adopt(uint32_t cpu, uint32_t zone) { return take_one(CallOp::adopt, cpu, zone); }
+  void free(uint32_t cpu, uint32_t zone, Handle item) { call(CallOp::free, cpu, zone, {&item, 1}); }
+  void alloc_bulk(uint32_t cpu, uint32_t zone, std::span<Handle> items) {
+    for (Handle& item : items) item = handles++;
+    call(CallOp::alloc_bulk, cpu, zone, items);
+  }
+  void free_bulk(uint32_t cpu, uint32_t zone, std::span<const Handle> items) {
+    call(CallOp::free_bulk, cpu, zone, items);
+  }
+
+  Handle take_one(CallOp op, uint32_t cpu, uint32_t zone) {
+    call(op, cpu, zone, {&handles, 1});
+    return handles++;
+  }
+  void call(CallOp op, uint16_t cpu, uint16_t zone, std::span<const Handle> items) {
+    add({static_cast<uint32_t>(items.size()), 0, cpu, zone, op}, items);
+  }
+
+  Handle handles = 0;
+};
+
+Rig started_recorder(uint32_t threads, uint32_t max_calls = kMaxWindowCalls) {
+  Rig recorder(threads, max_calls);
   recorder.start();
   return recorder;
 }
 
 Window pipeline(int items) {
-  Recorder recorder = started_recorder(2);
+  Rig recorder = started_recorder(2);
   for (int i = 0; i < items; ++i) recorder.free(1, 0, recorder.alloc(0, 0));
   return close_window(recorder.recording());
 }
@@ -108,8 +135,8 @@ Window pipeline(int items) {
 TestSuite(replay, .timeout = 50);
 
 Test(replay, a_ring_in_its_steady_state_needs_no_closing_calls) {
-  Recorder recorder(1, kMaxWindowCalls);
-  std::vector<void*> ring(100);
+  Rig recorder(1, kMaxWindowCalls);
+  std::vector<Handle> ring(100);
   recorder.alloc_bulk(0, 0, ring);
   recorder.start();
   for (size_t i = 0; i < 1000; ++i) {
@@ -128,8 +155,8 @@ Test(replay, a_ring_in_its_steady_state_needs_no_closing_calls) {
 }
 
 Test(replay, growth_and_shrinkage_are_closed_in_calls_of_the_zones_own_size) {
-  Recorder recorder = started_recorder(1);
-  std::vector<void*> bulk(8);
+  Rig recorder = started_recorder(1);
+  std::vector<Handle> bulk(8);
   for (int i = 0; i < 3; ++i) recorder.alloc_bulk(0, 0, bulk);
   recorder.alloc(0, 0);
   for (int i = 0; i < 5; ++i) recorder.free(0, 1, recorder.adopt(0, 1));
@@ -161,7 +188,7 @@ Test(replay, an_item_handed_out_twice_is_noticed) {
     void free_bulk(std::span<void*>) {}
     ItemHeader item = 0;
   } port;
-  Recorder recorder = started_recorder(1);
+  Rig recorder = started_recorder(1);
   recorder.alloc(0, 0);
   recorder.alloc(0, 0);
   const Window window = close_window(recorder.recording());
@@ -178,20 +205,20 @@ Test(replay, random_traffic_loops_without_deadlock_or_loss) {
     Random random(seed);
     const uint32_t max_calls = random.between(100, 2000);
     const uint64_t alloc_percent = random.between(35, 65);
-    Recorder recorder(1 + seed % 4, max_calls);
-    std::vector<void*> live[kZones];
+    Rig recorder(1 + seed % 4, max_calls);
+    std::vector<Handle> live[kZones];
     for (int call = 0; !recorder.full(); ++call) {
       if (call == 200) recorder.start();
       const uint32_t cpu = random.below(kCpus) * 7;
       const uint32_t zone = random.below(kZones);
-      std::vector<void*> items(random.below(4) == 0 ? random.between(2, 20) : 1);
+      std::vector<Handle> items(random.below(4) == 0 ? random.between(2, 20) : 1);
       if (random.below(100) < alloc_percent) {
         if (items.size() == 1) items[0] = recorder.alloc(cpu, zone);
         if (items.size() > 1) recorder.alloc_bulk(cpu, zone, items);
         live[zone].insert(live[zone].end(), items.begin(), items.end());
         continue;
       }
-      for (void*& item : items) {
+      for (Handle& item : items) {
         if (live[zone].empty()) live[zone].push_back(recorder.adopt(cpu, zone));
         std::swap(live[zone][random.below(live[zone].size())], live[zone].back());
         item = live[zone].back();
@@ -208,7 +235,7 @@ Test(replay, random_traffic_loops_without_deadlock_or_loss) {
 }
 
 Test(recorder, closing_calls_count_towards_the_limit) {
-  Recorder recorder = started_recorder(1, 100);
+  Rig recorder = started_recorder(1, 100);
   for (int i = 0; i < 1000; ++i) recorder.alloc(0, 0);
   const Window window = close_window(recorder.recording());
   cr_assert_eq(window.calls, 100);
@@ -216,8 +243,8 @@ Test(recorder, closing_calls_count_towards_the_limit) {
 }
 
 Test(recorder, long_bulks_end_the_recording_early) {
-  Recorder recorder = started_recorder(1);
-  std::vector<void*> bulk(100'000);
+  Rig recorder = started_recorder(1);
+  std::vector<Handle> bulk(100'000);
   for (int i = 0; i < 15; ++i) {
     recorder.alloc_bulk(0, 0, bulk);
     recorder.free_bulk(0, 0, bulk);

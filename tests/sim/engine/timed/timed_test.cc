@@ -5,12 +5,15 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <type_traits>
+#include <array>
 #include <utility>
 
+#include "sim/engine/stream/stream.h"
 #include "sim/engine/timed/item_sizes.h"
 #include "sim/engine/timed/pinned.h"
+#include "sim/engine/timed/touching_port.h"
 #include "sim/scenario/options.h"
+#include "tests/sim/engine/fixed_inputs.h"
 
 namespace zonesim {
 namespace {
@@ -19,41 +22,7 @@ const TimingOptions kBrief = {.plan = {.max_time = {}, .least_rounds = 2},
                               .sample_time = std::chrono::microseconds(100),
                               .max_calls = 20'000};
 
-// One packet a microsecond, from 16 subscribers.
-class SteadyPackets : public PacketStream {
- public:
-  explicit SteadyPackets(uint64_t count) : count_(count) {}
-
-  std::span<const Packet> next() override {
-    if (sent == count_) return {};
-    packet_ = {sent * 1000, 1 + sent % 16, 0, 100, PacketKind::data, Direction::down, true};
-    ++sent;
-    return {&packet_, 1};
-  }
-
-  uint64_t sent = 0;
-
- private:
-  uint64_t count_;
-  Packet packet_{};
-};
-
-struct FixedTrace : TraceStream {
-  void add(bool is_free, uint16_t cpu, uint16_t zone, uint32_t count = 1) {
-    calls.push_back({calls.size(), 0, count, cpu, zone, is_free, count > 1, false});
-  }
-  std::span<const TraceCall> next() override {
-    return std::span(calls).first(std::exchange(read, true) ? 0 : calls.size());
-  }
-  const std::vector<TraceZone>& zones() const override { return zone_list; }
-
-  std::vector<TraceZone> zone_list = {{"z", 1}};
-  std::vector<TraceCall> calls;
-  bool read = false;
-};
-
-template <class Stream>
-Timing time_with(Stream& input, const std::vector<std::string>& policies,
+Timing time_with(Pass& input, const std::vector<std::string>& policies,
                  const RouterOptions& router = {}, const TimingOptions& options = kBrief,
                  Scenario scenario = {}) {
   scenario.policies = policies;
@@ -61,11 +30,7 @@ Timing time_with(Stream& input, const std::vector<std::string>& policies,
   const auto policy_of = [&](size_t policy, const std::string& zone) {
     return parse_policy(policies[policy], 512).for_zone({64, 0, 2, {zone}});
   };
-  if constexpr (std::is_base_of_v<PacketStream, Stream>) {
-    return time_packets(input, scenario, policy_of, options);
-  } else {
-    return time_trace(input, scenario, policy_of, options);
-  }
+  return time_calls(input, scenario, policy_of, options);
 }
 
 bool has_note(const Timing& timing, const char* words) {
@@ -100,11 +65,14 @@ Test(timed, every_shape_of_cache_replays_both_stacks_and_topologies) {
   specs.insert(specs.end(), deployable.begin(), deployable.end());
   TimingOptions options = kBrief;
   options.plan.least_rounds = 4;  // one for each shift of the code
+  Scenario preallocated;
+  set_option(preallocated, "preallocate", "9000");
   for (const Platform* stack : {&kNetgraph, &kDpdk}) {
     for (const Topology topology : {Topology::run_to_completion, Topology::pipeline}) {
       SteadyPackets input(2000);
       const RouterOptions router = {.platform = stack, .cpus = 2, .topology = topology};
-      const Timing timing = time_with(input, specs, router, options);
+      const Timing timing = time_with(input, specs, router, options,
+                                      topology == Topology::pipeline ? preallocated : Scenario());
       expect_rows(timing, specs.size());
       cr_assert_eq(timing.window_packets, 2000);
       for (size_t row = 0; row < specs.size(); ++row)
@@ -178,16 +146,38 @@ Test(timed, many_zones_of_huge_items_that_are_never_freed) {
   cr_assert(has_note(timing, "50% of the timed calls were added"));
 }
 
-Test(timed, a_preallocated_pool_is_touched_to_its_last_line) {
+// An rte_mbuf has two lines of header and two of headroom, and then 32 for the frame.
+Test(timed, a_buffer_is_touched_to_its_last_line_but_not_in_its_headroom) {
+  struct OneBuffer {
+    void* alloc() const { return buffer; }
+    void free(void* /*item*/) const {}
+    void* buffer;
+  };
   Scenario scenario;
-  set_option(scenario, "preallocate", "9000");
-  set_option(scenario, "touch", "2048");
-  for (const Platform* stack : {&kNetgraph, &kDpdk}) {
-    SteadyPackets input(2000);
-    expect_rows(time_with(input, {"dpdk-22.11", "dpdk-21.11"}, {.platform = stack, .cpus = 1},
-                          kBrief, scenario),
-                2);
-  }
+  set_option(scenario, "stack", "dpdk");
+  set_option(scenario, "touch", "4096");
+  const StreamZone pool = router_zones(scenario).at(0);
+  const TimedZone zone{pool.item_size, pool.align, false, 1, "", pool.touches};
+  std::array<std::array<uint8_t, 64>, 70> lines{};
+  TouchingPort<OneBuffer, 0> port({lines.data()}, zone);
+  port.free(port.alloc());
+  // A line is set to 1 at the allocation, and 1 is added if the free writes it too.
+  for (size_t line = 1; line < lines.size(); ++line)
+    cr_assert_eq(lines[line][0], line == 1 ? 1 : line >= 4 && line < 36 ? 2 : 0, "line %zu", line);
+}
+
+// ixgbe's refill doubled after DPDK 25.03, so these two policies get different calls.
+Test(timed, each_stream_has_a_window_of_its_own) {
+  Scenario scenario;
+  set_option(scenario, "driver", "ixgbe");
+  scenario.driver_releases = {{"dpdk-22.11", 22'11}};
+  SteadyPackets input(2000);
+  const uint64_t routers = routers_made();
+  const Timing timing =
+      time_with(input, {"dpdk-22.11", "dpdk-26.07", "uma"}, scenario.router, kBrief, scenario);
+  expect_rows(timing, 3);
+  cr_assert_eq(routers_made() - routers, 2);
+  cr_assert_eq(timing.window_packets, 2000);
 }
 
 Test(timed, fewer_cpus_carry_the_same_load) {

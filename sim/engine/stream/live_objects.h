@@ -15,8 +15,8 @@ namespace zonesim {
 class LiveObjects {
  public:
   void add(void* item, std::optional<uint64_t> id, bool is_alone = false);
-  // The next object with this id, or the oldest of all without one. Empty if there is none.
-  std::optional<void*> take(std::optional<uint64_t> id);
+  // The next object with this id, or the oldest of all without one. Null if there is none.
+  void* take(std::optional<uint64_t> id);
 
  private:
   static constexpr uint32_t kEnd = 0;  // nodes_[kEnd] closes the ring and holds no object

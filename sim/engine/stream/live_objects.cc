@@ -1,5 +1,5 @@
 // The queue of a trace's live objects, and its index by id.
-#include "sim/engine/trace/live_objects.h"
+#include "sim/engine/stream/live_objects.h"
 
 #include <new>
 
@@ -27,13 +27,13 @@ void LiveObjects::add(void* item, std::optional<uint64_t> id, bool is_alone) {
   chain->second.newest = index;
 }
 
-std::optional<void*> LiveObjects::take(std::optional<uint64_t> id) {
+void* LiveObjects::take(std::optional<uint64_t> id) {
   uint32_t index = nodes_[kEnd].newer;
-  if (index == kEnd) return std::nullopt;
+  if (index == kEnd) return nullptr;
 
   if (const std::optional<uint64_t> key = id ? id : nodes_[index].id) {
     const auto found = chains_.find(*key);
-    if (found == chains_.end()) return std::nullopt;
+    if (found == chains_.end()) return nullptr;
     Chain& chain = found->second;
     if (id) index = nodes_[chain.newest].is_alone ? chain.newest : chain.oldest;
     const uint32_t older = nodes_[index].older_with_id;

@@ -1,5 +1,5 @@
 // Reads the resident size, and words the refusal.
-#include "sim/engine/counted/memory_watch.h"
+#include "sim/engine/stream/memory_watch.h"
 
 #include <fmt/core.h>
 
