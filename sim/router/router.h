@@ -18,13 +18,11 @@
 #include "sim/router/allocator.h"
 #include "sim/router/buffer.h"
 #include "sim/router/domains.h"
-#include "sim/router/driver_tx_rings.h"
 #include "sim/router/drivers.h"
 #include "sim/router/fifo.h"
 #include "sim/router/options.h"
 #include "sim/router/pace.h"
 #include "sim/router/packet_counter.h"
-#include "sim/router/pipeline_ring.h"
 #include "sim/router/routes.h"
 #include "sim/router/rx_ring.h"
 #include "sim/router/shapers.h"
@@ -44,8 +42,7 @@ class Router {
       : options_((validate(options), options)),
         allocator_(allocator),
         pipelined_(is_pipelined(options)),
-        plain_(!has_driver(options) && options.pools == Pools::shared &&
-               options.application == Application::forward && options.domains == 1),
+        only_sends_(options.application == Application::send),
         buffer_bytes_(buffer_bytes(options)),
         warm_up_ns_(options.warm_up_ns == 0 ? kNever : options.warm_up_ns),
         service_(model::Pace::of_packets(options.service_rate_pps)),
@@ -54,11 +51,9 @@ class Router {
         calls_(options, allocator, state_),
         shapers_(options),
         tx_rings_(options, calls_, state_),
-        driver_tx_rings_(options, calls_, state_),
         cpus_(options.cpus),
         frames_(options.burst),
-        buffers_(options.rx_ring),
-        near_cpus_(model::cpus_near_ports(options)) {}
+        buffers_(options.rx_ring) {}
 
   Router(const Router&) = delete;
   Router& operator=(const Router&) = delete;
@@ -107,12 +102,19 @@ class Router {
   using Route = model::Route;
   using Verdict = model::Shapers::Verdict;
 
+  // A packet on its way from a pipeline's receiving CPU to a worker.
+  struct Handed {
+    RxFrame frame;
+    void* item;  // the netgraph item that carries it, if there is one
+  };
+
   struct Cpu {
     model::Server server;
     uint64_t ports_waiting = 0;  // a bit for each RX ring that holds frames
     uint32_t next_port = 0;
     bool poll_due = false;  // it is in polls_
-    model::PipelineRing from_receiver;
+    model::Fifo<Handed> handed;
+    model::Fifo<Buffer> handed_buffers;
   };
 
   void start() {
@@ -123,7 +125,7 @@ class Router {
       for (uint32_t port = 0; port < options_.ports; ++port) {
         model::RxRing& ring = rx_rings_.emplace_back(options_, cpu, port);
         if ((ports >> port) % 2 == 0) continue;
-        if (options_.application != Application::send && !ring.fill(calls_)) {
+        if (!only_sends_ && !ring.fill(calls_)) {
           counter_.cannot_start(rings_need(options_, ring.pool()));
         }
       }
@@ -162,33 +164,20 @@ class Router {
   void arrive(const Packet& packet) {
     ++state_.packets;
     counter_.offer(packet);
-    const Route route = routes_.of(packet);
-    if (!plain_ || packet.wire_length > buffer_bytes_) [[unlikely]] {
-      return arrive_slow(packet, route);
+    const RxFrame frame{packet, routes_.of(packet),
+                        chain_length(buffer_bytes_, packet.wire_length)};
+    if (frame.length > 1) counter_.note_chain();
+    const uint32_t cpu = pipelined_ ? 0 : frame.route.cpu;
+    const uint32_t port = frame.route.in_port;
+    model::RxRing& ring = rx_ring(cpu, port);
+    if (!make_room(ring, frame.length)) return;
+    if (is_idle(cpu) && !only_sends_) {
+      cpus_[cpu].next_port = (port + 1) % 64;
+      start_poll(cpu, 1);
+      return receive(cpu, ring, std::span<const RxFrame, 1>(&frame, 1));
     }
-    const uint32_t cpu = pipelined_ ? 0 : route.cpu;
-    model::RxRing& ring = rx_ring(cpu, route.in_port);
-    if (!make_room(ring, 1)) return;
-    if (is_idle(cpu)) return poll_one(cpu, ring, packet, route);
-    await_poll(cpu, ring, {packet, route, 1});
-    schedule_poll(cpu);
-  }
-
-  [[gnu::noinline]] void arrive_slow(const Packet& packet, Route route) {
-    const bool is_made_here = options_.application == Application::send;
-    if (is_made_here) route.in_port = route.out_port;
-    if (!is_made_here && !pipelined_)
-      route.cpu = near_cpus_[route.cpu * options_.ports + route.in_port];
-    const uint32_t cpu = pipelined_ ? 0 : route.cpu;
-    const uint32_t length = chain_length(buffer_bytes_, packet.wire_length);
-    if (length > 1) counter_.note_chain();
-    model::RxRing& ring = rx_ring(cpu, route.in_port);
-    if (is_made_here) {
-      if (!ring.could_hold(length)) return counter_.settle(&RouterStats::rx_ring_drops);
-    } else if (!make_room(ring, length)) {
-      return;
-    }
-    await_poll(cpu, ring, {packet, route, length});
+    ring.push(frame);
+    cpus_[cpu].ports_waiting |= uint64_t{1} << port;
     is_idle(cpu) ? poll(cpu) : schedule_poll(cpu);
   }
 
@@ -201,7 +190,9 @@ class Router {
 
   // Returns whether the ring has room for the arriving frame, and counts a drop if not.
   [[gnu::always_inline]] bool make_room(model::RxRing& ring, uint32_t length) {
-    const Room room = ring.make_room(calls_, length);
+    const Room room = !only_sends_              ? ring.make_room(calls_, length)
+                      : ring.could_hold(length) ? Room::enough
+                                                : Room::ring_full;
     if (room == Room::enough) [[likely]] {
       return true;
     }
@@ -210,16 +201,11 @@ class Router {
     return false;
   }
 
-  [[gnu::always_inline]] void await_poll(uint32_t cpu, model::RxRing& ring, const RxFrame& frame) {
-    ring.receive(frame);
-    cpus_[cpu].ports_waiting |= uint64_t{1} << frame.route.in_port;
-  }
-
   void poll(uint32_t cpu) {
     if (pipelined_ && cpu != 0) {
       poll_pipeline(cpu);
     } else {
-      options_.application == Application::send ? make_burst(cpu) : poll_rx(cpu);
+      only_sends_ ? make_burst(cpu) : poll_rx(cpu);
     }
   }
 
@@ -235,19 +221,6 @@ class Router {
     cpus_[cpu].server.occupy(state_.now_ns, service_.times(count));
     counter_.poll(cpu, count);
     return count;
-  }
-
-  // What poll_rx() does with a lone one-buffer frame in a plain router, the common case, without
-  // queueing it first.
-  void poll_one(uint32_t cpu, model::RxRing& ring, const Packet& packet, Route route) {
-    cpus_[cpu].next_port = (route.in_port + 1) % 64;
-    start_poll(cpu, 1);
-    const Buffer buffer = ring.pass_through();
-    --state_.buffers.rx_rings;
-    if (!ring.refill_promptly(calls_)) [[unlikely]] {
-      return drop(cpu, {&buffer, 1}, &RouterStats::allocation_drops);
-    }
-    take_in(cpu, packet, route, {&buffer, 1});
   }
 
   // The next port, in turn, whose ring holds frames.
@@ -269,41 +242,48 @@ class Router {
     const uint32_t port = take_turn(cpus_[cpu]);
     model::RxRing& ring = rx_ring(cpu, port);
     const uint32_t count = start_poll(cpu, ring.waiting());
-    Buffer* end = buffers_.data();
-    for (uint32_t i = 0; i < count; ++i) {
-      frames_[i] = ring.pop(end);
-      end += frames_[i].length;
-    }
-    calls_.leave(&Places::rx_rings, Chain(buffers_.data(), end));
-    const bool last_drops = !ring.refill_within_poll(calls_);
-
-    const Buffer* next = buffers_.data();
-    for (uint32_t i = 0; i < count; ++i) {
-      const Chain chain(next, frames_[i].length);
-      next += chain.size();
-      if (last_drops && i == count - 1) [[unlikely]] {
-        drop(cpu, chain, &RouterStats::allocation_drops);
-      } else {
-        take_in(cpu, frames_[i].packet, frames_[i].route, chain);
-      }
-    }
-    if (!plain_) {
-      free_consumed(cpu);
-      ring.refill_after_poll(calls_);
-    }
+    for (uint32_t i = 0; i < count; ++i) frames_[i] = ring.pop();
+    receive(cpu, ring, std::span<const RxFrame>(frames_).first(count));
     end_turn(cpu, port);
   }
 
-  // An application that only sends gets a burst's buffers in one call under dpdk, and a packet's at
-  // a time under netgraph.
+  // The work of one poll. Most polls find one frame, and for those the compiler removes the loops.
+  template <size_t kExtent>
+  [[gnu::always_inline]] void receive(uint32_t cpu, model::RxRing& ring,
+                                      std::span<const RxFrame, kExtent> frames) {
+    Buffer* const first = buffers_.data();
+    Buffer* next = first;
+    for (const RxFrame& frame : frames) {
+      ring.take_buffers(frame, next);
+      next += frame.length;
+    }
+    calls_.leave(&Places::rx_rings, Chain(first, next));
+    const bool last_drops = !ring.refill_within_poll(calls_);
+
+    next = first;
+    for (const RxFrame& frame : frames) {
+      const Chain chain(next, frame.length);
+      next += frame.length;
+      if (last_drops && &frame == &frames.back()) [[unlikely]] {
+        drop(cpu, chain, &RouterStats::allocation_drops);
+      } else {
+        take_in(cpu, frame.packet, frame.route, chain);
+      }
+    }
+    free_consumed(cpu);
+    ring.refill_after_poll(calls_);
+  }
+
+  // An application that only sends gets a burst's buffers from a pool in one call, and from zones a
+  // packet's at a time.
   [[gnu::noinline]] void make_burst(uint32_t cpu) {
     const uint32_t port = take_turn(cpus_[cpu]);
     model::RxRing& ring = rx_ring(cpu, port);
     const uint32_t count = start_poll(cpu, ring.waiting());
-    const uint32_t step = calls_.netgraph() ? 1 : count;
+    const uint32_t step = calls_.has_pools() ? count : 1;
     for (uint32_t done = 0; done < count; done += step) {
       size_t length = 0;
-      for (uint32_t i = 0; i < step; ++i) length += (frames_[i] = ring.pop_frame()).length;
+      for (uint32_t i = 0; i < step; ++i) length += (frames_[i] = ring.pop()).length;
       const bool served = calls_.alloc_buffers(cpu, ring.pool(), {buffers_.data(), length});
       const Buffer* next = buffers_.data();
       for (const RxFrame& frame : std::span(frames_).first(step)) {
@@ -318,7 +298,7 @@ class Router {
   [[gnu::always_inline]] void take_in(uint32_t cpu, const Packet& packet, Route route,
                                       Chain chain) {
     void* item = nullptr;
-    if (calls_.netgraph()) {
+    if (!calls_.has_pools()) {
       item = calls_.alloc_item(cpu);
       if (item == nullptr) return drop(cpu, chain, &RouterStats::allocation_drops);
     }
@@ -327,23 +307,25 @@ class Router {
   }
 
   void hand_over(const RxFrame& frame, Chain chain, void* item) {
-    model::PipelineRing& ring = cpus_[frame.route.cpu].from_receiver;
-    if (ring.buffers() + chain.size() > options_.rx_ring) {
+    Cpu& worker = cpus_[frame.route.cpu];
+    if (worker.handed_buffers.size() + chain.size() > options_.rx_ring) {
       if (item != nullptr) calls_.free_item(0, item);
       return drop(0, chain, &RouterStats::pipeline_ring_drops);
     }
-    ring.push({frame, item}, chain);
+    worker.handed.push({frame, item});
+    for (const Buffer& buffer : chain) worker.handed_buffers.push(buffer);
     schedule_poll(frame.route.cpu);
   }
 
   void poll_pipeline(uint32_t cpu) {
-    model::PipelineRing& ring = cpus_[cpu].from_receiver;
-    for (uint32_t left = start_poll(cpu, ring.waiting()); left != 0; --left) {
-      const auto [frame, item] = ring.pop(buffers_.data());
+    Cpu& self = cpus_[cpu];
+    for (uint32_t left = start_poll(cpu, self.handed.size()); left != 0; --left) {
+      const auto [frame, item] = self.handed.pop();
+      for (uint32_t i = 0; i < frame.length; ++i) buffers_[i] = self.handed_buffers.pop();
       forward(frame.packet, frame.route, Chain(buffers_.data(), frame.length), item);
     }
     free_consumed(cpu);
-    if (ring.waiting() != 0) schedule_poll(cpu);
+    if (!self.handed.empty()) schedule_poll(cpu);
   }
 
   // Under netgraph one item has brought the packet into the IP stack, and another takes it out.
@@ -369,31 +351,22 @@ class Router {
   }
 
   [[gnu::always_inline]] void transmit(Route route, Chain chain, uint32_t wire_length) {
-    if (!plain_) [[unlikely]] {
-      return transmit_slow(route, chain, wire_length);
+    if (options_.application == Application::receive) [[unlikely]] {
+      return consume(route.cpu, chain);
     }
     if (tx_rings_.send(route, chain, wire_length)) return counter_.settle(&RouterStats::forwarded);
     drop(route.cpu, chain, &RouterStats::tx_ring_drops);
   }
 
-  [[gnu::noinline]] void transmit_slow(Route route, Chain chain, uint32_t wire_length) {
-    if (options_.application == Application::receive) return consume(route.cpu, chain);
-    if (!has_driver(options_) ? tx_rings_.send(route, chain, wire_length)
-                              : driver_tx_rings_.send(route, chain, wire_length)) {
-      return counter_.settle(&RouterStats::forwarded);
-    }
-    drop(route.cpu, chain, &RouterStats::tx_ring_drops);
-  }
-
-  // Under dpdk a burst is freed together, as its poll ends.
-  void consume(uint32_t cpu, Chain chain) {
+  // Pools get a burst back together, as its poll ends.
+  [[gnu::noinline]] void consume(uint32_t cpu, Chain chain) {
     counter_.settle(&RouterStats::consumed);
-    if (calls_.netgraph()) return calls_.discard(cpu, chain);
+    if (!calls_.has_pools()) return calls_.discard(cpu, chain);
     for (const Buffer& buffer : chain) consumed_.push(buffer);
   }
 
   void free_consumed(uint32_t cpu) {
-    if (!consumed_.empty()) calls_.free_to_pools(cpu, consumed_, consumed_.size(), nullptr);
+    if (!consumed_.empty()) calls_.free_batch(cpu, consumed_, consumed_.size(), nullptr);
   }
 
   [[gnu::noinline]] void drop(uint32_t cpu, Chain chain, model::PacketCounter::Fate cause) {
@@ -404,8 +377,7 @@ class Router {
   RouterOptions options_;
   A& allocator_;
   bool pipelined_;
-  bool plain_;  // it forwards, with one pool, one domain and no driver: the _slow functions do the
-                // rest
+  bool only_sends_;
   uint32_t buffer_bytes_;
   uint64_t warm_up_ns_;  // kNever once it is over
   model::Pace service_;
@@ -415,7 +387,6 @@ class Router {
   model::StackCalls<A> calls_;
   model::Shapers shapers_;
   model::TxRings<A> tx_rings_;
-  model::DriverTxRings<A> driver_tx_rings_;
   std::vector<model::RxRing> rx_rings_;  // by CPU, then port; none before start()
   std::vector<Cpu> cpus_;
   TimerHeap<> polls_;  // by CPU
@@ -423,8 +394,6 @@ class Router {
   std::vector<RxFrame> frames_;
   std::vector<Buffer> buffers_;
   model::Fifo<Buffer> consumed_;
-
-  std::vector<uint8_t> near_cpus_;  // that receive in place of each CPU, by CPU and then port
 };
 
 }  // namespace zonesim

@@ -36,7 +36,11 @@ class Routes {
         access_ports_(access_ports(options)),
         network_ports_(options.ports / 2),
         first_network_port_(options.ports - (options.ports == 1 ? 1 : network_ports_)),
-        by_flow_(options.steering == Steering::flow) {}
+        ports_(options.ports),
+        by_flow_(options.steering == Steering::flow),
+        is_made_here_(options.application == Application::send),
+        is_bound_(binds_ports_to_cpus(options) && !is_pipelined(options)),
+        near_cpus_(cpus_near_ports(options)) {}
 
   Route of(const Packet& packet) const {
     // The CPU comes from the hash's high bits and the ports from its low ones. A frame with no
@@ -49,7 +53,10 @@ class Routes {
     const auto network = static_cast<uint8_t>(first_network_port_ + (low * network_ports_ >> 32));
     // Directions are as good as random, so choose without a branch.
     const uint8_t swap = (access ^ network) * (packet.direction == Direction::up);
-    return {cpu, static_cast<uint8_t>(network ^ swap), static_cast<uint8_t>(access ^ swap)};
+    const uint8_t in_port = network ^ swap;
+    const uint8_t out_port = access ^ swap;
+    if (is_made_here_) return {cpu, out_port, out_port};
+    return {is_bound_ ? near_cpus_[cpu * ports_ + in_port] : cpu, in_port, out_port};
   }
 
  private:
@@ -59,7 +66,11 @@ class Routes {
   uint32_t access_ports_;
   uint32_t network_ports_;
   uint32_t first_network_port_;
+  uint32_t ports_;
   bool by_flow_;
+  bool is_made_here_;  // so that a frame has only the port by which it leaves
+  bool is_bound_;
+  std::vector<uint8_t> near_cpus_;
 };
 
 }  // namespace zonesim::model

@@ -21,7 +21,7 @@ void Sessions::end(uint64_t subscriber) {
   // Move up each later session whose probe passed through the hole, so that no tombstone is needed.
   for (size_t place = (hole + 1) & mask_; table_[place].subscriber != kNoSubscriber;
        place = (place + 1) & mask_) {
-    const size_t probes = (place - home_of(table_[place].subscriber)) & mask_;
+    const size_t probes = (place - first_place_of(table_[place].subscriber)) & mask_;
     if (probes >= ((place - hole) & mask_)) {
       table_[hole] = table_[place];
       hole = place;

@@ -31,9 +31,9 @@ class Sessions {
 
   // Unless it is inlined early, GCC finds that this has no effect and drops the call.
   [[gnu::always_inline]] void prefetch(uint64_t subscriber) const {
-    const size_t home = home_of(subscriber);
-    __builtin_prefetch(&table_[home]);
-    __builtin_prefetch(&table_[(home + 1) & mask_]);
+    const size_t first = first_place_of(subscriber);
+    __builtin_prefetch(&table_[first]);
+    __builtin_prefetch(&table_[(first + 1) & mask_]);
   }
 
   // The subscriber's session, created if it has none.
@@ -61,14 +61,14 @@ class Sessions {
   static constexpr size_t kMinSize = 64;
 
   // One multiplication: the product's two halves together depend on every bit.
-  size_t home_of(uint64_t subscriber) const {
+  size_t first_place_of(uint64_t subscriber) const {
     const __uint128_t product = __uint128_t{subscriber} * 0x9e3779b97f4a7c15;
     return static_cast<size_t>((product >> 64) ^ (product >> 32)) & mask_;
   }
 
   // Where the subscriber is, or else where it would go.
   size_t place_of(uint64_t subscriber) const {
-    size_t place = home_of(subscriber);
+    size_t place = first_place_of(subscriber);
     while (table_[place].subscriber != subscriber && table_[place].subscriber != kNoSubscriber) {
       place = (place + 1) & mask_;
     }

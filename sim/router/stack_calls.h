@@ -1,8 +1,9 @@
-// The calls by which each stack gets and returns its buffers and items. All the router's calls on
-// the allocator's zones are here, and so is the count of where the buffers are.
+// The calls by which each kind of PacketMemory gets and returns its buffers and items. All the
+// router's calls on the allocator's zones are here, and so is the count of where the buffers are.
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -16,7 +17,7 @@
 
 namespace zonesim::model {
 
-// dpdk moves a batch in one bulk call. UMA has none, so netgraph makes a run of single calls.
+// A pool moves a batch in one bulk call. UMA's zones have none, so they get a run of single calls.
 template <Allocator A>
 class StackCalls {
  public:
@@ -25,31 +26,31 @@ class StackCalls {
   StackCalls(const RouterOptions& options, A& allocator, RouterState& state)
       : allocator_(allocator),
         state_(state),
-        netgraph_(!options.platform->has_pools()),
+        has_pools_(options.platform->has_pools()),
         zones_differ_(pool_count(options) > 1 || ring_rules(options).copy_bytes != 0),
         bulk_(std::max(options.rx_ring, options.tx_ring)) {
-    if (zones_differ_) state.by_zone.resize(netgraph_ ? kNetgraphZones : pool_count(options));
+    if (zones_differ_) state.by_zone.resize(has_pools_ ? pool_count(options) : kNetgraphZones);
   }
 
-  bool netgraph() const { return netgraph_; }
+  bool has_pools() const { return has_pools_; }
 
   [[gnu::always_inline]] void enter(Place place, Chain chain) {
     state_.buffers.*place += chain.size();
-    if (zones_differ_) [[unlikely]] {
+    if (zones_differ_) {
       for (const Buffer& buffer : chain) count_by_zone(place, buffer, 1);
     }
   }
 
   [[gnu::always_inline]] void leave(Place place, Chain chain) {
     state_.buffers.*place -= chain.size();
-    if (zones_differ_) [[unlikely]] {
+    if (zones_differ_) {
       for (const Buffer& buffer : chain) count_by_zone(place, buffer, -1);
     }
   }
 
-  // Adds a batch to an RX ring. On failure dpdk has added nothing, and netgraph what it could get.
+  // Adds a batch to an RX ring. On failure a pool has added nothing, and zones what they could.
   bool refill(uint32_t cpu, uint32_t pool, Fifo<Buffer>& ring, uint32_t count) {
-    if (netgraph_) return refill_singly(cpu, pool, ring, count);
+    if (!has_pools_) return refill_singly(cpu, pool, ring, count);
     const std::span<void*> mbufs(bulk_.data(), count);
     if (!allocator_.alloc_bulk(cpu, pool, mbufs)) return false;
     for (void* mbuf : mbufs) ring.push({.mbuf = mbuf, .pool = pool});
@@ -65,7 +66,7 @@ class StackCalls {
       if (!alloc_buffer(cpu, pool, buffer)) return false;
       ring.push(buffer);
       ++state_.buffers.rx_rings;
-      if (!netgraph_ && zones_differ_) ++state_.by_zone[pool].rx_rings;
+      if (has_pools_ && zones_differ_) ++state_.by_zone[pool].rx_rings;
     }
     return true;
   }
@@ -90,7 +91,7 @@ class StackCalls {
 
   // Buffers for frames that the application makes: all of them, or none.
   bool alloc_buffers(uint32_t cpu, uint32_t pool, std::span<Buffer> out) {
-    if (netgraph_) {
+    if (!has_pools_) {
       for (size_t i = 0; i < out.size(); ++i) {
         if (alloc_buffer(cpu, pool, out[i])) continue;
         discard(cpu, out.first(i));
@@ -103,23 +104,13 @@ class StackCalls {
     return true;
   }
 
-  // Frees a batch from a TX ring.
-  void reclaim(uint32_t cpu, Fifo<Buffer>& ring, uint32_t count) {
-    if (netgraph_) return reclaim_singly(cpu, ring, count);
-    free_to_pools(cpu, ring, count, &Places::tx_rings);
-  }
-
-  void reclaim_singly(uint32_t cpu, Fifo<Buffer>& ring, uint32_t count) {
-    for (uint32_t i = 0; i < count; ++i) {
-      const Buffer buffer = ring.pop();
-      leave(&Places::tx_rings, {&buffer, 1});
-      free_buffer(cpu, buffer);
+  // Frees the oldest `count` buffers, which leave `place` if they have one. Pools take one bulk
+  // call for each run of their buffers.
+  template <std::derived_from<Buffer> Held>
+  void free_batch(uint32_t cpu, Fifo<Held>& buffers, uint32_t count, Place place) {
+    if (!has_pools_) {
+      for (; count != 0; --count) free_singly(cpu, buffers.pop(), place);
     }
-  }
-
-  // Under dpdk: one bulk call for each run of buffers from the same pool. They leave `place`, if
-  // they have one.
-  void free_to_pools(uint32_t cpu, Fifo<Buffer>& buffers, uint32_t count, Place place) {
     while (count != 0) {
       const auto pool = static_cast<uint32_t>(buffers[0].pool);
       uint32_t run = zones_differ_ ? 1 : count;
@@ -134,7 +125,12 @@ class StackCalls {
     }
   }
 
-  // Frees a dropped packet's buffers, one by one under either stack.
+  [[gnu::always_inline]] void free_singly(uint32_t cpu, Buffer buffer, Place place) {
+    leave(place, {&buffer, 1});
+    free_buffer(cpu, buffer);
+  }
+
+  // Frees a dropped packet's buffers one by one.
   void discard(uint32_t cpu, Chain chain) {
     for (const Buffer& buffer : chain) free_buffer(cpu, buffer);
   }
@@ -148,7 +144,7 @@ class StackCalls {
 
  private:
   [[gnu::always_inline]] bool alloc_buffer(uint32_t cpu, uint32_t pool, Buffer& buffer) {
-    if (!netgraph_) {
+    if (has_pools_) {
       buffer = {.mbuf = alloc_from_pool(cpu, pool), .pool = pool};
       return buffer.mbuf != nullptr;
     }
@@ -161,7 +157,7 @@ class StackCalls {
   }
 
   [[gnu::always_inline]] void free_buffer(uint32_t cpu, Buffer buffer) {
-    if (!netgraph_) return free_to_pool(cpu, buffer);
+    if (has_pools_) return free_to_pool(cpu, buffer);
     if (buffer.cluster != nullptr) allocator_.free(cpu, kClusterZone, buffer.cluster);
     allocator_.free(cpu, kMbufZone, buffer.mbuf);
   }
@@ -173,14 +169,14 @@ class StackCalls {
     allocator_.free(cpu, static_cast<uint32_t>(buffer.pool), buffer.mbuf);
   }
 
-  [[gnu::noinline]] void count_by_zone(Place place, Buffer buffer, int64_t change) {
-    state_.by_zone[netgraph_ ? kMbufZone : buffer.pool].*place += change;
-    if (netgraph_ && buffer.cluster != nullptr) state_.by_zone[kClusterZone].*place += change;
+  [[gnu::always_inline]] void count_by_zone(Place place, Buffer buffer, int64_t change) {
+    state_.by_zone[has_pools_ ? buffer.pool : kMbufZone].*place += change;
+    if (!has_pools_ && buffer.cluster != nullptr) state_.by_zone[kClusterZone].*place += change;
   }
 
   A& allocator_;
   RouterState& state_;
-  bool netgraph_;
+  bool has_pools_;
   bool zones_differ_;  // zones hold different numbers in each place, so by_zone is kept
   std::vector<void*> bulk_;
 };
