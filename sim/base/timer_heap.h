@@ -11,7 +11,7 @@ inline constexpr uint64_t kNever = UINT64_MAX;
 
 // Which of two timers with the same time comes first: the lower id, or whichever the heap's layout
 // favours, which is cheaper. Either way it is the same on every machine.
-enum class Ties : uint8_t { lowest_id, as_they_lie };
+enum class Ties : uint8_t { lowest_id, heap_order };
 
 // A heap of our own, because the standard one cannot postpone its first entry in one step. It is
 // padded with kNever, so that neither an empty heap nor an only child needs a test.

@@ -21,14 +21,30 @@ uzone_library(
 )
 
 uzone_library(
-    name = "capture",
-    srcs = glob(["capture/*.cc"]),
-    hdrs = glob(["capture/*.h"]),
+    name = "pcap",
+    srcs = glob(["pcap/*.cc"]),
+    hdrs = glob(["pcap/*.h"]),
     deps = [
         ":io",
         ":stream",
+    ],
+)
+
+uzone_library(
+    name = "decode",
+    srcs = glob(["decode/*.cc"]),
+    hdrs = glob(["decode/*.h"]),
+    deps = [
+        ":pcap",
         "//tools/system:pcap",
     ],
+)
+
+uzone_library(
+    name = "capture",
+    srcs = glob(["capture/*.cc"]),
+    hdrs = glob(["capture/*.h"]),
+    deps = [":decode"],
 )
 
 uzone_library(

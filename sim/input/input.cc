@@ -10,16 +10,13 @@
 
 #include "sim/base/error.h"
 #include "sim/base/file.h"
+#include "sim/base/strings.h"
 #include "sim/input/capture/capture.h"
-#include "sim/input/capture/filter.h"
-#include "sim/input/capture/foreign_formats.h"
-#include "sim/input/capture/rotation.h"
+#include "sim/input/decode/filter.h"
 #include "sim/input/io/decompress.h"
-#include "sim/input/io/pipe_copy.h"
+#include "sim/input/pcap/rotation.h"
 #include "sim/input/scale/scaling.h"
-#include "sim/input/trace/compact_trace.h"
-#include "sim/input/trace/csv_trace.h"
-#include "sim/input/trace/kernel_trace.h"
+#include "sim/input/trace/formats.h"
 #include "sim/input/workload/workload.h"
 
 namespace zonesim {
@@ -32,16 +29,13 @@ constexpr std::pair<std::string_view, const char*> kUnreadable[] = {
     {"PK\x03\x04"sv, "is a zip archive or a spreadsheet; unpack it, or save it as CSV"},
     {"PERFILE2"sv, "is perf's binary format; pipe it in through perf script -i"},
     {"\x17\x08\x44tracing"sv, "is trace-cmd's binary format; pipe it in through trace-cmd report"},
-    {"\xff\xfe"sv, "is UTF-16 text; save it as UTF-8"},
-    {"\xfe\xff"sv, "is UTF-16 text; save it as UTF-8"},
 };
 
 std::unique_ptr<Pass> read_trace(ByteWindow window) {
   constexpr size_t kSampleBytes = 16;
-  window.fill(kSampleBytes);
-  const std::string_view start =
-      std::string_view(reinterpret_cast<const char*>(window.data()), window.size())
-          .substr(0, kSampleBytes);
+  const std::string_view start = window.peek(kSampleBytes);
+  if (strings::is_utf16(start))
+    throw InputError(window.name() + ": is UTF-16 text; save it as UTF-8");
   for (const auto& [magic, advice] : kUnreadable) {
     if (start.starts_with(magic)) throw InputError(fmt::format("{}: {}", window.name(), advice));
   }

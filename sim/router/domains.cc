@@ -3,24 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <optional>
 
 #include "sim/base/error.h"
+#include "sim/base/strings.h"
 #include "sim/base/units.h"
 
 namespace zonesim {
 namespace {
 
 constexpr size_t kLongestDomainList = 65'536;
-
-std::optional<uint32_t> whole_number(std::string_view text) {
-  uint32_t number = 0;
-  const char* const begin = text.data();
-  const char* const end = begin + text.size();
-  const auto [stop, error] = std::from_chars(begin, end, number);
-  return error == std::errc() && stop == end ? std::optional(number) : std::nullopt;
-}
 
 void check_domains_exist(const char* option, const DomainList& list, uint32_t domains) {
   if (list.empty() || std::ranges::max(list) < domains) return;
@@ -40,13 +32,11 @@ void check_cpu_for_each(uint32_t cpus, uint32_t domains) {
 
 DomainList parse_domain_list(std::string_view text) {
   DomainList list;
-  for (size_t start = 0; start <= text.size();) {
-    const std::string_view part = text.substr(start, text.find(':', start) - start);
-    start += part.size() + 1;
+  for (const std::string_view part : strings::split(text, ':')) {
     const size_t times = part.find('x');
-    const std::optional<uint32_t> domain = whole_number(part.substr(0, times));
+    const std::optional<uint32_t> domain = strings::to_number<uint32_t>(part.substr(0, times));
     const uint32_t count =
-        times == part.npos ? 1 : whole_number(part.substr(times + 1)).value_or(0);
+        times == part.npos ? 1 : strings::to_number<uint32_t>(part.substr(times + 1)).value_or(0);
     if (!domain || *domain >= kMaxDomains || count == 0 ||
         count > kLongestDomainList - list.size()) {
       throw UsageError(fmt::format(

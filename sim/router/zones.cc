@@ -1,16 +1,18 @@
-// Lists each stack's zones, and knows them by their platforms' names.
+// Lists a platform's zones, and knows them by the names that its tools use.
 #include "sim/router/zones.h"
 
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cctype>
 
+#include "sim/base/strings.h"
 #include "sim/router/domains.h"
 #include "sim/router/drivers.h"
 
 namespace zonesim {
 namespace {
+
+using strings::equal_ignoring_case;
 
 struct ClusterZone {
   uint32_t bytes;
@@ -68,14 +70,9 @@ ZoneSpec pool_spec(const RouterOptions& options, uint32_t pool) {
   return zone;
 }
 
-bool same_word(std::string_view a, std::string_view b) {
-  return std::ranges::equal(
-      a, b, [](unsigned char x, unsigned char y) { return std::tolower(x) == std::tolower(y); });
-}
-
 // The stem alone, or with numbers after it: testpmd's mb_pool_0, l3fwd's mbuf_pool_0:1.
 bool is_numbered(std::string_view name, std::string_view stem) {
-  return same_word(name.substr(0, stem.size()), stem) &&
+  return equal_ignoring_case(name.substr(0, stem.size()), stem) &&
          name.find_first_not_of("0123456789_:", stem.size()) == std::string_view::npos;
 }
 
@@ -129,22 +126,25 @@ uint32_t pool_of(const RouterOptions& options, uint32_t cpu, uint32_t port) {
 }
 
 bool is_singled_out(const ZoneSpec& zone, std::string_view name) {
-  if (!zone.testpmd_name.empty() && same_word(name, zone.testpmd_name)) return true;
-  return zone.one_of_several && (same_word(name, zone.name) || same_word(name, zone.platform_name));
+  if (!zone.testpmd_name.empty() && equal_ignoring_case(name, zone.testpmd_name)) return true;
+  return zone.one_of_several &&
+         (equal_ignoring_case(name, zone.name) || equal_ignoring_case(name, zone.platform_name));
 }
 
 bool is_called(const ZoneSpec& zone, std::string_view name) {
-  if (same_word(name, zone.name) || same_word(name, zone.platform_name) ||
-      same_word(name, kRoleNames.at(static_cast<size_t>(zone.role)))) {
+  if (equal_ignoring_case(name, zone.name) || equal_ignoring_case(name, zone.platform_name) ||
+      equal_ignoring_case(name, kRoleNames.at(static_cast<size_t>(zone.role)))) {
     return true;
   }
   if (!zone.tunable.empty()) {
-    return same_word(name, zone.tunable) ||
-           same_word(name, zone.tunable.substr(zone.tunable.rfind('.') + 1));
+    return equal_ignoring_case(name, zone.tunable) ||
+           equal_ignoring_case(name, zone.tunable.substr(zone.tunable.rfind('.') + 1));
   }
   // Among several pools, any other number would seem to pick one.
-  if (!zone.testpmd_name.empty()) return same_word(name, "mbuf_pool") || is_singled_out(zone, name);
-  if (zone.one_of_several) return same_word(name, "mbuf_pool") || same_word(name, "mb_pool_0");
+  if (!zone.testpmd_name.empty())
+    return equal_ignoring_case(name, "mbuf_pool") || is_singled_out(zone, name);
+  if (zone.one_of_several)
+    return equal_ignoring_case(name, "mbuf_pool") || equal_ignoring_case(name, "mb_pool_0");
   return is_numbered(name, "mbuf_pool") || is_numbered(name, "mb_pool");
 }
 

@@ -4,16 +4,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <limits>
 #include <utility>
 
 #include "sim/base/error.h"
+#include "sim/base/strings.h"
 #include "sim/base/text.h"
 #include "sim/base/units.h"
 #include "sim/router/domains.h"
 #include "sim/router/drivers.h"
-#include "sim/scenario/preallocation.h"
 
 namespace zonesim {
 namespace {
@@ -40,40 +39,75 @@ T read(std::string_view text, Unit unit) {
   return static_cast<T>(*value);
 }
 
-template <class Part, class T>
-Binding quantity(Part Scenario::* part, T Part::* field, Unit unit = Unit::count) {
+template <class T>
+auto& field_of(auto& scenario, T Scenario::* field) {
+  return scenario.*field;
+}
+template <class T>
+auto& field_of(auto& scenario, T RouterOptions::* field) {
+  return scenario.router.*field;
+}
+template <class T>
+auto& field_of(auto& scenario, T InputOptions::* field) {
+  return scenario.reading.*field;
+}
+
+// `parse` makes the field's value from a text, and `format` makes an OptionValue from that.
+Binding binding_of(auto field, const std::string& placeholder, auto parse, auto format) {
+  return {placeholder,
+          [=](Scenario& s, std::string_view text) { field_of(s, field) = parse(text); },
+          [=](const Scenario& s) -> OptionValue { return format(field_of(s, field)); }};
+}
+
+// Reports and stored files leave the option out while it has its default.
+Binding unless_default(Binding binding) {
+  binding.get = [get = binding.get](const Scenario& s) {
+    return get(s) == get(Scenario()) ? OptionValue() : get(s);
+  };
+  return binding;
+}
+
+template <class T, class Part>
+Binding quantity(T Part::* field, Unit unit = Unit::count) {
   const char* placeholder = unit == Unit::count         ? "N"
                             : unit == Unit::bytes       ? "BYTES"
                             : unit == Unit::nanoseconds ? "TIME"
                                                         : "RATE";
-  return {placeholder,
-          [=](Scenario& s, std::string_view text) { s.*part.*field = read<T>(text, unit); },
-          [=](const Scenario& s) -> OptionValue {
-            if (unit == Unit::count) return uint64_t{s.*part.*field};
-            return format_quantity(s.*part.*field, unit);
-          }};
+  return binding_of(
+      field, placeholder, [=](std::string_view text) { return read<T>(text, unit); },
+      [=](uint64_t value) {
+        return unit == Unit::count ? OptionValue(value) : format_quantity(value, unit);
+      });
 }
 
 // One of several values, each of which has a name.
-template <class T, class Name>
-Binding choice(T RouterOptions::* field, const std::vector<T>& values, const Name& name_of) {
-  Texts names;
-  for (const T& value : values) names.emplace_back(name_of(value));
-  return {fmt::format("{}", fmt::join(names, "|")),
-          [=](Scenario& s, std::string_view text) {
-            const auto found = std::ranges::find(names, text);
-            if (found == names.end()) throw UsageError(unknown_word("value", text, names));
-            s.router.*field = values[found - names.begin()];
-          },
-          [=](const Scenario& s) { return std::string(name_of(s.router.*field)); }};
+template <class T, class Part>
+Binding choice(T Part::* field, const Texts& names, const std::vector<T>& values) {
+  return binding_of(
+      field, fmt::format("{}", fmt::join(names, "|")),
+      [=](std::string_view text) -> T {
+        const auto found = std::ranges::find(names, text);
+        if (found == names.end()) throw UsageError(unknown_word("value", text, names));
+        return values[found - names.begin()];
+      },
+      [=](T value) {
+        return names[std::find(values.begin(), values.end(), value) - values.begin()];
+      });
 }
 
 // The names are in the order of the enumerators.
-template <class Enum>
-Binding choice(Enum RouterOptions::* field, const Texts& names) {
+template <class Enum, class Part>
+Binding choice(Enum Part::* field, const Texts& names) {
   std::vector<Enum> values(names.size());
   for (size_t i = 0; i < names.size(); ++i) values[i] = static_cast<Enum>(i);
-  return choice(field, values, [=](Enum value) { return names[static_cast<size_t>(value)]; });
+  return choice(field, names, values);
+}
+
+// Each use of the option adds to the list.
+Binding list(auto field, const char* placeholder) {
+  return {placeholder,
+          [=](Scenario& s, std::string_view text) { field_of(s, field).emplace_back(text); },
+          [=](const Scenario& s) { return field_of(s, field); }};
 }
 
 // Wraps an option that follow_driver() reads or would set, so that the others follow it.
@@ -87,130 +121,105 @@ Binding followed(Binding binding, bool GivenOptions::* given = nullptr) {
 }
 
 Binding stack() {
-  return choice(&RouterOptions::platform, {kPlatforms.begin(), kPlatforms.end()},
-                [](const Platform* platform) { return platform->name; });
+  Texts names;
+  for (const Platform* platform : kPlatforms) names.emplace_back(platform->name);
+  return choice(&RouterOptions::platform, names, {kPlatforms.begin(), kPlatforms.end()});
 }
 
 Binding driver() {
-  Binding binding = choice(&RouterOptions::driver, driver_names(), std::identity());
+  const std::vector<std::string_view> names = driver_names();
+  Binding binding = choice(&RouterOptions::driver, Texts(names.begin(), names.end()), names);
   binding.set = [set = binding.set](Scenario& s, std::string_view text) {
     // The platform that an earlier driver implied goes with it.
     if (has_driver(s.router) && !s.router.given.stack) s.router.platform = kPlatforms[0];
     set(s, text);
   };
   binding.get = [get = binding.get](const Scenario& s) {
-    return has_driver(s.router) ? get(s) : OptionValue();
+    const bool is_unsaid = !has_driver(s.router) && s.router.platform->default_driver == kNoDriver;
+    return is_unsaid ? OptionValue() : get(s);
   };
   return binding;
 }
 
 Binding buffer_size() {
-  Binding binding = quantity(&Scenario::router, &RouterOptions::buffer_size, Unit::bytes);
+  Binding binding = quantity(&RouterOptions::buffer_size, Unit::bytes);
   binding.get = [](const Scenario& s) { return uint64_t{buffer_bytes(s.router)}; };
   return binding;
 }
 
 // A router option that the input stage needs as well.
 Binding shared(uint64_t RouterOptions::* field, uint64_t InputOptions::* copy, Unit unit) {
-  Binding binding = quantity(&Scenario::router, field, unit);
+  Binding binding = quantity(field, unit);
   binding.set = [=](Scenario& s, std::string_view text) {
     s.reading.*copy = s.router.*field = read(text, unit);
   };
   return binding;
 }
 
-Binding policies() {
-  return {"NAME[:KEY=VALUE,...]",
-          [](Scenario& s, std::string_view text) { s.policies.emplace_back(text); },
-          [](const Scenario& s) { return s.policies; }};
+// ZONE=N or N, which replaces any earlier number for that name.
+void add_items(std::vector<ZoneItems>& list, std::string_view text, uint64_t items) {
+  const size_t equals = text.rfind('=');  // a trace's zone may have one in its name
+  const std::string zone(text.substr(0, equals == text.npos ? 0 : equals));
+  std::erase_if(list, [&](const ZoneItems& old) { return old.zone == zone; });
+  list.push_back({zone, items});
 }
 
-Binding plugins() {
-  return {"FILE.so", [](Scenario& s, std::string_view text) { s.plugins.emplace_back(text); },
-          [](const Scenario& s) { return s.plugins; }};
-}
-
-Binding capacity() {
-  return {
-      "N",
-      [](Scenario& s, std::string_view text) { s.capacity = read<uint32_t>(text, Unit::count); },
-      [](const Scenario& s) { return uint64_t{s.capacity}; }};
-}
-
-Binding max_memory() {
-  return {"BYTES",
-          [](Scenario& s, std::string_view text) { s.max_memory = read(text, Unit::bytes); },
-          [](const Scenario& s) { return format_quantity(s.max_memory, Unit::bytes); }};
+Texts texts_of(const std::vector<ZoneItems>& list) {
+  Texts texts;
+  for (const auto& [zone, items] : list)
+    texts.push_back(fmt::format("{}{}{}", zone, zone.empty() ? "" : "=", items));
+  return texts;
 }
 
 Binding limits() {
   return {"ZONE=N",
           [](Scenario& s, std::string_view text) {
-            const size_t equals = text.rfind('=');  // a trace's zone may have one in its name
-            if (equals == std::string_view::npos) refuse("ZONE=N, such as mbuf=16384", text);
-            ZoneLimit limit{std::string(text.substr(0, equals)),
-                            read(text.substr(equals + 1), Unit::count)};
-            std::erase_if(s.limits, [&](const ZoneLimit& old) { return old.zone == limit.zone; });
-            s.limits.push_back(std::move(limit));
+            const size_t equals = text.rfind('=');
+            if (equals == text.npos || equals == 0) refuse("ZONE=N, such as mbuf=16384", text);
+            add_items(s.limits, text, read(text.substr(equals + 1), Unit::count));
+          },
+          [](const Scenario& s) { return texts_of(s.limits); }};
+}
+
+Binding preallocations() {
+  constexpr uint64_t kMost = UINT32_MAX;  // as in a DPDK pool
+  return {"[ZONE=]N",
+          [](Scenario& s, std::string_view text) {
+            const size_t equals = text.rfind('=');
+            const auto items = parse_quantity(text.substr(equals + 1), Unit::count);
+            if (!items || equals == 0) refuse("N or ZONE=N, such as mbuf=16384", text);
+            if (*items > kMost) refuse("at most " + plural(kMost, "item"), text);
+            add_items(s.preallocations, text, *items);
+            if (equals == text.npos) s.pools_grow = *items == 0;
+            if (equals == text.npos && s.pools_grow) s.preallocations.pop_back();
           },
           [](const Scenario& s) {
-            Texts texts;
-            for (const auto& [zone, items] : s.limits)
-              texts.push_back(fmt::format("{}={}", zone, items));
+            Texts texts = texts_of(s.preallocations);
+            if (s.pools_grow && s.router.platform->whole_pool) texts.emplace_back("0");
             return texts;
           }};
 }
 
-Binding touch() {
-  return {
-      "BYTES",
-      [](Scenario& s, std::string_view text) { s.touch_bytes = read<uint32_t>(text, Unit::bytes); },
-      [](const Scenario& s) { return format_quantity(s.touch_bytes, Unit::bytes); }};
-}
-
 Binding cache_size(std::optional<uint64_t> Scenario::* field) {
-  return {"BYTES", [=](Scenario& s, std::string_view text) { s.*field = read(text, Unit::bytes); },
-          [=](const Scenario& s) {
-            const std::optional<uint64_t> bytes = s.*field;
-            return bytes ? OptionValue(format_quantity(*bytes, Unit::bytes)) : OptionValue();
-          }};
-}
-
-// Reports leave out the usual one domain.
-Binding domains() {
-  Binding binding = quantity(&Scenario::router, &RouterOptions::domains);
-  binding.get = [](const Scenario& s) {
-    return s.router.domains == 1 ? OptionValue() : OptionValue(uint64_t{s.router.domains});
-  };
-  return binding;
+  return binding_of(
+      field, "BYTES", [](std::string_view text) { return read(text, Unit::bytes); },
+      [](std::optional<uint64_t> bytes) {
+        return bytes ? format_quantity(*bytes, Unit::bytes) : OptionValue();
+      });
 }
 
 Binding domain_list(DomainList RouterOptions::* field) {
-  return {"D:D:...",
-          [=](Scenario& s, std::string_view text) { s.router.*field = parse_domain_list(text); },
-          [=](const Scenario& s) {
-            const DomainList& list = s.router.*field;
-            return list.empty() ? OptionValue() : OptionValue(format_domain_list(list));
-          }};
+  return unless_default(binding_of(field, "D:D:...", parse_domain_list, format_domain_list));
 }
 
-Binding subscribers() {
-  Binding binding = quantity(&Scenario::reading, &InputOptions::subscribers);
-  binding.get = [](const Scenario& s) {
-    return s.reading.subscribers == 0 ? OptionValue() : OptionValue(s.reading.subscribers);
-  };
-  return binding;
+Binding filter(std::string InputOptions::* field) {
+  return unless_default(binding_of(field, "EXPRESSION", std::identity(), std::identity()));
 }
 
-Binding speed() {
-  return {"FACTOR",
-          [](Scenario& s, std::string_view text) {
-            const char* const begin = text.data();
-            const char* const end = begin + text.size() - (text.ends_with('x') ? 1 : 0);
-            const auto [stop, error] = std::from_chars(begin, end, s.reading.speed);
-            if (error != std::errc() || stop != end) refuse("a factor such as 1000 or 0.5", text);
-          },
-          [](const Scenario& s) { return s.reading.speed; }};
+double parse_speed(std::string_view text) {
+  const auto speed = strings::to_number<double>(text.substr(0, text.size() - text.ends_with('x')));
+  if (!speed) refuse("a factor such as 1000 or 0.5", text);
+  return *speed;
 }
 
 Binding access_macs() {
@@ -225,58 +234,6 @@ Binding access_macs() {
             for (const MacAddress mac : s.reading.access_macs) texts.push_back(format_mac(mac));
             return texts;
           }};
-}
-
-Binding filter() {
-  return {"EXPRESSION", [](Scenario& s, std::string_view text) { s.reading.filter = text; },
-          [](const Scenario& s) {
-            return s.reading.filter.empty() ? OptionValue() : OptionValue(s.reading.filter);
-          }};
-}
-
-Binding inner_filter() {
-  return {"EXPRESSION", [](Scenario& s, std::string_view text) { s.reading.inner_filter = text; },
-          [](const Scenario& s) {
-            const std::string& text = s.reading.inner_filter;
-            return text.empty() ? OptionValue() : OptionValue(text);
-          }};
-}
-
-Binding subscriber_by() {
-  return {"session|mac|vlan|address|prefix[:V4/V6]",
-          [](Scenario& s, std::string_view text) {
-            s.reading.subscriber_by = parse_subscriber_by(text);
-          },
-          [](const Scenario& s) { return format_subscriber_by(s.reading.subscriber_by); }};
-}
-
-Binding tunnels() {
-  return {"auto|all|none",
-          [](Scenario& s, std::string_view text) { s.reading.tunnels = parse_open_tunnels(text); },
-          [](const Scenario& s) { return format_open_tunnels(s.reading.tunnels); }};
-}
-
-Binding duplicates() {
-  return {"drop|keep",
-          [](Scenario& s, std::string_view text) {
-            if (text != "drop" && text != "keep") refuse("drop or keep", text);
-            s.reading.keep_copies = text == "keep";
-          },
-          [](const Scenario& s) { return std::string(s.reading.keep_copies ? "keep" : "drop"); }};
-}
-
-Binding mtu() {
-  Binding binding = quantity(&Scenario::reading, &InputOptions::mtu);
-  binding.get = [](const Scenario& s) {
-    return s.reading.mtu == 0 ? OptionValue() : OptionValue(s.reading.mtu);
-  };
-  return binding;
-}
-
-Binding later_files() {
-  return {"FILE",
-          [](Scenario& s, std::string_view text) { s.reading.later_files.emplace_back(text); },
-          [](const Scenario& s) { return s.reading.later_files; }};
 }
 
 Binding shaper() {
@@ -306,33 +263,35 @@ Binding shaper() {
 
 std::vector<ScenarioOption> make_table() {
   using R = RouterOptions;
+  using I = InputOptions;
   std::vector<ScenarioOption> table;
   OptionGroup group = OptionGroup::allocator;
   bool traces = true;
   const auto add = [&](const char* name, const Binding& binding, const char* help) {
     table.push_back({name, binding.placeholder, help, group, traces, binding.set, binding.get});
   };
-  const auto router = [](auto field, Unit unit = Unit::count) {
-    return quantity(&Scenario::router, field, unit);
-  };
 
-  add("policy", policies(),
+  add("policy", list(&Scenario::policies, "NAME[:KEY=VALUE,...]"),
       "A cache policy; keys: size, slot, depot, recover, cross. For one zone: KEY=VALUE@ZONE, or "
       "/ZONE=POLICY");
-  add("plugin", plugins(), "Load a policy written in C; --policy then takes its name");
-  add("capacity", capacity(), "Items per CPU, slot included, for a policy with no size");
+  add("plugin", list(&Scenario::plugins, "FILE.so"),
+      "Load a policy written in C; --policy then takes its name");
+  add("capacity", quantity(&Scenario::capacity),
+      "Items per CPU, slot included, for a policy with no size");
   add("limit", limits(), "The most items that a zone may have, cached ones included");
-  add("preallocate", {"[ZONE=]N", add_preallocation, preallocation_texts},
+  add("preallocate", preallocations(),
       "Items that a zone starts with; N alone is for every zone of buffers");
-  add("touch", touch(), "Payload bytes that the stack reads and writes");
+  add("touch", quantity(&Scenario::touch_bytes, Unit::bytes),
+      "Payload bytes that the stack reads and writes");
   add("l2-size", cache_size(&Scenario::l2_size),
       "Each CPU's L2 in the cache model; 1MiB if not given");
   add("llc-size", cache_size(&Scenario::llc_size),
       "The shared last-level cache in that model; 32MiB if not given");
-  add("warm-up", router(&R::warm_up_ns, Unit::nanoseconds),
+  add("warm-up", quantity(&R::warm_up_ns, Unit::nanoseconds),
       "Simulated time before counting starts");
-  add("max-memory", max_memory(), "Stop if the simulator itself needs more; 0 for no limit");
-  add("domains", domains(), "NUMA domains, or sockets; 1 if not given");
+  add("max-memory", quantity(&Scenario::max_memory, Unit::bytes),
+      "Stop if the simulator itself needs more; 0 for no limit");
+  add("domains", unless_default(quantity(&R::domains)), "NUMA domains, or sockets; 1 if not given");
   add("cpu-domains", domain_list(&R::cpu_domains),
       "Each CPU's domain, repeating, such as 0:1 or 0x8:1x8; equal blocks if not given");
   traces = false;
@@ -341,17 +300,26 @@ std::vector<ScenarioOption> make_table() {
   traces = true;
 
   group = OptionGroup::input;
-  add("speed", speed(), "Make arrivals this many times faster");
-  add("loop", quantity(&Scenario::reading, &InputOptions::loop), "Play the input this many times");
+  add("speed", binding_of(&I::speed, "FACTOR", parse_speed, std::identity()),
+      "Make arrivals this many times faster");
+  add("loop", quantity(&I::loop), "Play the input this many times");
   traces = false;
-  add("subscribers", subscribers(), "Copies of a capture's traffic, or a workload's subscribers");
-  add("then", later_files(), "A capture that follows INPUT; the same as a further INPUT word");
-  add("filter", filter(), "Keep the frames that this tcpdump expression matches");
-  add("inner-filter", inner_filter(), "The same, for what a mirror or tunnel carries");
-  add("tunnels", tunnels(), "Which mirrors and tunnels to open; auto spares subscribers' VPNs");
-  add("subscriber-by", subscriber_by(), "What tells a capture's subscribers apart");
-  add("duplicates", duplicates(), "What to do with a packet that was captured more than once");
-  add("mtu", mtu(), "Split IP packets longer than this, which offload merged");
+  add("subscribers", unless_default(quantity(&I::subscribers)),
+      "Copies of a capture's traffic, or a workload's subscribers");
+  add("then", list(&I::later_files, "FILE"),
+      "A capture that follows INPUT; the same as a further INPUT word");
+  add("filter", filter(&I::filter), "Keep the frames that this tcpdump expression matches");
+  add("inner-filter", filter(&I::inner_filter), "The same, for what a mirror or tunnel carries");
+  add("tunnels", choice(&I::tunnels, {"auto", "all", "none"}),
+      "Which mirrors and tunnels to open; auto spares subscribers' VPNs");
+  add("subscriber-by",
+      binding_of(&I::subscriber_by, "session|mac|vlan|address|prefix[:V4/V6]", parse_subscriber_by,
+                 format_subscriber_by),
+      "What tells a capture's subscribers apart");
+  add("duplicates", choice(&I::keep_copies, {"drop", "keep"}),
+      "What to do with a packet that was captured more than once");
+  add("mtu", unless_default(quantity(&I::mtu)),
+      "Split IP packets longer than this, which offload merged");
   add("access-mac", access_macs(), "A concentrator's address: frames from it go downstream");
   add("port-rate",
       shared(&R::port_rate_bps, &InputOptions::port_bits_per_second, Unit::bits_per_second),
@@ -368,25 +336,27 @@ std::vector<ScenarioOption> make_table() {
   add("pools", choice(&R::pools, {"shared", "port", "queue"}),
       "One dpdk pool a socket, or one for each port or RX queue");
   add("buffer-size", buffer_size(), "Frame bytes in one buffer; a longer frame takes a chain");
-  add("cpus", router(&R::cpus), "Virtual CPUs");
+  add("cpus", quantity(&R::cpus), "Virtual CPUs");
   add("topology", choice(&R::topology, {"run-to-completion", "pipeline"}),
       "In a pipeline one CPU allocates and the others free");
   add("steering", choice(&R::steering, {"queue0", "session", "flow"}), "What picks a packet's CPU");
-  add("ports", router(&R::ports), "Network ports");
-  add("rx-ring", followed(router(&R::rx_ring)), "Buffers in an RX ring; one ring per port and CPU");
-  add("tx-ring", followed(router(&R::tx_ring)), "Buffers in a TX ring; one ring per port and CPU");
-  add("burst", router(&R::burst), "The most packets that one poll takes");
-  add("rx-refill", followed(router(&R::rx_refill), &GivenOptions::rx_refill),
+  add("ports", quantity(&R::ports), "Network ports");
+  add("rx-ring", followed(quantity(&R::rx_ring)),
+      "Buffers in an RX ring; one ring per port and CPU");
+  add("tx-ring", followed(quantity(&R::tx_ring)),
+      "Buffers in a TX ring; one ring per port and CPU");
+  add("burst", quantity(&R::burst), "The most packets that one poll takes");
+  add("rx-refill", followed(quantity(&R::rx_refill), &GivenOptions::rx_refill),
       "Buffers that an RX ring refills at a time");
-  add("tx-free", followed(router(&R::tx_free), &GivenOptions::tx_free),
+  add("tx-free", followed(quantity(&R::tx_free), &GivenOptions::tx_free),
       "Sent buffers that a TX ring frees at a time");
-  add("service-rate", router(&R::service_rate_pps, Unit::packets_per_second),
+  add("service-rate", quantity(&R::service_rate_pps, Unit::packets_per_second),
       "Packets that one CPU handles in a second");
   add("shaper", shaper(), "Each subscriber's bit rates; 0 or none for no shaper");
-  add("shaper-burst", router(&R::shaper_burst_bytes, Unit::bytes),
+  add("shaper-burst", quantity(&R::shaper_burst_bytes, Unit::bytes),
       "The depth of a shaper's token bucket");
-  add("queue", router(&R::queue), "Packets that may wait behind a shaper");
-  add("idle", router(&R::idle_ns, Unit::nanoseconds), "Silence that ends a session");
+  add("queue", quantity(&R::queue), "Packets that may wait behind a shaper");
+  add("idle", quantity(&R::idle_ns, Unit::nanoseconds), "Silence that ends a session");
   return table;
 }
 

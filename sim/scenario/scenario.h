@@ -16,12 +16,8 @@
 
 namespace zonesim {
 
-struct ZoneLimit {
-  std::string zone;
-  uint64_t items;  // 0 for no limit
-};
-
-struct Preallocation {
+// A number of items for the zones that have this name.
+struct ZoneItems {
   std::string zone;  // empty for every zone of buffers, or every zone of a trace
   uint64_t items;
 };
@@ -33,15 +29,16 @@ struct Scenario {
   std::vector<std::string> policies;    // as parse_policy takes them
   std::vector<std::string> plugins;     // files, which the command line has loaded
   uint32_t capacity = 512;              // per CPU, for the policies that have no `size`
-  std::vector<ZoneLimit> limits;        // at most one a zone
+  std::vector<ZoneItems> limits;        // at most one a zone
   uint64_t max_memory = 4'000'000'000;  // bytes that the process may have resident; 0 for any
   bool keeps_timeline = false;          // fills ZoneResult::timeline, and changes no count
   // By a policy's name: the release of the driver that it runs with, if not `router.release`.
   std::map<std::string, uint32_t, std::less<>> driver_releases;
 
-  std::vector<Preallocation> preallocations;  // at most one a name
-  uint32_t touch_bytes = 64;                  // of a payload, that the stack reads and writes
-  std::optional<uint64_t> l2_size;            // these two are empty unless given
+  std::vector<ZoneItems> preallocations;  // at most one a name
+  bool pools_grow = false;                // --preallocate 0: no pool is made whole
+  uint32_t touch_bytes = 64;              // of a payload, that the stack reads and writes
+  std::optional<uint64_t> l2_size;        // these two are empty unless given
   std::optional<uint64_t> llc_size;
   bool models_lines = false;  // runs the cache model, as giving a size does
 
@@ -55,24 +52,13 @@ struct Scenario {
   uint64_t preallocated(const ZoneSpec& zone) const;
   uint64_t preallocated(const TraceZone& zone) const;
 
-  uint64_t limit_of(std::string_view zone) const {
-    for (const ZoneLimit& limit : limits) {
-      if (limit.zone == zone) return limit.items;
-    }
-    return 0;
-  }
-
-  // A pool's own name counts before one that all the pools share. Otherwise the last wins.
-  uint64_t limit_of(const ZoneSpec& zone) const {
-    uint64_t items = 0;
-    bool is_own = false;
-    for (const ZoneLimit& limit : limits) {
-      if (is_own ? !is_singled_out(zone, limit.zone) : !is_called(zone, limit.zone)) continue;
-      is_own = is_singled_out(zone, limit.zone);
-      items = limit.items;
-    }
-    return items;
-  }
+  // 0 for no limit.
+  uint64_t limit_of(const ZoneSpec& zone) const;
+  uint64_t limit_of(std::string_view trace_zone) const;
 };
+
+// These throw OptionError if a zone would start with more items than its limit.
+void check_preallocation(const Scenario& scenario, const ZoneSpec& zone);
+void check_preallocation(const Scenario& scenario, const TraceZone& zone);
 
 }  // namespace zonesim

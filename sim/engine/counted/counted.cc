@@ -231,8 +231,8 @@ void check_zone_names(const Scenario& scenario, const Zones& zones) {
     if (names.empty() || std::ranges::any_of(zones, is_meant)) return;
     throw OptionError(option, unknown_word("zone", name, names));
   };
-  for (const ZoneLimit& limit : scenario.limits) check("limit", limit.zone);
-  for (const Preallocation& given : scenario.preallocations) {
+  for (const ZoneItems& limit : scenario.limits) check("limit", limit.zone);
+  for (const ZoneItems& given : scenario.preallocations) {
     if (!given.zone.empty()) check("preallocate", given.zone);
   }
 }

@@ -9,7 +9,6 @@
 #include "sim/engine/stream/live_objects.h"
 #include "sim/router/drivers.h"
 #include "sim/router/router.h"
-#include "sim/scenario/preallocation.h"
 #include "sim/scenario/zone_facts.h"
 
 namespace zonesim {

@@ -36,7 +36,7 @@ bool Arrivals::is_plain(size_t count) {
   if (position_ == 0 && reader_.has_several_interfaces()) return false;
   if (position_ % kProbePeriod == 0) {
     small_steps_ = 0;
-    if (CopyHabit::of(frames.first(count)).any()) return false;
+    if (Duplication::of(frames.first(count)).any()) return false;
   }
   // Interface and device are compared as one word.
   static_assert(offsetof(Headers, device) == offsetof(Headers, interface) + 2);

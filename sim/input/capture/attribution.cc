@@ -7,7 +7,7 @@
 #include <optional>
 #include <tuple>
 
-#include "sim/input/stream/identity.h"
+#include "sim/input/stream/packet.h"
 
 namespace zonesim {
 namespace {

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "sim/input/capture/bounded_map.h"
-#include "sim/input/capture/headers.h"
 #include "sim/input/capture/tunnel_users.h"
+#include "sim/input/decode/headers.h"
 #include "sim/input/stream/packet.h"
 #include "sim/input/stream/summary.h"
 

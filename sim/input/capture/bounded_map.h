@@ -25,9 +25,9 @@ class BoundedMap {
   struct View {
     // Unless it is inlined early, GCC finds that this has no effect and drops the call.
     [[gnu::always_inline]] void prefetch(uint64_t key) const {
-      const Entry* const home = &entries[key & mask];
-      __builtin_prefetch(home);
-      __builtin_prefetch(reinterpret_cast<const char*>(home + 1) - 1);  // it may span two lines
+      const Entry* const first = &entries[key & mask];
+      __builtin_prefetch(first);
+      __builtin_prefetch(reinterpret_cast<const char*>(first + 1) - 1);  // it may span two lines
     }
 
     const Value* find(uint64_t key) const {

@@ -7,8 +7,8 @@
 
 #include "sim/input/capture/arrivals.h"
 #include "sim/input/capture/attribution.h"
-#include "sim/input/capture/offload.h"
 #include "sim/input/capture/subscribers.h"
+#include "sim/input/decode/offload.h"
 #include "sim/input/stream/timeline.h"
 
 namespace zonesim {

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "sim/input/capture/frame.h"
+#include "sim/input/pcap/frame.h"
 #include "sim/input/stream/options.h"
 #include "sim/input/stream/pass.h"
 

@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "sim/base/random.h"
-#include "sim/input/capture/decode.h"
+#include "sim/input/decode/decode.h"
 #include "sim/input/io/bytes.h"
 
 namespace zonesim {
@@ -48,14 +48,14 @@ struct Sample {
 
 // For IP: the addresses, the length, IPv4's id and fragment offset, the ports and the word after
 // them (TCP's sequence number, UDP's checksum). For the rest, the MACs and the first bytes.
-void fingerprint_as(const CapturedFrame& frame, const Headers& headers, Headers& marked) {
+void fingerprint_as(const CapturedFrame& frame, const Headers& headers, Headers& sighting) {
   const std::span<const uint8_t> bytes = payload_of(frame, headers);
   if (!headers.has_ip) {
     if (bytes.size() < 6 || headers.is_data) return;
     uint64_t hash = mix(mix(headers.source.mac) + headers.destination.mac) + headers.tunnel_id;
     for (const uint8_t byte : bytes.first(std::min<size_t>(bytes.size(), 28)))
       hash = hash * 257 + byte;
-    marked.fingerprint = mix(hash) | 1;
+    sighting.fingerprint = mix(hash) | 1;
     return;
   }
   const IpLayout ip = ip_layout(bytes);
@@ -66,17 +66,17 @@ void fingerprint_as(const CapturedFrame& frame, const Headers& headers, Headers&
   uint64_t hash = mix(mix(headers.source.address) + headers.destination.address);
   hash = mix(hash ^ (v4 ? big48(&bytes[2]) : ip.length));
   if (at + 8 <= end) hash = mix(hash ^ big64(&bytes[at]));
-  marked.fingerprint = hash | 1;
-  marked.detail = at + 16 <= end ? mix(big64(&bytes[at + 8])) | 1 : 0;
-  marked.ip_id = v4 ? ip.id : 0;
-  marked.hop_limit = bytes[v4 ? 8 : 7];
+  sighting.fingerprint = hash | 1;
+  sighting.detail = at + 16 <= end ? mix(big64(&bytes[at + 8])) | 1 : 0;
+  sighting.ip_id = v4 ? ip.id : 0;
+  sighting.hop_limit = bytes[v4 ? 8 : 7];
   constexpr uint32_t kLongestTcpHeader = 60;
-  marked.bare_ack = ip.protocol == kTcp && ip.length <= ip.header_bytes + kLongestTcpHeader;
+  sighting.bare_ack = ip.protocol == kTcp && ip.length <= ip.header_bytes + kLongestTcpHeader;
 }
 
 // Duplicate ACKs without an id are alike to the last bit, so they are no evidence. Neither is a
 // traffic generator's endless repetition of one packet.
-CopyHabit CopyHabit::of(std::span<const Headers> frames) {
+Duplication Duplication::of(std::span<const Headers> frames) {
   std::vector<Sample> samples;
   samples.reserve(frames.size());
   std::bitset<65536> ids;
@@ -87,7 +87,7 @@ CopyHabit CopyHabit::of(std::span<const Headers> frames) {
     ids[frame.ip_id] = true;
   }
   std::sort(samples.begin(), samples.end());
-  CopyHabit habit{.ids_vary = ids.count() >= 3};
+  Duplication duplication{.ids_vary = ids.count() >= 3};
   uint64_t packets = 0, numbered = 0, numbered_repeated = 0;
   // Packets, by their sightings at the first place.
   std::array<uint64_t, kMostAtAPlace + 1> repeated{};
@@ -98,7 +98,7 @@ CopyHabit CopyHabit::of(std::span<const Headers> frames) {
          ++end) {
       at_place += end->place == first->place ? 1 : 0;
     }
-    const bool is_numbered = habit.ids_vary && first->ip_id != 0;
+    const bool is_numbered = duplication.ids_vary && first->ip_id != 0;
     if (!is_numbered && first->bare_ack) continue;
     ++packets;
     numbered += is_numbered ? 1 : 0;
@@ -110,11 +110,11 @@ CopyHabit CopyHabit::of(std::span<const Headers> frames) {
     ++repeated[at_place];
   }
   const auto usual = std::ranges::max_element(repeated);
-  habit.numbered = (numbered_repeated >= 4 && numbered_repeated * 100 >= numbered) ||
-                   (numbered_repeated >= 2 && numbered_repeated * 2 >= numbered);
-  habit.unnumbered = *usual >= 8 && *usual * (habit.numbered ? 4 : 2) >= packets;
-  if (habit.unnumbered) habit.sightings_at_a_place = usual - repeated.begin();
-  return habit;
+  duplication.numbered = (numbered_repeated >= 4 && numbered_repeated * 100 >= numbered) ||
+                         (numbered_repeated >= 2 && numbered_repeated * 2 >= numbered);
+  duplication.unnumbered = *usual >= 8 && *usual * (duplication.numbered ? 4 : 2) >= packets;
+  if (duplication.unnumbered) duplication.sightings_at_a_place = usual - repeated.begin();
+  return duplication;
 }
 
 bool CopyFilter::is_copy(const Entry& first, const Headers& headers, uint32_t place) const {
@@ -123,8 +123,8 @@ bool CopyFilter::is_copy(const Entry& first, const Headers& headers, uint32_t pl
       (seen.detail != headers.detail && seen.detail != 0 && headers.detail != 0)) {
     return false;
   }
-  const bool numbered = habit_.ids_vary && headers.ip_id != 0;
-  const bool repeats = numbered ? habit_.numbered : habit_.unnumbered;
+  const bool numbered = duplication_.ids_vary && headers.ip_id != 0;
+  const bool repeats = numbered ? duplication_.numbered : duplication_.unnumbered;
   const uint64_t delay = distance(seen.timestamp_ns, headers.timestamp_ns);
   const bool timed = seen.timestamp_ns != kNoTimestamp && headers.timestamp_ns != kNoTimestamp;
   const auto here = std::count(first.places.begin(), first.places.begin() + first.sightings, place);
@@ -133,7 +133,8 @@ bool CopyFilter::is_copy(const Entry& first, const Headers& headers, uint32_t pl
   // Each flooded frame is a packet of its own.
   if (forwarded && (headers.multicast || !headers.has_ip)) return false;
   if (here > 0) {
-    if (!repeats || here >= (numbered ? kMostAtAPlace : habit_.sightings_at_a_place)) return false;
+    if (!repeats || here >= (numbered ? kMostAtAPlace : duplication_.sightings_at_a_place))
+      return false;
     return forwarded || (timed && delay <= kSpanDelayNs);
   }
   if (forwarded) return true;  // however long it was queued
@@ -189,9 +190,9 @@ void CopyFilter::filter(std::span<const Headers> frames, bool ended, std::vector
   while (!frames.empty()) {
     const std::span<const Headers> part = frames.first(std::min(frames.size(), kJudgedFrames));
     frames = frames.subspan(part.size());
-    if (!habit_.unnumbered) {
-      const CopyHabit habit = CopyHabit::of(part);
-      if (habit.any() || !habit_.any()) habit_ = habit;
+    if (!duplication_.unnumbered) {
+      const Duplication duplication = Duplication::of(part);
+      if (duplication.any() || !duplication_.any()) duplication_ = duplication;
     }
     for (const Headers& headers : part) {
       push(headers);

@@ -9,17 +9,17 @@
 #include <span>
 #include <vector>
 
-#include "sim/input/capture/headers.h"
+#include "sim/input/decode/headers.h"
 
 namespace zonesim {
 
-// Gives `marked` the fingerprint of the frame, whose headers are `headers`.
-void fingerprint_as(const CapturedFrame& frame, const Headers& headers, Headers& marked);
+// Gives `sighting` the fingerprint of the frame, whose headers are `headers`.
+void fingerprint_as(const CapturedFrame& frame, const Headers& headers, Headers& sighting);
 
 // Whether a capture duplicates packets without any interface or direction to tell the copies apart,
 // as judged from a sample of its frames.
-struct CopyHabit {
-  static CopyHabit of(std::span<const Headers> frames);
+struct Duplication {
+  static Duplication of(std::span<const Headers> frames);
   bool any() const { return numbered || unnumbered; }
 
   bool ids_vary = false;    // IPv4 ids vary, so they tell a copy from a retransmission
@@ -50,7 +50,7 @@ class CopyFilter {
   bool is_copy(const Entry& first, const Headers& headers, uint32_t place) const;
   void push(const Headers& headers);
 
-  CopyHabit habit_;
+  Duplication duplication_;
   std::deque<Entry> line_;
   uint64_t first_number_ = 1;      // of line_.front()
   std::vector<uint64_t> buckets_;  // the number of the newest entry, by fingerprint

@@ -9,8 +9,8 @@
 #include "sim/base/random.h"
 #include "sim/base/units.h"
 #include "sim/input/capture/copy_filter.h"
-#include "sim/input/capture/decode.h"
-#include "sim/input/capture/offload.h"
+#include "sim/input/decode/decode.h"
+#include "sim/input/decode/offload.h"
 #include "sim/input/io/bytes.h"
 
 namespace zonesim {

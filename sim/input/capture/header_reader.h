@@ -9,9 +9,9 @@
 #include <span>
 #include <vector>
 
-#include "sim/input/capture/filter.h"
-#include "sim/input/capture/headers.h"
 #include "sim/input/capture/tunnels.h"
+#include "sim/input/decode/filter.h"
+#include "sim/input/decode/headers.h"
 
 namespace zonesim {
 

@@ -6,7 +6,7 @@
 #include <span>
 
 #include "sim/input/capture/bounded_map.h"
-#include "sim/input/capture/headers.h"
+#include "sim/input/decode/headers.h"
 #include "sim/input/stream/summary.h"
 
 namespace zonesim {

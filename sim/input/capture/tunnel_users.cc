@@ -1,7 +1,7 @@
 // Legs that turn out to belong to one user are merged by union-find.
 #include "sim/input/capture/tunnel_users.h"
 
-#include "sim/input/stream/identity.h"
+#include "sim/input/stream/packet.h"
 
 namespace zonesim {
 namespace {

@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "sim/input/capture/bounded_map.h"
-#include "sim/input/capture/headers.h"
+#include "sim/input/decode/headers.h"
 
 namespace zonesim {
 

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "sim/input/io/bytes.h"
-#include "sim/input/stream/identity.h"
+#include "sim/input/stream/packet.h"
 
 namespace zonesim {
 namespace {

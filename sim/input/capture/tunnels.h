@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "sim/input/capture/bounded_map.h"
-#include "sim/input/capture/decode.h"
-#include "sim/input/capture/tunnel_formats.h"
+#include "sim/input/decode/decode.h"
+#include "sim/input/decode/tunnel_formats.h"
 #include "sim/input/stream/summary.h"
 
 namespace zonesim {

@@ -1,15 +1,42 @@
 // A window that slides over a ByteSource, so that readers parse records where they were read.
 #pragma once
 
+#include <algorithm>
 #include <cstring>
 #include <memory>
+#include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
-#include "sim/input/io/byte_source.h"
+#include "sim/base/file.h"
 
 namespace zonesim {
+
+// A decompressor is a ByteSource over another.
+class ByteSource {
+ public:
+  virtual ~ByteSource() = default;
+  // Fills some of `into`, and returns how much: 0 only at the end.
+  virtual size_t read(std::span<uint8_t> into) = 0;
+};
+
+// Reads from the start, whatever other sources of the same file have read.
+class FileSource final : public ByteSource {
+ public:
+  explicit FileSource(std::shared_ptr<const File> file) : file_(std::move(file)) {}
+
+  size_t read(std::span<uint8_t> into) override {
+    const size_t got = file_->read(offset_, into);
+    offset_ += got;
+    return got;
+  }
+
+ private:
+  std::shared_ptr<const File> file_;
+  uint64_t offset_ = 0;
+};
 
 class ByteWindow {
  public:
@@ -38,6 +65,12 @@ class ByteWindow {
       ended_ = got == 0;
     }
     return end_ >= bytes;
+  }
+
+  // The same, as text: that many bytes, or all that are left.
+  std::string_view peek(size_t bytes) {
+    fill(bytes);
+    return {reinterpret_cast<const char*>(data()), std::min(size(), bytes)};
   }
 
  private:

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "sim/input/io/bytes.h"
 #include "sim/input/io/codec.h"
@@ -18,8 +19,7 @@ namespace {
 // As long as any magic number, or all that is left.
 std::string_view start_of(ByteWindow& window) {
   constexpr size_t kLongestMagic = 5;
-  window.fill(kLongestMagic);
-  return {reinterpret_cast<const char*>(window.data()), std::min(window.size(), kLongestMagic)};
+  return window.peek(kLongestMagic);
 }
 
 const Compression* compression_of(std::string_view start) {
@@ -104,6 +104,25 @@ class Decompressor final : public ByteSource {
   const char* format_ = "zstd or lz4";
 };
 
+// Keeps what it reads, since a pipe will not give it again.
+class SampledPipe final : public ByteSource {
+ public:
+  SampledPipe(const File& pipe, std::vector<uint8_t>& sample) : pipe_(pipe), sample_(sample) {}
+
+  size_t read(std::span<uint8_t> into) override {
+    constexpr size_t kMostBytes = size_t{16} << 20;
+    if (sample_.size() >= kMostBytes)
+      throw InputError(pipe_.name() + ": is in an unknown format: its first 16 MiB have no header");
+    const std::span<uint8_t> got = into.first(pipe_.read(0, into));
+    sample_.insert(sample_.end(), got.begin(), got.end());
+    return got.size();
+  }
+
+ private:
+  const File& pipe_;
+  std::vector<uint8_t>& sample_;
+};
+
 }  // namespace
 
 ByteWindow content_of(std::shared_ptr<const File> file) {
@@ -116,6 +135,17 @@ ByteWindow content_of(std::unique_ptr<ByteSource> source, const std::string& nam
   const std::string_view start = start_of(window);
   if (compression_of(start) == nullptr && !is_skippable_frame(start)) return window;
   return {std::make_unique<Decompressor>(std::move(window)), name};
+}
+
+std::unique_ptr<File> copy_pipe(const File& pipe, const std::function<void(ByteWindow)>& check) {
+  std::vector<uint8_t> bytes;
+  check(content_of(std::make_unique<SampledPipe>(pipe, bytes), pipe.name()));
+  std::unique_ptr<File> copy = File::temporary(pipe.name());
+  copy->append(std::as_bytes(std::span(bytes)));
+  bytes.resize(size_t{1} << 18);
+  while (const size_t got = pipe.read(0, bytes))
+    copy->append(std::as_bytes(std::span(bytes).first(got)));
+  return copy;
 }
 
 }  // namespace zonesim

@@ -4,9 +4,7 @@
 #include <utility>
 
 #include "sim/base/error.h"
-#include "sim/input/trace/compact_trace.h"
-#include "sim/input/trace/csv_trace.h"
-#include "sim/input/trace/kernel_trace.h"
+#include "sim/input/trace/formats.h"
 
 namespace zonesim {
 namespace {

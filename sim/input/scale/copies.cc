@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "sim/base/random.h"
-#include "sim/input/stream/identity.h"
+#include "sim/input/stream/packet.h"
 
 namespace zonesim {
 namespace {

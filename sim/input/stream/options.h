@@ -36,11 +36,9 @@ struct SubscriberBy {
   uint8_t ipv6_bits = 56;
 };
 
-// Accepts a field's name, and prefix:24/48. The parsers throw UsageError.
+// Accepts a field's name, and prefix:24/48. Throws UsageError.
 SubscriberBy parse_subscriber_by(std::string_view text);
 std::string format_subscriber_by(SubscriberBy by);
-OpenTunnels parse_open_tunnels(std::string_view text);
-std::string format_open_tunnels(OpenTunnels tunnels);
 
 struct InputOptions {
   // Copies of a capture's traffic, or a workload's number of subscribers. 0 leaves it as it is.

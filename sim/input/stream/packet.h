@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <span>
 
+#include "sim/base/random.h"
+
 namespace zonesim {
 
 enum class Direction : uint8_t { down, up };  // to the subscriber, and from it
@@ -33,5 +35,12 @@ class PacketStream {
   // The next packets, valid until the next call. Empty at the end.
   virtual std::span<const Packet> next() = 0;
 };
+
+// Makes an identity, of a subscriber or of whatever else needs a key that is never 0. Distinct
+// values give distinct identities, but for one pair in 2^64.
+constexpr uint64_t identity_of(uint64_t value) {
+  const uint64_t mixed = mix(value ^ 0x5bd1e9955bd1e995);
+  return mixed == kNoSubscriber ? 1 : mixed;
+}
 
 }  // namespace zonesim

@@ -1,5 +1,5 @@
 // Gives the records of a compact trace their meaning.
-#include "sim/input/trace/compact_trace.h"
+#include "sim/input/trace/formats.h"
 
 #include <fmt/core.h>
 #include <uzone/zone/record/format.h>

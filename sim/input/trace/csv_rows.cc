@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "sim/base/error.h"
+#include "sim/base/strings.h"
 #include "sim/input/trace/trace_reader.h"
 
 namespace zonesim {
@@ -14,14 +15,11 @@ namespace {
 
 constexpr size_t kMaxRowBytes = kMaxTraceLineBytes;
 constexpr size_t kLookAheadBytes = kMaxRowBytes + 2;  // with a CRLF
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
 bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 bool is_space(char c) { return c == ' ' || c == '\t'; }
 
-std::string_view first_line(std::string_view text) {
-  return text.substr(0, std::find_if(text.begin(), text.end(), is_line_end) - text.begin());
-}
+std::string_view first_line(std::string_view text) { return strings::take_line(text); }
 
 // Excel's "sep=" line only repeats what the header shows.
 bool is_remark(std::string_view line) {
@@ -31,9 +29,7 @@ bool is_remark(std::string_view line) {
 
 bool has_header(std::string_view text) {
   while (!text.empty()) {
-    const std::string_view line = first_line(text);
-    if (is_csv_header(line)) return true;
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    if (is_csv_header(strings::take_line(text))) return true;
   }
   return false;
 }
@@ -42,20 +38,18 @@ bool has_header(std::string_view text) {
 
 bool is_csv_header(std::string_view line) {
   if (is_remark(line)) return false;
-  if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
+  line = strings::without_bom(line);
   while (!line.empty()) {
-    std::string_view field = line.substr(0, line.find_first_of(",;\t"));
+    const std::string_view field = line.substr(0, line.find_first_of(",;\t"));
     line.remove_prefix(std::min(field.size() + 1, line.size()));
-    field.remove_prefix(std::min(field.find_first_not_of(" \""), field.size()));
-    field = field.substr(0, field.find_last_not_of(" \"") + 1);
-    if (field.size() == 2 && (field[0] | 0x20) == 'o' && (field[1] | 0x20) == 'p') return true;
+    if (strings::equal_ignoring_case(strings::trim(field, " \""), "op")) return true;
   }
   return false;
 }
 
 CsvRows::CsvRows(ByteWindow window) : window_(std::move(window)) {
   unquoted_.reserve(kLookAheadBytes);
-  if (look_ahead().starts_with(kByteOrderMark)) window_.consume(kByteOrderMark.size());
+  if (look_ahead().starts_with(strings::kBom)) window_.consume(strings::kBom.size());
   // With no header in sight, the first row is taken for one, so that the error can quote it.
   const bool header_follows = has_header(look_ahead());
   for (std::string_view text; !(text = look_ahead()).empty();) {
@@ -80,8 +74,8 @@ std::span<const std::string_view> CsvRows::next() {
       end_row(text, first_line(text).size());
       continue;
     }
-    if (text.starts_with(kByteOrderMark)) {  // files joined with cat
-      window_.consume(kByteOrderMark.size());
+    if (text.starts_with(strings::kBom)) {  // files joined with cat
+      window_.consume(strings::kBom.size());
       continue;
     }
     split_row(text);
@@ -96,10 +90,7 @@ void CsvRows::refuse(std::string_view cause) const {
   throw InputError(fmt::format("{}: line {}: {}", window_.name(), line_, cause));
 }
 
-std::string_view CsvRows::look_ahead() {
-  window_.fill(kLookAheadBytes);
-  return {reinterpret_cast<const char*>(window_.data()), std::min(window_.size(), kLookAheadBytes)};
-}
+std::string_view CsvRows::look_ahead() { return window_.peek(kLookAheadBytes); }
 
 void CsvRows::split_row(std::string_view text) {
   line_ = next_line_;

@@ -1,5 +1,5 @@
 // Gives CSV rows their meaning as allocator calls.
-#include "sim/input/trace/csv_trace.h"
+#include "sim/input/trace/formats.h"
 
 #include <fmt/core.h>
 
@@ -8,6 +8,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "sim/base/strings.h"
 #include "sim/input/trace/csv_rows.h"
 #include "sim/input/trace/numbers.h"
 #include "sim/input/trace/omissions.h"
@@ -22,17 +23,12 @@ constexpr std::string_view kColumnNames[kColumns] = {"op",   "time",  "cpu", "zo
                                                      "size", "count", "id",  "uncached"};
 constexpr size_t kAbsent = ~size_t{0};
 
-bool is_word(std::string_view text, std::string_view lower_case) {
-  return std::equal(text.begin(), text.end(), lower_case.begin(), lower_case.end(),
-                    [](char a, char b) { return (a | 0x20) == b; });
-}
-
 // "1,500", "1.500,25" or "1 500", which no reader can tell from a fraction or from two numbers.
 bool has_grouped_digits(std::string_view text) {
-  const size_t mark = text.find_first_not_of("0123456789");
-  if (mark == 0 || mark > 3) return false;
-  const size_t digits = text.find_first_not_of(",. '\xc2\xa0\xe2\x80\xaf", mark);
-  if (digits == mark || digits == std::string_view::npos) return false;
+  const size_t gap = text.find_first_not_of("0123456789");
+  if (gap == 0 || gap > 3) return false;
+  const size_t digits = text.find_first_not_of(",. '\xc2\xa0\xe2\x80\xaf", gap);
+  if (digits == gap || digits == std::string_view::npos) return false;
   return std::min(text.find_first_not_of("0123456789", digits), text.size()) - digits == 3;
 }
 
@@ -73,7 +69,8 @@ class CsvTrace final : public TraceReader {
       if (name.empty()) continue;
       width_ = place + 1;
       size_t column = 0;
-      while (column < kColumns && !is_word(name, kColumnNames[column])) ++column;
+      while (column < kColumns && !strings::equal_ignoring_case(name, kColumnNames[column]))
+        ++column;
       if (column == kColumns) {
         if (ignored_.size() < kMaxListBytes)
           ignored_ += (ignored_.empty() ? "" : ", ") + excerpt(name);
@@ -116,9 +113,10 @@ class CsvTrace final : public TraceReader {
       rows_.refuse(fmt::format("the row has {} fields, but the header has {}", width, width_));
     }
     TraceCall call{};
-    call.is_free = is_word(cell(kOp), "free");
-    const bool has_failed = is_word(cell(kOp), "fail");
-    if (!call.is_free && !has_failed && !is_word(cell(kOp), "alloc")) refuse(kOp, "alloc or free");
+    call.is_free = strings::equal_ignoring_case(cell(kOp), "free");
+    const bool has_failed = strings::equal_ignoring_case(cell(kOp), "fail");
+    if (!call.is_free && !has_failed && !strings::equal_ignoring_case(cell(kOp), "alloc"))
+      refuse(kOp, "alloc or free");
     call.time_ns = time_of(read_time());
     call.cpu = whole(kCpu, 0, kMaxTraceCpus - 1);
     call.zone = zone_called(cell(kZone).empty() ? kDefaultZone : cell(kZone),

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "sim/base/error.h"
+#include "sim/base/strings.h"
 #include "sim/input/trace/numbers.h"
 #include "sim/input/trace/trace_reader.h"
 
@@ -58,22 +59,18 @@ void KernelEvents::refuse(uint64_t line, std::string_view cause) const {
 
 std::optional<std::string_view> KernelEvents::next_line() {
   constexpr size_t kLookAheadBytes = kMaxTraceLineBytes + 2;  // with a CRLF
-  window_.fill(kLookAheadBytes);
-  const std::string_view text(reinterpret_cast<const char*>(window_.data()),
-                              std::min(window_.size(), kLookAheadBytes));
+  const std::string_view text = window_.peek(kLookAheadBytes);
   if (text.empty()) return std::nullopt;
-  std::string_view line = text.substr(0, text.find('\n'));
-  line = line.substr(0, line.find('\r'));
+  std::string_view rest = text;
+  const std::string_view line = strings::take_line(rest);
   ++line_;
   if (line.size() > kMaxTraceLineBytes) {
     refuse(line_, fmt::format("the line is longer than the limit of {} bytes", kMaxTraceLineBytes));
   }
-  const std::string_view rest = text.substr(line.size());
-  line_is_ended_ = !rest.empty();
+  line_is_ended_ = line.size() < text.size();
   line_offset_ = window_.offset();
-  window_.consume(line.size() + (rest.starts_with("\r\n") ? 2 : line_is_ended_ ? 1 : 0));
-  if (line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);
-  return line;
+  window_.consume(text.size() - rest.size());
+  return strings::without_bom(line);
 }
 
 void KernelEvents::note_other(std::string_view line) {
@@ -100,7 +97,10 @@ std::optional<SlabEvent> KernelEvents::evaluate(const KernelEvent& text) {
     ++hidden_;
   } else {
     const bool is_null = text.ptr == "(nil)" || text.ptr == "(null)";
-    const std::optional<uint64_t> pointer = is_null ? 0 : parse_hexadecimal(text.ptr);
+    const std::optional<uint64_t> pointer =
+        is_null
+            ? 0
+            : strings::to_number<uint64_t>(text.ptr.substr(text.ptr.starts_with("0x") ? 2 : 0), 16);
     if (text.ptr.empty()) refuse(line_, "the event has no ptr= field; is the line wrapped or cut?");
     if (!pointer) refuse(line_, fmt::format("ptr is {}; expected an address", excerpt(text.ptr)));
     if (*pointer == 0) {

@@ -2,7 +2,7 @@
 //
 // Most kernels name the cache only in the free, and older ones not at all. So events wait in a
 // queue, where a free can name its allocation; docs/reference/traces.md has the rules.
-#include "sim/input/trace/kernel_trace.h"
+#include "sim/input/trace/formats.h"
 
 #include <fmt/core.h>
 
@@ -11,6 +11,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "sim/base/strings.h"
 #include "sim/input/trace/csv_rows.h"
 #include "sim/input/trace/kernel_events.h"
 #include "sim/input/trace/trace_reader.h"
@@ -148,19 +149,16 @@ class KernelTrace final : public TraceReader {
 }  // namespace
 
 bool is_kernel_trace(ByteWindow& window) {
-  window.fill(kMaxTraceLineBytes);
-  std::string_view text(reinterpret_cast<const char*>(window.data()),
-                        std::min(window.size(), kMaxTraceLineBytes));
+  std::string_view text = window.peek(kMaxTraceLineBytes);
   bool has_tracer_header = false;
   while (!text.empty()) {
-    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+    const std::string_view line = strings::take_line(text);
     if (is_kernel_trace_line(line)) return true;
     if (is_csv_header(line)) return false;
     has_tracer_header |= line.starts_with("# tracer:") || line.starts_with("# captured on");
     std::string_view message = line;  // a boot's messages may precede the first event
     has_tracer_header |= take_log_prefix(message).is_present && !message.starts_with(',') &&
                          !message.starts_with(';');
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
   }
   return has_tracer_header;
 }

@@ -30,14 +30,6 @@ std::optional<uint64_t> parse_whole(std::string_view text) {
   return value;
 }
 
-std::optional<uint64_t> parse_hexadecimal(std::string_view text) {
-  if (text.starts_with("0x")) text.remove_prefix(2);
-  uint64_t value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, 16);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return value;
-}
-
 uint64_t hash_text(std::string_view text) {
   uint64_t hash = text.size();
   for (const char c : text) hash = mix(hash + 0x100) ^ static_cast<uint8_t>(c);

@@ -10,9 +10,6 @@ namespace zonesim {
 // Decimal, or hexadecimal after 0x. Allows the ".0" that a data frame gives a column with gaps.
 std::optional<uint64_t> parse_whole(std::string_view text);
 
-// With or without 0x.
-std::optional<uint64_t> parse_hexadecimal(std::string_view text);
-
 // A number that stands for a text, the same on every machine.
 uint64_t hash_text(std::string_view text);
 

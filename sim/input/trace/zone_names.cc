@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 
+#include "sim/base/strings.h"
 #include "sim/base/text.h"
 #include "sim/input/trace/trace_reader.h"
 
@@ -20,10 +21,7 @@ std::string without_colour_codes(std::string name) {
 }
 
 std::string skeleton(const std::string& name) {
-  std::string kept = folded(without_colour_codes(name));
-  constexpr const char* kPunctuation = " .,;:*'\"`";
-  kept.erase(kept.find_last_not_of(kPunctuation) + 1);
-  return kept.erase(0, kept.find_first_not_of(kPunctuation));
+  return std::string(strings::trim(folded(without_colour_codes(name)), " .,;:*'\"`"));
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "sim/input/stream/identity.h"
+#include "sim/input/stream/packet.h"
 #include "sim/input/stream/timeline.h"
 
 namespace zonesim {

@@ -32,7 +32,7 @@ class Schedule {
   }
 
  private:
-  TimerHeap<Ties::as_they_lie> timers_;  // by place in things_
+  TimerHeap<Ties::heap_order> timers_;  // by place in things_
   std::vector<Thing> things_;
   std::vector<uint32_t> vacant_;
 };

@@ -5,7 +5,7 @@
 
 #include "sim/base/error.h"
 #include "sim/scenario/options.h"
-#include "sim/scenario/preallocation.h"
+#include "sim/scenario/scenario.h"
 
 using namespace zonesim;
 
@@ -32,11 +32,18 @@ std::vector<uint64_t> preallocated(const Scenario& scenario) {
 
 }  // namespace
 
-Test(touches, dpdk_has_two_header_lines_and_a_payload_behind_the_headroom) {
-  const ItemTouches mbuf = touches(with({{"stack", "dpdk"}, {"touch", "65"}}), 0);
-  cr_assert(mbuf.written_at_alloc == Offsets({0, 64, 256, 320}));
-  cr_assert(mbuf.read_at_free == Offsets({64}) && mbuf.written_at_free == Offsets({0, 256, 320}));
-  cr_assert(touches(with({{"stack", "dpdk"}, {"touch", "0"}}), 0).written_at_alloc.size() == 2);
+// In rte_mbuf_core.h the header is two cache lines, and RTE_PKTMBUF_HEADROOM is 128. So
+// rte_pktmbuf_mtod() of a fresh mbuf is at byte 256, and a payload of 65 bytes ends at 320.
+Test(touches, a_dpdk_payload_lies_where_rte_pktmbuf_mtod_points) {
+  const auto payload_lines = [](const char* bytes) {
+    Offsets lines = touches(with({{"stack", "dpdk"}, {"touch", bytes}}), 0).written_at_alloc;
+    std::erase_if(lines, [](uint32_t offset) { return offset < 128; });
+    return lines;
+  };
+  cr_assert(payload_lines("0").empty());
+  cr_assert(payload_lines("64") == Offsets({256}));
+  cr_assert(payload_lines("65") == Offsets({256, 320}));
+  cr_assert_eq(payload_lines("1514").size(), 24);
 }
 
 Test(touches, stay_within_the_item) {
@@ -61,7 +68,18 @@ Test(preallocation, the_closer_name_wins_in_any_order) {
   const Scenario trace = with({{"preallocate", "a=b=0"}, {"preallocate", "5"}});
   cr_assert(trace.preallocated(TraceZone{"a=b", 8}) == 0);
   cr_assert(trace.preallocated(TraceZone{"c", 8}) == 5);
-  cr_assert(preallocation_texts(trace) == std::vector<std::string>({"a=b=0", "5"}));
+}
+
+Test(preallocation, a_whole_pool_starts_at_its_limit_unless_told_otherwise) {
+  Platform whole = kDpdk;
+  whole.whole_pool = true;
+  const auto starts_with = [&](Scenario scenario) {
+    scenario.router.platform = &whole;
+    return preallocated(scenario).at(0);
+  };
+  cr_assert_eq(starts_with(with({{"limit", "mbuf=9000"}})), 9000);
+  cr_assert_eq(starts_with(with({{"limit", "mbuf=9000"}, {"preallocate", "7"}})), 7);
+  cr_assert_eq(starts_with(with({{"limit", "mbuf=9000"}, {"preallocate", "0"}})), 0);
 }
 
 Test(preallocation, refuses_nonsense_and_more_than_the_limit) {

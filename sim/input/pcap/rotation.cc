@@ -1,5 +1,5 @@
 // Moves from file to file, and keeps each one's warnings.
-#include "sim/input/capture/rotation.h"
+#include "sim/input/pcap/rotation.h"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -9,9 +9,7 @@
 #include <utility>
 
 #include "sim/base/error.h"
-#include "sim/input/capture/foreign_formats.h"
 #include "sim/input/io/decompress.h"
-#include "sim/input/io/pipe_copy.h"
 
 namespace zonesim {
 namespace {

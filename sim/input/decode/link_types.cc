@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <string>
 
-#include "sim/input/capture/decode.h"
-#include "sim/input/capture/layers.h"
+#include "sim/input/decode/decode.h"
+#include "sim/input/decode/layers.h"
 #include "sim/input/io/bytes.h"
 
 namespace zonesim {

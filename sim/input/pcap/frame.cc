@@ -1,5 +1,5 @@
 // The read loop, errors and warnings that all capture formats share.
-#include "sim/input/capture/frame.h"
+#include "sim/input/pcap/frame.h"
 
 #include <fmt/core.h>
 

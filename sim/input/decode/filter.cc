@@ -1,5 +1,5 @@
 // Compiles the expression with libpcap, once for each link type met.
-#include "sim/input/capture/filter.h"
+#include "sim/input/decode/filter.h"
 
 #include <fmt/core.h>
 #include <pcap/pcap.h>
@@ -10,8 +10,8 @@
 #include <utility>
 
 #include "sim/base/error.h"
-#include "sim/input/capture/decode.h"
-#include "sim/input/capture/tunnel_formats.h"
+#include "sim/input/decode/decode.h"
+#include "sim/input/decode/tunnel_formats.h"
 #include "sim/input/io/bytes.h"
 
 namespace zonesim {

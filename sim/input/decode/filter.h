@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "sim/input/capture/frame.h"
+#include "sim/input/pcap/frame.h"
 
 namespace zonesim {
 

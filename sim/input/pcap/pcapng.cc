@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "sim/input/capture/frame.h"
 #include "sim/input/io/bytes.h"
+#include "sim/input/pcap/frame.h"
 
 namespace zonesim {
 namespace {

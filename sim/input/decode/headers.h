@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "sim/input/capture/frame.h"
+#include "sim/input/pcap/frame.h"
 #include "sim/input/stream/options.h"
 #include "sim/input/stream/packet.h"
 

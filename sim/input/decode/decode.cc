@@ -1,5 +1,5 @@
 // One function a protocol, each handing its payload to the next.
-#include "sim/input/capture/decode.h"
+#include "sim/input/decode/decode.h"
 
 #include <algorithm>
 #include <array>
@@ -7,7 +7,7 @@
 #include <span>
 
 #include "sim/base/random.h"
-#include "sim/input/capture/layers.h"
+#include "sim/input/decode/layers.h"
 #include "sim/input/io/bytes.h"
 
 namespace zonesim {

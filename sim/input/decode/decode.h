@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "sim/input/capture/headers.h"
+#include "sim/input/decode/headers.h"
 
 namespace zonesim {
 

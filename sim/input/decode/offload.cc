@@ -1,9 +1,9 @@
 // Splits as TCP and UDP segmentation do: each segment repeats every header.
-#include "sim/input/capture/offload.h"
+#include "sim/input/decode/offload.h"
 
 #include <algorithm>
 
-#include "sim/input/capture/decode.h"
+#include "sim/input/decode/decode.h"
 
 namespace zonesim {
 namespace {

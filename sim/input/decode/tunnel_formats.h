@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "sim/input/capture/headers.h"
+#include "sim/input/decode/headers.h"
 
 namespace zonesim {
 

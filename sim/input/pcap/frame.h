@@ -96,4 +96,7 @@ std::unique_ptr<FrameReader> read_pcapng(ByteWindow window);
 // returns null, and leaves the window as it is.
 std::unique_ptr<FrameReader> read_frames_if_capture(ByteWindow& window);
 
+// Throws InputError, naming the editcap command, if the window starts a capture in another format.
+void refuse_foreign_capture(ByteWindow& window);
+
 }  // namespace zonesim

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/input/capture/frame.h"
+#include "sim/input/pcap/frame.h"
 
 namespace zonesim {
 

@@ -1,10 +1,10 @@
 // One function a format. Each returns nothing if the bytes contradict it.
-#include "sim/input/capture/tunnel_formats.h"
+#include "sim/input/decode/tunnel_formats.h"
 
 #include <algorithm>
 #include <span>
 
-#include "sim/input/capture/decode.h"
+#include "sim/input/decode/decode.h"
 #include "sim/input/io/bytes.h"
 
 namespace zonesim {

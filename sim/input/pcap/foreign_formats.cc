@@ -1,14 +1,15 @@
-// Most have a magic number. ERF has no file header, and is told from its first records.
-#include "sim/input/capture/foreign_formats.h"
-
+// Recognises capture formats that are not read, in order to say how to convert them. Most have a
+// magic number. ERF has no file header, and is told from its first records.
 #include <fmt/core.h>
 
 #include <string_view>
 #include <utility>
 
 #include "sim/base/error.h"
+#include "sim/base/strings.h"
 #include "sim/base/text.h"
 #include "sim/input/io/bytes.h"
+#include "sim/input/pcap/frame.h"
 
 namespace zonesim {
 namespace {
@@ -46,14 +47,13 @@ bool is_erf(ByteWindow& window) {
 }
 
 const char* foreign_format(ByteWindow& window) {
-  window.fill(16);
-  const std::string_view start(reinterpret_cast<const char*>(window.data()), window.size());
+  const std::string_view start = window.peek(16);
   for (const auto& [magic, name] : kMagics) {
     if (start.starts_with(magic)) return name;
   }
-  if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff")) return nullptr;  // UTF-16
+  if (strings::is_utf16(start)) return nullptr;
   // Text has no zero in its first bytes. Test that first, to avoid reading ahead in a text file.
-  if (start.substr(0, 16).find('\0') == std::string_view::npos) return nullptr;
+  if (start.find('\0') == std::string_view::npos) return nullptr;
   return is_erf(window) ? "an ERF" : nullptr;
 }
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "sim/input/capture/headers.h"
+#include "sim/input/decode/headers.h"
 #include "sim/input/stream/summary.h"
 
 namespace zonesim {

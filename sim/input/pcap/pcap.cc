@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <optional>
 
-#include "sim/input/capture/frame.h"
 #include "sim/input/io/bytes.h"
+#include "sim/input/pcap/frame.h"
 
 namespace zonesim {
 namespace {
