@@ -80,13 +80,27 @@ void pass_over_plugins(const OptionParser& parser, const std::string& path, Scen
       policies));
 }
 
-void give_settings(const OptionParser& parser, const Command& command, const std::string& path,
+// A default does not count as given, so a workload's own options and a sweep's lists override it.
+void restore_defaults(const OptionParser& parser, const Migration& migration, Scenario& scenario) {
+  const auto is_given = [&](const std::string& name) {
+    return has(parser.taken, name) && parser.is_given(name);
+  };
+  for (const auto& [name, text, follows] : migration.defaults) {
+    if (has(parser.taken, name) && !is_given(name) && !is_given(follows))
+      set_option(scenario, name, text);
+  }
+}
+
+void give_settings(const OptionParser& parser, const Command& command, Request& request,
                    ScenarioUse& use) {
+  const std::string& path = *use.load_from;
   constexpr size_t kMaxSettings = 8192;
   use.loaded = parse_scenario(read_stored(path, "scenario"), path);
   std::vector<OptionUse>& settings = use.loaded.settings;
   if (settings.size() > kMaxSettings)
     throw InputError(fmt::format("{}: has over {} settings", path, kMaxSettings));
+  const Migration migration = migrate(use.loaded);
+  use.warnings.insert(use.warnings.end(), migration.warnings.begin(), migration.warnings.end());
   pass_over_outputs(command, path, use);
   Names left_out;
   for (const OptionUse& setting : settings) {
@@ -113,6 +127,7 @@ void give_settings(const OptionParser& parser, const Command& command, const std
       throw UsageError(setting.place + ": " + error.what());
     }
   }
+  restore_defaults(parser, migration, request.scenario);
 }
 
 }  // namespace
@@ -143,7 +158,7 @@ void load_scenario(const OptionParser& parser, const Command& command, Request& 
                    ScenarioUse& use) {
   use.taken = parser.taken;
   use.known = parser.known;
-  if (use.load_from) give_settings(parser, command, *use.load_from, use);
+  if (use.load_from) give_settings(parser, command, request, use);
   if (command.without_input == WithoutInput::has_none && !parser.is_given("input"))
     request.scenario.input.clear();
   if (command.without_input == WithoutInput::refuses && !parser.is_given("input")) {
@@ -161,7 +176,8 @@ void load_scenario(const OptionParser& parser, const Command& command, Request& 
         workload->name));
   }
   for (const auto& [option, text] : workload->defaults) {
-    if (option == "stack" && request.scenario.router.driver != kNoDriver) continue;
+    const RouterOptions& router = request.scenario.router;
+    if (option == "stack" && router.given.driver && has_driver(router)) continue;
     // If a sweep was given a list for this option, the workload's default still sets the reference
     // value.
     const std::string name(option);

@@ -48,7 +48,7 @@ std::optional<Texts> unpinned(const Request& request, const std::string& name) {
   const bool follows = (name == "stack" && !router.given.stack) ||
                        (name == "rx-refill" && !router.given.rx_refill) ||
                        (name == "tx-free" && !router.given.tx_free);
-  if (follows && (varies("driver") || router.driver != kNoDriver)) return Texts();
+  if (follows && (varies("driver") || has_driver(router))) return Texts();
   return std::nullopt;
 }
 
@@ -141,7 +141,8 @@ void add_origin(Document& document, const StoredScenario& record) {
 FileKind kind_of_scenario(const Texts& known) {
   return {"a scenario file", [known](std::string_view start) {
             try {
-              const StoredScenario old = parse_scenario(start, "");
+              StoredScenario old = parse_scenario(start, "");
+              migrate(old);
               return old.version.empty() && !old.settings.empty() &&
                      std::ranges::all_of(old.settings, [&](const OptionUse& setting) {
                        return std::ranges::count(known, setting.name) != 0;

@@ -4,23 +4,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "sim/base/error.h"
+#include "sim/base/strings.h"
 
 namespace zonesim {
 namespace {
 
-constexpr std::string_view kFormat = "1";
-constexpr std::string_view kBlanks = " \t";
+using strings::trim;
 
 bool is_control(char letter) {
   return (static_cast<unsigned char>(letter) < ' ' && letter != '\t') || letter == '\x7f';
-}
-
-std::string_view trim(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
-  return text.substr(0, text.find_last_not_of(kBlanks) + 1);
 }
 
 [[noreturn]] void refuse(const std::string& place, std::string_view cause) {
@@ -34,11 +28,10 @@ char unescape(std::string_view& text, const std::string& place) {
     text.remove_prefix(1);
     return letter;
   }
-  uint8_t byte = 0;
-  if (text.size() < 3 || text.front() != 'x' ||
-      std::from_chars(&text[1], &text[1] + 2, byte, 16).ptr != &text[1] + 2 || byte == 0) {
-    refuse(place, R"(in quotes, a backslash begins \", \\, or \x01 to \xff)");
-  }
+  const uint8_t byte = text.size() < 3 || text.front() != 'x'
+                           ? 0
+                           : strings::to_number<uint8_t>(text.substr(1, 2), 16).value_or(0);
+  if (byte == 0) refuse(place, R"(in quotes, a backslash begins \", \\, or \x01 to \xff)");
   text.remove_prefix(3);
   return static_cast<char>(byte);
 }
@@ -90,8 +83,14 @@ std::string quoted_if_needed(const std::string& text) {
 
 }  // namespace
 
+uint64_t known_format(std::string_view text, const std::string& place) {
+  const uint64_t format = strings::to_number<uint64_t>(text).value_or(0);
+  if (format >= 1 && format <= kScenarioFormat) return format;
+  refuse(place, fmt::format("this zonesim reads format {}, not '{}'", kScenarioFormat, text));
+}
+
 StoredScenario parse_scenario(std::string_view text, const std::string& file_name) {
-  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  text = strings::without_bom(text);
   const size_t first = text.find_first_not_of(" \t\r\n");
   if (first == std::string_view::npos) refuse(file_name, "is empty; expected OPTION = VALUE lines");
   if (text[first] == '{') return parse_result(text, file_name);
@@ -99,23 +98,20 @@ StoredScenario parse_scenario(std::string_view text, const std::string& file_nam
 
   StoredScenario scenario;
   for (size_t number = 1; !text.empty(); ++number) {
-    const size_t end = std::min(text.find_first_of("\r\n"), text.size());
-    const std::string_view line = trim(text.substr(0, end));
-    text.remove_prefix(std::min(end + (text.substr(end, 2) == "\r\n" ? 2 : 1), text.size()));
+    const std::string_view line = trim(strings::take_line(text));
     if (line.empty() || line.starts_with('#')) continue;
     const OptionUse setting = read_line(line, fmt::format("{}: line {}", file_name, number));
     if (setting.name != "format") {
       scenario.settings.push_back(setting);
-    } else if (setting.text != kFormat) {
-      refuse(setting.place,
-             fmt::format("this zonesim reads format {}, not '{}'", kFormat, setting.text));
+    } else {
+      scenario.format = known_format(setting.text, setting.place);
     }
   }
   return scenario;
 }
 
 std::string format_scenario(std::span<const OptionUse> settings) {
-  std::string text = fmt::format("format = {}\n", kFormat);
+  std::string text = fmt::format("format = {}\n", kScenarioFormat);
   for (const OptionUse& setting : settings)
     text += fmt::format("{} = {}\n", setting.name, quoted_if_needed(setting.text));
   return text;

@@ -52,6 +52,7 @@ StoredScenario parse_result(std::string_view json, const std::string& file_name)
   const std::string place = file_name + ": scenario";
   StoredScenario scenario;
   scenario.version = member(record, "version", Type::string, place).get<std::string>();
+  if (record.contains("format")) scenario.format = known_format(record["format"].dump(), place);
   const Json& sizes = member(record, "input_bytes", Type::object, place);
   for (const auto& item : sizes.items()) {
     scenario.input_bytes[item.key()] =
@@ -82,6 +83,7 @@ void add_to_result(nlohmann::ordered_json& result, std::string_view command,
     if (texts.size() == 1) texts = Ordered(texts.front());
   }
   result["scenario"] = {{"version", scenario.version},
+                        {"format", kScenarioFormat},
                         {"command", command},
                         {"input_bytes", scenario.input_bytes},
                         {"options", options}};
