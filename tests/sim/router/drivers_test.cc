@@ -1,4 +1,4 @@
-// Each driver's habits. The expected calls are worked out from the thresholds in its source.
+// Each driver's rules. The expected calls are worked out from the thresholds in its source.
 #include "sim/router/drivers.h"
 
 #include <algorithm>
@@ -43,6 +43,26 @@ Test(intel, refills_64_once_more_than_64_are_missing) {
   rig.run(train(data(0), 130, kGap));
   cr_assert((rig.allocs(kMbufZone) == Calls{bulk_at(64, 64), bulk_at(128, 64)}));
   cr_assert((rig.allocator.fill_calls == Calls(1024, {0, 0, kMbufZone, 1, false})));
+}
+
+Test(intel, refills_32_in_older_releases) {
+  RouterOptions options = plain_options();
+  options.ports = 1;
+  options.release = 25'03;
+  Rig rig(with_driver(options, "ixgbe"));
+  rig.run(train(data(0), 70, kGap));
+  cr_assert((rig.allocs(kMbufZone) == Calls{bulk_at(32, 32), bulk_at(64, 32)}));
+}
+
+Test(platforms, a_new_one_is_a_row) {
+  Platform other = kDpdk;
+  other.data_offset = 448;
+  RouterOptions options = plain_options();
+  options.platform = &other;
+  Rig rig(options);
+  cr_assert_eq(rig.run(train(data(0), 32, kGap)).forwarded, 32);
+  cr_assert(rig.allocator.zones.size() == 1 && rig.allocator.zones[0].size == 2496);
+  cr_assert((rig.allocs(kMbufZone) == Calls{bulk_at(31, 32)}));
 }
 
 Test(intel, refills_after_the_polls_frees_and_not_before) {

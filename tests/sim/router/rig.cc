@@ -118,6 +118,12 @@ RouterOptions plain_options() {
           .shaper_up_bps = 0};
 }
 
+std::vector<RouterOptions> with_each_driver(const RouterOptions& options) {
+  std::vector<RouterOptions> all;
+  for (const std::string_view driver : driver_names()) all.push_back(with_driver(options, driver));
+  return all;
+}
+
 Packet data(uint64_t time_ns, uint32_t wire_length, uint64_t subscriber) {
   return {time_ns, subscriber, 0, wire_length, PacketKind::data, Direction::down, true};
 }

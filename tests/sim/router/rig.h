@@ -89,8 +89,12 @@ struct Rig {
   Router<CheckingAllocator> router;
 };
 
-// One dpdk CPU and no shaper. A packet takes 1 us of the CPU, and a byte 1 ns of the wire.
+// One dpdk CPU, no driver and no shaper. A packet takes 1 us of the CPU, and a byte 1 ns of the
+// wire.
 RouterOptions plain_options();
+
+// For what must hold under any driver: these options with each, on its own platform, and with none.
+std::vector<RouterOptions> with_each_driver(const RouterOptions& options);
 
 Packet data(uint64_t time_ns, uint32_t wire_length = 100, uint64_t subscriber = 1);
 Packet of_kind(PacketKind kind, uint64_t time_ns, uint64_t subscriber = 1);

@@ -56,9 +56,7 @@ Test(rings, netgraph_takes_an_mbuf_a_cluster_and_two_items_in_turn) {
 }
 
 Test(rings, bursts_follow_from_arrivals_and_the_service_rate) {
-  RouterOptions options = plain_options();
-  options.rx_refill = 1;
-  Rig rig(options);
+  Rig rig(with_driver(plain_options(), "iflib"));  // which replaces each mbuf in the same poll
   // The first is polled alone; 69 wait, and go as 32, 32 and 5 at 1, 33 and 65 us.
   const RouterStats stats = rig.run(train(data(0), 70, 10));
   cr_assert_eq(stats.cpus[0].polls, 4);
@@ -84,13 +82,16 @@ Test(rings, a_full_rx_ring_drops) {
   RouterOptions options = plain_options();
   options.rx_ring = 64;
   options.rx_refill = 1;
-  const RouterStats stats = Rig(options).run(train(data(0), 100, 0));
-  cr_assert_eq(stats.forwarded, 1 + 64);
-  cr_assert(stats.ring_drops == 35 && stats.rx_ring_drops == 35);
+  for (const char* driver : {"none", "virtio", "iflib"}) {  // these refill the first one at once
+    const RouterStats stats = Rig(with_driver(options, driver)).run(train(data(0), 100, 0));
+    cr_assert_eq(stats.forwarded, 1 + 64);
+    cr_assert(stats.ring_drops == 35 && stats.rx_ring_drops == 35);
+  }
+  cr_assert_eq(Rig(with_driver(options, "ixgbe")).run(train(data(0), 100, 0)).forwarded, 64);
 }
 
 Test(rings, overload_forwards_at_the_service_rate) {
-  RouterOptions options = plain_options();
+  RouterOptions options = with_driver(plain_options(), "virtio");
   options.service_rate_pps = 3'000'000;  // not a whole number of nanoseconds
   options.rx_ring = 8;
   options.rx_refill = options.burst = 1;
@@ -142,11 +143,13 @@ Test(chains, length_comes_from_the_wire) {
 Test(chains, pass_through_rings_of_one_batch) {
   RouterOptions options = plain_options();
   options.rx_ring = options.tx_ring = 32;
-  cr_assert_eq(Rig(options).run(train(data(0, 9000), 100, kMilli)).forwarded, 100);
+  for (const RouterOptions& driven : with_each_driver(options)) {
+    cr_assert_eq(Rig(driven).run(train(data(0, 9000), 100, kMilli)).forwarded, 100);
+  }
 }
 
 static RouterStats steer(Steering steering, uint32_t subscribers, uint32_t flows) {
-  RouterOptions options = plain_options();
+  RouterOptions options = with_driver(plain_options(), "ixgbe");
   options.cpus = 4;
   options.steering = steering;
   std::vector<Packet> packets = train(data(0), 4000, kMicro);
@@ -176,12 +179,10 @@ Test(steering, spreads_by_its_key_alone) {
 
 Test(pipeline, cpu_0_allocates_and_the_others_free) {
   for (const uint32_t cpus : {1, 2, 4}) {
-    RouterOptions options = plain_options();
-    options.platform = &kNetgraph;
+    RouterOptions options = with_driver(plain_options(), "iflib");
     options.topology = Topology::pipeline;
     options.cpus = cpus;
-    options.tx_free = 1;
-    std::vector<Packet> packets = train(data(0), 320, 2 * kMicro);
+    std::vector<Packet> packets = train(data(0, 1000), 320, 2 * kMicro);
     for (uint32_t i = 0; i < packets.size(); ++i) packets[i].subscriber = 1 + i;
     Rig rig(options);
     const RouterStats stats = rig.run(packets);
@@ -190,8 +191,8 @@ Test(pipeline, cpu_0_allocates_and_the_others_free) {
     cr_assert_eq(rings_need(options, kClusterZone), 2048);
     for (const Call& call : rig.allocs(kMbufZone)) cr_assert_eq(call.cpu, 0);
     for (const CpuStats& cpu : stats.cpus) cr_assert_gt(cpu.packets, 0);
-    // The mbuf, the cluster and the first item cross.
-    cr_assert_eq(rig.allocator.remote_frees, cpus == 1 ? 0 : 3 * 320);
+    // The first item crosses, and the mbuf and cluster of all but the 33 that each TX ring keeps.
+    cr_assert_eq(rig.allocator.remote_frees, cpus == 1 ? 0 : 320 + 2 * (320 - 33 * (cpus - 1)));
   }
 }
 

@@ -8,9 +8,9 @@ namespace zonesim::test {
 namespace {
 
 // One ring of 64, and a wire so slow (1 s a frame) that nothing is freed for a long time.
-RouterOptions starved_options(const Platform* stack) {
+RouterOptions starved_options(const Platform* platform) {
   RouterOptions options = plain_options();
-  options.platform = stack;
+  options.platform = platform;
   options.ports = 1;
   options.rx_ring = 64;
   options.port_rate_bps = 8000;
@@ -38,7 +38,7 @@ RouterOptions random_options(Random& random) {
   return options;
 }
 
-void add_random_habits(RouterOptions& options, Random& random) {
+void add_random_driver(RouterOptions& options, Random& random) {
   options.cpus = std::min(options.cpus, 5U);
   options.ports = std::min(options.ports, 3U);
   options.driver = driver_names()[random.below(driver_names().size())];
@@ -116,13 +116,14 @@ Test(failure, a_tight_limit_does_not_wedge_netgraph) {
 }
 
 Test(failure, a_limit_below_the_rings_cannot_start) {
-  for (const Platform* stack : {&kNetgraph, &kDpdk}) {
+  for (const RouterOptions& options : with_each_driver({})) {
     for (const uint64_t limit : {0, 8191, 8192}) {
-      Rig rig({.platform = stack});
+      Rig rig(options);
       rig.allocator.limit[kMbufZone] = limit;
       const RouterStats stats = rig.run(train(data(0), 10, kMilli));
       cr_assert_eq(stats.cannot_start_rings_need, limit < 8192 ? 4 * 2 * 1024 : 0);
-      cr_assert_eq(rig.allocator.failed_calls > 0, limit < 8192);
+      cr_assert_eq(rig.allocator.fill_calls.size() < 8192 * (options.platform->has_pools() ? 1 : 2),
+                   limit < 8192);
       cr_assert_eq(stats.allocation_drops, limit == 0 ? 10 : 0);
     }
   }
@@ -152,16 +153,18 @@ Test(warm_up, restarts_the_counts_and_carries_the_queues_in) {
   options.shaper_down_bps = 400'000;  // 2 ms a packet, against one arriving every 1 ms
   options.shaper_burst_bytes = 100;
   options.warm_up_ns = 20 * kMilli;
-  Rig rig(options);
-  const RouterStats stats = rig.run(train(data(0), 50, kMilli));
-  cr_assert_eq(rig.allocator.warm_ups[0].now_ns, 20 * kMilli);
-  cr_assert_eq(rig.allocator.warm_ups[0].packets, 20);
-  cr_assert_eq(stats.offered_packets, 30);
-  cr_assert_eq(stats.carried_in, 10);
-  cr_assert_eq(stats.cpus[0].packets, 30);
-  cr_assert_eq(stats.sessions_created, 0);
-  cr_assert_eq(stats.elapsed_ns, (98 - 20) * kMilli);
-  cr_assert(!stats.warm_up_outlasted_input);
+  for (const RouterOptions& driven : with_each_driver(options)) {
+    Rig rig(driven);
+    const RouterStats stats = rig.run(train(data(0), 50, kMilli));
+    cr_assert_eq(rig.allocator.warm_ups[0].now_ns, 20 * kMilli);
+    cr_assert_eq(rig.allocator.warm_ups[0].packets, 20);
+    cr_assert_eq(stats.offered_packets, 30);
+    cr_assert_eq(stats.carried_in, 10);
+    cr_assert_eq(stats.cpus[0].packets, 30);
+    cr_assert_eq(stats.sessions_created, 0);
+    cr_assert_eq(stats.elapsed_ns, (98 - 20) * kMilli);
+    cr_assert(!stats.warm_up_outlasted_input);
+  }
 }
 
 Test(warm_up, longer_than_the_input_counts_nothing) {
@@ -201,7 +204,7 @@ Test(any_scenario, balances_and_repeats_however_the_input_is_cut) {
   for (uint64_t seed = 0; seed < 500; ++seed) {
     Random random(seed);
     RouterOptions options = random_options(random);
-    if (seed >= 200) add_random_habits(options, random);
+    if (seed >= 50) add_random_driver(options, random);
     const std::vector<Packet> packets = random_packets(random);
     Rig whole(options);
     Rig cut(options);
@@ -222,27 +225,6 @@ Test(any_scenario, balances_and_repeats_however_the_input_is_cut) {
     total.allocation_drops += stats.allocation_drops;
   }
   cr_assert(total.ring_drops > 0 && total.queue_drops > 0 && total.allocation_drops > 0);
-}
-
-Test(event_queue, gives_the_least_of_a_plain_list) {
-  Random random(3);
-  TimerHeap<> queue;
-  std::vector<std::pair<uint64_t, uint32_t>> plain;
-  for (uint32_t id = 0; id < 3000 || !plain.empty(); ++id) {
-    if (id < 3000 && (plain.empty() || random.below(2) == 0)) {
-      queue.push(plain.emplace_back(random.below(100), id).first, id);
-      continue;
-    }
-    const auto least = std::min_element(plain.begin(), plain.end());
-    cr_assert(queue.next_ns() == least->first && queue.next_id() == least->second);
-    if (random.below(2) == 0) {
-      queue.postpone_next(least->first += random.below(50));
-    } else {
-      queue.pop();
-      plain.erase(least);
-    }
-  }
-  cr_assert_eq(queue.next_ns(), kNever);
 }
 
 }  // namespace zonesim::test

@@ -31,6 +31,19 @@ Test(shaper, passes_the_burst_then_holds_each_direction_to_its_rate) {
   cr_assert((free_times(shaped_options(), packets) == Times{1000, 2000, 4'001'000, 8'001'000}));
 }
 
+Test(shaper, releases_on_time_under_any_driver) {
+  for (const RouterOptions& options : with_each_driver(shaped_options())) {
+    Rig rig(options);
+    rig.feed(train(data(0, 1000), 12, kMicro));  // two pass, and then one each millisecond
+    for (uint64_t ms = 1; ms <= 10; ++ms) {
+      rig.feed({data(ms * kMilli - 1, UINT32_MAX)});  // fits no ring, but time passes
+      cr_assert_eq(rig.router.state().placed(kMbufZone).queues, 11 - ms);
+      rig.feed({data(ms * kMilli, UINT32_MAX)});
+      cr_assert_eq(rig.router.state().placed(kMbufZone).queues, 10 - ms);
+    }
+  }
+}
+
 Test(shaper, saves_no_more_than_the_burst) {
   std::vector<Packet> packets = train(data(kNsPerSecond, 1000), 3, kMicro);
   packets.insert(packets.begin(), data(0, 1000));
@@ -55,11 +68,13 @@ Test(shaper, drops_at_the_tail) {
   for (const uint32_t queue : {0, 1, 10}) {
     RouterOptions options = shaped_options();
     options.queue = queue;
-    Rig rig(options);
-    rig.feed(train(data(0, 1000), 50, kMicro));
-    cr_assert_eq(rig.router.state().placed(kMbufZone).queues, queue);
-    cr_assert_eq(rig.router.stats().in_flight, queue);
-    cr_assert_eq(rig.run().queue_drops, 50 - 2 - queue);
+    for (const RouterOptions& driven : with_each_driver(options)) {
+      Rig rig(driven);
+      rig.feed(train(data(0, 1000), 50, kMicro));
+      cr_assert_eq(rig.router.state().placed(kMbufZone).queues, queue);
+      cr_assert_eq(rig.router.stats().in_flight, queue);
+      cr_assert_eq(rig.run().queue_drops, 50 - 2 - queue);
+    }
   }
 }
 
@@ -73,7 +88,9 @@ Test(shaper, is_one_for_each_subscriber_and_direction_and_spares_control_frames)
   }
   for (uint32_t i = 60; i < 70; ++i) packets[i].kind = PacketKind::control;
   for (uint32_t i = 70; i < 80; ++i) packets[i].subscriber = kNoSubscriber;
-  cr_assert_eq(Rig(options).run(packets).forwarded, 3 * 2 * 2 + 20);
+  for (const RouterOptions& driven : with_each_driver(options)) {
+    cr_assert_eq(Rig(driven).run(packets).forwarded, 3 * 2 * 2 + 20);
+  }
 }
 
 Test(sessions, begin_by_discovery_or_first_sight_and_end_by_padt_or_idleness) {
@@ -130,12 +147,14 @@ Test(sessions, match_a_plain_array_under_churn) {
       end = packet.time_ns + options.idle_ns;
     }
   }
-  Rig rig(options);
-  rig.feed(packets);
-  uint64_t active = 0;
-  for (const uint64_t end : ends_at) active += end > packets.back().time_ns;
-  cr_assert_eq(rig.router.stats().sessions_created, created);
-  cr_assert_eq(rig.router.stats().sessions_ended, created - active);
+  for (const RouterOptions& driven : with_each_driver(options)) {
+    Rig rig(driven);
+    rig.feed(packets);
+    uint64_t active = 0;
+    for (const uint64_t end : ends_at) active += end > packets.back().time_ns;
+    cr_assert_eq(rig.router.stats().sessions_created, created);
+    cr_assert_eq(rig.router.stats().sessions_ended, created - active);
+  }
 }
 
 }  // namespace zonesim::test

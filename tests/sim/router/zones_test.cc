@@ -79,7 +79,7 @@ Test(pools, one_tx_batch_goes_back_to_each_pool_that_it_came_from) {
 }
 
 Test(pools, a_short_one_starves_only_its_own_port) {
-  RouterOptions options = plain_options();
+  RouterOptions options = with_driver(plain_options(), "ixgbe");
   options.pools = Pools::port;
   Rig rig(options);
   rig.allocator.limit[1] = 0;
@@ -112,7 +112,7 @@ Test(zone_names, dpdks_pool_goes_by_its_examples_names) {
 }
 
 Test(application, a_receiver_frees_each_burst_unshaped_and_unsent) {
-  RouterOptions options = plain_options();
+  RouterOptions options = with_driver(plain_options(), "ixgbe");
   options.application = Application::receive;
   options.shaper_down_bps = 1000;
   options.shaper_burst_bytes = 0;
@@ -124,7 +124,7 @@ Test(application, a_receiver_frees_each_burst_unshaped_and_unsent) {
 }
 
 Test(application, a_sender_has_no_rx_buffers_and_allocates_each_burst) {
-  RouterOptions options = plain_options();
+  RouterOptions options = with_driver(plain_options(), "ixgbe");
   options.application = Application::send;
   Rig rig(options);
   rig.allocator.limit[kMbufZone] = 12;
@@ -138,7 +138,7 @@ Test(application, a_sender_has_no_rx_buffers_and_allocates_each_burst) {
 
 Test(application, one_way_takes_one_netgraph_item) {
   for (const Application application : {Application::receive, Application::send}) {
-    Rig rig({.application = application});
+    Rig rig(with_driver({.application = application}, "iflib"));
     rig.run(train(data(0), 5, kMilli));
     cr_assert_eq(rig.allocs(kItemZone).size(), 5);
   }
