@@ -1,25 +1,26 @@
 """The tests that hold today's code to one release."""
 
-load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 load("@rules_shell//shell:sh_test.bzl", "sh_test")
 load("//tools:rules.bzl", "uzone_example")
 
-def release_tests(name):
-    """Tests from the folder NAME, which holds the release's fixtures and programs."""
+_C_COPTS = ["-std=c11", "-Wall", "-Wextra", "-O1"]
+
+def release_tests(name, plugin = []):
+    """Tests from the folder NAME. Its programs get the `plugin`, a list of one label or none."""
+    args = ["$(rootpath %s)" % label for label in plugin]
     sh_test(
-        name = name + "_zonesim_test",
-        srcs = ["pins.py"],
-        args = ["check", "$(rootpath //:zonesim)", name],
-        data = ["//:zonesim", "corrections.csv"] + native.glob(
-            ["*.py", name + "/**"],
-            exclude = [name + "/library/**"],
-        ),
+        name = name + "_stored_test",
+        srcs = ["stored_test.py"],
+        args = [name, "$(rootpath //:zonesim)", "$(rootpath :inline_poll)"] + args,
+        data = ["//:zonesim", ":inline_poll", "store.py"] + plugin +
+               native.glob(["*/inputs/*", name + "/stored/*"]),
     )
 
     folder = name + "/library"
     cc_library(
         name = name + "_header",
-        hdrs = [folder + "/uzone/uzone.h"],
+        hdrs = native.glob([folder + "/uzone/*.h"]),
         strip_include_prefix = folder,
     )
 
@@ -30,6 +31,8 @@ def release_tests(name):
         uzone_example(
             name = "%s_cpp_%s_test" % (name, build),
             srcs = native.glob([folder + "/*.cc"]),
+            args = args,
+            data = plugin,
             deps = [cpp_library, "//tools/system:urcu"],
         )
 
@@ -38,9 +41,16 @@ def release_tests(name):
             cc_test(
                 name = "%s_c_%s_%s_test" % (name, kind, build),
                 size = "small",
-                srcs = native.glob([folder + "/*.c", folder + "/*.h"]) + ["//zone/c:" + c_library],
-                copts = ["-std=c11", "-Wall", "-Wextra", "-O1", "-DCHECKED=%d" % (1 if build == "checked" else 0)],
+                srcs = native.glob([folder + "/c_*.c"]) +
+                       ["1.0.0/library/c_support.h", "//zone/c:" + c_library],
+                args = args,
+                copts = _C_COPTS + ["-DCHECKED=%d" % (1 if build == "checked" else 0)],
+                data = plugin,
                 features = ["-supports_pic"],
                 linkstatic = True,
                 deps = [header, "//tools/system:urcu"],
             )
+
+def released_c_binary(name, copts = [], **kwargs):
+    """A program or a plug-in in C."""
+    cc_binary(name = name, copts = _C_COPTS + copts, features = ["-supports_pic"], **kwargs)

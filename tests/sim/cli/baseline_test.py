@@ -6,6 +6,7 @@ Under the policy `none` every call is a trip, so the expected figures are arithm
 
 import csv
 import io
+import gzip
 import json
 import os
 import re
@@ -127,7 +128,8 @@ class Baseline(unittest.TestCase):
     def test_the_results_of_a_release_are_baselines(self) -> None:
         shutil.copytree(RELEASE / "inputs", ".", dirs_exist_ok=True)
         for command in ("compare", "replay", "size", "sweep"):
-            shutil.copyfile(RELEASE / "outputs" / f"{command}.json", "base.json")
+            packed = RELEASE / "stored" / f"{command}.json.gz"
+            Path("base.json").write_bytes(gzip.decompress(packed.read_bytes()))
             change = self.change(f"{command} --scenario base.json --baseline base.json")
             self.assertEqual(change["unmatched"] + change["missing"] + change["not_run"], [])
             self.assertEqual({row["peak_live"]["change"] for row in change["rows"]}, {0})

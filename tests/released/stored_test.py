@@ -1,0 +1,128 @@
+#!/usr/bin/env python3
+"""Checks that what a release stored still opens whole and means the same, and that its JSON keys,
+CSV columns and flags remain. Usage: stored_test.py RELEASE ZONESIM PROGRAM [PLUGIN]"""
+
+import gzip
+import json
+import re
+import subprocess
+import sys
+import tempfile
+import unittest
+from collections import defaultdict
+from pathlib import Path
+
+from store import HERE, flags_of, set_up
+
+STORED = HERE / sys.argv[1] / "stored"
+ZONESIM, PROGRAM = (Path(arg).absolute() for arg in sys.argv[2:4])
+
+# The changelog names each of these.
+RETIRED_OPTIONS = {"cost"}
+RETIRED_KEYS = re.compile(r"\b(estimate|suggested_options|knees?|upsets?|options\.cost)\b")
+
+# What a stored file means: the options in force, the input as read, and the calls that follow.
+# What a policy makes of those calls may improve.
+MEANING = re.compile(
+    r"assumptions\.(?!policy$).*|grid\..*|(input\.|trace\.)?(packets|calls|subscribers|wire_bytes)"
+    r"|results\.router\..*|(results\.(total|zones)|rows)\.(allocs|frees|peak_live|limit)"
+)
+
+# No stored file can say where to write.
+WHERE_TO_WRITE = {"convert": ["-o", "out.csv"], "generate": ["-o", "out.pcap"]}
+
+Keys = dict[str, set[object]]
+
+
+def keys_of(result: object) -> Keys:
+    """The values under each path without indices. An object's value is `dict`."""
+    found: Keys = defaultdict(set)
+
+    def walk(value: object, path: str) -> None:
+        if isinstance(value, list):
+            found.setdefault(path, set())
+            for part in value:
+                walk(part, path)
+        elif isinstance(value, dict):
+            found[path].add(dict)
+            for name, part in value.items():
+                walk(part, f"{path}.{name}".lstrip("."))
+        else:
+            found[path].add(value)
+
+    walk(result, "")
+    return dict(found)
+
+
+def types_of(values: set[object]) -> set[type]:
+    """A measured number may happen to be whole, or to be missing."""
+    return {float if type(value) is int else type(value) for value in values - {None}}
+
+
+class StoredFiles(unittest.TestCase):
+    def setUp(self) -> None:
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        set_up(self.folder, PROGRAM)
+
+    def run_again(self, command: str, file: Path, form: str) -> subprocess.CompletedProcess[str]:
+        args = ["--scenario", str(file), *WHERE_TO_WRITE.get(command, [])]
+        if command == "record":
+            args = ["-o", "out.uzt", "--", "./program"]
+        done = subprocess.run(
+            [ZONESIM, command, form, *args], cwd=self.folder, capture_output=True, text=True
+        )
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return done
+
+    def expect_the_same(self, old: Keys, command: str, file: Path) -> None:
+        done = self.run_again(command, file, "--json")
+        retired = {name for name in RETIRED_OPTIONS if f"scenario.options.{name}" in old}
+        self.assertEqual(set(re.findall(r"passed over --([\w-]+)", done.stderr)), retired)
+        self.assertNotIn("has no use for", done.stderr)
+
+        new = keys_of(json.loads(done.stdout))
+        for key, values in old.items():
+            if RETIRED_KEYS.search(key):
+                continue
+            if MEANING.fullmatch(key):
+                self.assertEqual(new.get(key), values, key)
+            elif key not in new:
+                self.assertNotIn(dict, new.get(key.rpartition(".")[0], ()), f"{key} is gone")
+            elif types_of(values):
+                self.assertLessEqual(types_of(new[key]), types_of(values), key)
+
+    def test_results_and_scenarios_mean_the_same_and_keys_remain(self) -> None:
+        packed_results = sorted(STORED.glob("*.json.gz"))
+        self.assertTrue(packed_results)
+        for packed in packed_results:
+            result = self.folder / packed.stem
+            result.write_bytes(gzip.decompress(packed.read_bytes()))
+            old = json.loads(result.read_text())
+            for file in [result, *STORED.glob(f"{result.stem}.scenario")]:
+                with self.subTest(file.name):
+                    self.expect_the_same(keys_of(old), old["scenario"]["command"], file)
+
+    def test_csv_columns_remain(self) -> None:
+        for header in STORED.glob("*.csv"):
+            with self.subTest(header.name):
+                table = self.run_again(header.stem, header.with_suffix(".scenario"), "--csv").stdout
+                gone = set(header.read_text().strip().split(","))
+                gone -= set(table.splitlines()[0].split(","))
+                self.assertEqual({name for name in gone if not RETIRED_KEYS.search(name)}, set())
+
+    @unittest.skipUnless(sys.argv[4:], "the release had no plug-ins")
+    def test_a_plugin_loads(self) -> None:
+        (self.folder / "calls.csv").write_text("op\n" + "alloc\n" * 100)
+        args = [f"{self.folder}/calls.csv", "--plugin", sys.argv[4], "--policy", "streak:size=32"]
+        result = json.loads(subprocess.check_output([ZONESIM, "replay", "--json", *args]))
+        # The first refill serves 1 + 16 calls, and each later one 1 + 32.
+        self.assertEqual(result["results"][0]["total"]["trips"], 4)
+
+    def test_flags_remain(self) -> None:
+        for command, *flags in map(str.split, (STORED / "flags.txt").read_text().splitlines()):
+            gone = set(flags) - set(flags_of(ZONESIM, command))
+            self.assertLessEqual(gone, {f"--{name}" for name in RETIRED_OPTIONS}, command)
+
+
+if __name__ == "__main__":
+    unittest.main(argv=sys.argv[:1])
