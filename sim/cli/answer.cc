@@ -8,11 +8,11 @@
 #include "sim/base/error.h"
 #include "sim/base/outputs.h"
 #include "sim/base/text.h"
-#include "sim/cli/baseline/report.h"
-#include "sim/cli/baseline/saved.h"
-#include "sim/cli/baseline/words.h"
+#include "sim/cli/baseline/change.h"
 #include "sim/cli/version.h"
 #include "sim/render/csv.h"
+#include "sim/render/json.h"
+#include "sim/render/layout.h"
 #include "sim/render/markdown.h"
 #include "sim/render/page/html.h"
 #include "sim/render/text.h"
@@ -20,18 +20,19 @@
 namespace zonesim {
 namespace {
 
-std::string render(const Reply& reply, Format format) {
-  switch (format) {
+std::string render(const Result& result, const Invocation& invocation) {
+  switch (invocation.format) {
     case Format::table:
-      return reply.brief ? render_screen(*reply.brief) : render_text(reply.document);
+      return invocation.verbose ? render_text(lay_out(result, true))
+                                : render_screen(lay_out(result, false));
     case Format::json:
-      return render_json(reply.json);
+      return render_json(result);
     case Format::csv:
-      return render_csv(reply.rows);
+      return render_csv(result);
     case Format::markdown: {
       // Markdown gets pasted elsewhere without standard error, so it carries the warnings itself.
-      Document document = reply.brief.value_or(reply.document);
-      for (const std::string& warning : reply.warnings) {
+      Document document = lay_out(result, invocation.verbose);
+      for (const std::string& warning : result.warnings) {
         document.emplace_back(Paragraph{"Warning: " + warning});
       }
       return render_markdown(document);
@@ -40,19 +41,18 @@ std::string render(const Reply& reply, Format format) {
   return "";
 }
 
-std::string render_page(const Reply& reply, const Invocation& invocation) {
+std::string render_page(const Result& result, const Invocation& invocation) {
   const Command& command = *invocation.command;
-  return render_html(reply.document, {.title = command.help,
+  return render_html(lay_out(result, true), {.title = command.help,
                                       .subtitle = std::string("zonesim ") + command.name + " " +
                                                   invocation.request.scenario.input,
-                                      .warnings = reply.warnings,
+                                      .warnings = result.warnings,
                                       .footer = std::string("Made by zonesim ") + version()});
 }
 
-bool has_cold_lines(const Json& result) {
-  return std::ranges::any_of(result_rows(result), [](const ResultRow& row) {
-    return number_at(*row.total, "/cold_lines").has_value();
-  });
+bool has_cold_lines(const SavedResult& result) {
+  return std::ranges::any_of(
+      result.rows, [](const SavedRow& row) { return row.total.counts.contains("cold_lines"); });
 }
 
 // Turns the cache model on. A command that has a flag for it goes by that flag, so set it too.
@@ -67,19 +67,11 @@ void warn(const std::vector<std::string>& warnings) {
   for (const std::string& warning : warnings) complain("warning: " + warning);
 }
 
-// The files that a baseline was made from are kept too: it could not be made again without them.
-std::vector<std::string> files_to_keep(const Invocation& invocation, const Json& baseline) {
-  std::vector<std::string> files = invocation.inputs;
-  for (const auto& input : value_at(baseline, "/scenario/input_bytes").items())
-    files.push_back(input.key());
-  return files;
-}
-
-Reply run_command(const Invocation& invocation, const Json& baseline, Outputs& outputs) try {
+Result run_command(const Invocation& invocation, const SavedResult& baseline, Outputs& outputs) try {
   Request request = invocation.request;
   request.outputs = &outputs;
   request.prints_data = invocation.format != Format::table || outputs.takes_standard_output();
-  if (invocation.baseline && has_cold_lines(baseline)) ask_for_lines(*invocation.command, request);
+  if (has_cold_lines(baseline)) ask_for_lines(*invocation.command, request);
   return run_recorded(*invocation.command, request, invocation.scenario);
 } catch (const std::runtime_error&) {
   // What was passed over may be the cause.
@@ -89,21 +81,21 @@ Reply run_command(const Invocation& invocation, const Json& baseline, Outputs& o
 }
 
 // No output is lost because another fails. A part of a result replaces no file.
-void deliver(Reply& reply, Format format, Outputs& outputs) {
+void deliver(Result& result, const Invocation& invocation, Outputs& outputs) {
   // Repeat the doubts on standard error, unless a report on the terminal opens with them anyway.
-  if (format != Format::table || outputs.takes_standard_output() || isatty(STDOUT_FILENO) == 0)
-    warn(reply.doubts);
-  warn(reply.warnings);
-  if (reply.interrupted) {
+  if (invocation.format != Format::table || outputs.takes_standard_output() || isatty(STDOUT_FILENO) == 0)
+    warn(result.doubts);
+  warn(result.warnings);
+  if (result.interrupted) {
     for (const std::string& path : outputs.abandon())
       complain("warning: " + path + " was not written, since the run was interrupted");
   } else {
-    for (const std::string& failure : outputs.commit()) reply.failures.push_back(failure);
+    for (const std::string& failure : outputs.commit()) result.failures.push_back(failure);
   }
   try {
-    if (!outputs.takes_standard_output()) print_output(render(reply, format));
+    if (!outputs.takes_standard_output()) print_output(render(result, invocation));
   } catch (const InputError& error) {
-    reply.failures.emplace_back(error.what());
+    result.failures.emplace_back(error.what());
   }
 }
 
@@ -120,29 +112,27 @@ void print_output(const std::string& text) {
 }
 
 Ending answer(const Invocation& invocation) {
-  const Json baseline =
-      invocation.baseline ? read_baseline(*invocation.baseline, invocation.command->name) : Json();
-  Outputs outputs(files_to_keep(invocation, baseline), invocation.format != Format::table);
+  SavedResult baseline;
+  if (invocation.baseline) baseline = read_baseline(*invocation.baseline, invocation.command->name);
+  // The files that a baseline was made from are kept too: it could not be made again without them.
+  std::vector<std::string> kept = invocation.inputs;
+  kept.insert(kept.end(), baseline.inputs.begin(), baseline.inputs.end());
+  Outputs outputs(kept, invocation.format != Format::table);
   // A recorded program's words are only guessed to be inputs, and it shares standard output.
   if (!invocation.command->runs_program) outputs.check_standard_output();
   OutputFile* page = nullptr;
   if (invocation.page) page = &outputs.open_or_print("html", *invocation.page, kind_of_page());
 
-  Reply reply = run_command(invocation, baseline, outputs);
-  if (invocation.verbose || invocation.baseline) reply.brief.reset();
+  Result result = run_command(invocation, baseline, outputs);
   std::vector<std::string> regressions;
-  if (invocation.baseline) {
-    const BaselineChange change =
-        change_from(baseline, reply.json, *invocation.baseline, invocation.max_regression);
-    add_change(reply, change);
-    regressions = gate_failures(change);
-  }
-  if (page != nullptr) page->write(render_page(reply, invocation));
-  deliver(reply, invocation.format, outputs);
-  for (const std::string& failure : reply.failures) complain(failure);
-  if (reply.interrupted) return Ending::interrupted;
+  if (invocation.baseline)
+    regressions = add_change(result, baseline, *invocation.baseline, invocation.max_regression);
+  if (page != nullptr) page->write(render_page(result, invocation));
+  deliver(result, invocation, outputs);
+  for (const std::string& failure : result.failures) complain(failure);
+  if (result.interrupted) return Ending::interrupted;
   for (const std::string& regression : regressions) complain(regression);
-  if (!reply.failures.empty()) return Ending::failed;
+  if (!result.failures.empty()) return Ending::failed;
   return regressions.empty() ? Ending::answered : Ending::regressed;
 }
 

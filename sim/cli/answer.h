@@ -1,4 +1,4 @@
-// Runs a command and delivers its reply in the forms that were asked for.
+// Runs a command and delivers its result in the forms that were asked for.
 #pragma once
 
 #include <cstdint>

@@ -5,6 +5,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <algorithm>
+#include <cstring>
 #include <set>
 
 #include "sim/base/error.h"
@@ -145,6 +146,7 @@ void add_snapshot_options(CLI::App& sub, const Command& command, Request& reques
 void add_command(CLI::App& app, const Command& command, Invocation& invocation) {
   Request& request = invocation.request;
   CLI::App& sub = *app.add_subcommand(command.name, command.help);
+  sub.set_help_flag("-h,--help", "-h lists the usual options, and --help all of them");
   sub.allow_extras();  // refuse_extras() has better messages
   if (command.runs_program) {
     for (const CommandOption& option : command.options) add_option(sub, option, request);
@@ -181,6 +183,25 @@ void add_command(CLI::App& app, const Command& command, Invocation& invocation) 
   }
   if (reads_input && command.simulates)
     sub.footer("Policies: " + list_words(policy_names(), "and") + ".");
+}
+
+// For -h. A command that does not simulate has few options of its own, and shows them all.
+std::string short_help(CLI::App& sub, const Command& command) {
+  constexpr std::string_view kUsual[] = {
+      "policy",  "capacity", "limit", "stack",       "driver", "cpus",     "shaper", "subscribers",
+      "verbose", "json",     "html",  "counts-only", "vary",   "headroom", "help"};
+  const bool simulates = command.simulates && command.names == nullptr && !command.runs_program;
+  for (CLI::Option* option : sub.get_options()) {
+    if (option->get_positional()) continue;
+    const std::string name = option->get_single_name();
+    const bool is_own = std::ranges::any_of(command.options, [&](const CommandOption& own) {
+      return std::string_view(own.name, std::strcspn(own.name, ",")) == name;
+    });
+    option->group(std::ranges::count(kUsual, name) != 0 || (is_own && !simulates) ? "Options" : "");
+  }
+  const std::string footer = sub.get_footer();
+  sub.footer(footer + (footer.empty() ? "" : "\n") + "--help lists every option.");
+  return sub.help("zonesim");
 }
 
 void refuse_extras(const CLI::App& sub) {
@@ -311,7 +332,7 @@ Invocation parse_arguments(int argc, const char* const* argv) {
   app.get_formatter()->column_width(28);
   app.require_subcommand(1);
   for (const Command* command : kCommands) add_command(app, *command, invocation);
-  app.footer("zonesim COMMAND --help lists a command's options.");
+  app.footer("zonesim COMMAND -h lists a command's usual options, and --help all of them.");
 
   app.add_flag("--version")->description("Print the version and exit");
   if (argc > 1 && std::string_view(argv[1]) == "--version") {
@@ -334,8 +355,9 @@ Invocation parse_arguments(int argc, const char* const* argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::CallForHelp&) {
+    const bool wants_all = std::count(argv, argv + argc, std::string_view("--help")) != 0;
+    invocation.help = wants_all ? sub.help("zonesim") : short_help(sub, *invocation.command);
     invocation.command = nullptr;
-    invocation.help = sub.help("zonesim");
     return invocation;
   } catch (const CLI::ParseError& error) {
     refuse_extras(sub);

@@ -10,7 +10,6 @@
 #include "sim/cli/scenario_use.h"
 #include "sim/cli/version.h"
 #include "sim/input/workload/workload.h"
-#include "sim/render/layout.h"
 #include "sim/scenario/options.h"
 #include "sim/scenario/policy_plugins.h"
 
@@ -95,26 +94,10 @@ void warn_of_changes(const StoredScenario& then, const StoredScenario& now, Text
   }
 }
 
-Reply as_reply(Reply reply) { return reply; }
-
-Reply as_reply(Result result) {
-  Reply reply;
-  reply.doubts = std::exchange(result.doubts, {});
-  reply.warnings = result.warnings;
-  reply.failures = result.failures;
-  reply.interrupted = result.interrupted;
-  reply.document = lay_out(result, true);
-  reply.brief = lay_out(result, false);
-  reply.json = json_of(result);
-  for (const Row& row : result.csv) reply.rows.objects.push_back(json_of(Value(row)));
-  reply.rows.blank = json_of(Value(result.csv_titles));
-  return reply;
-}
-
-Reply run_naming_places(const Command& command, const Request& request,
+Result run_naming_places(const Command& command, const Request& request,
                         const std::vector<OptionUse>& settings) {
   try {
-    return std::visit([&](auto run) { return as_reply(run(request)); }, command.run);
+    return command.run(request);
   } catch (const OptionError& error) {
     for (auto setting = settings.rbegin(); setting != settings.rend(); ++setting) {
       if (setting->name == error.option && setting->text == error.text.value_or(setting->text))
@@ -124,17 +107,34 @@ Reply run_naming_places(const Command& command, const Request& request,
   }
 }
 
-void add_origin(Document& document, const StoredScenario& record) {
-  std::string text = "zonesim " + record.version;
-  for (const auto& [name, bytes] : record.input_bytes)
-    text += fmt::format("; {} has {}", name, plural(bytes, "byte"));
-  // Beside the description of what was run, if there is one.
-  for (Block& block : document) {
-    Facts* const facts = std::get_if<Facts>(&block);
-    if (facts == nullptr || facts->indented || facts->is_answer()) continue;
-    return facts->facts.push_back({"Made by", text});
+// From which the result can be run again. parse_result() reads it.
+void add_record(Result& result, const Command& command, const StoredScenario& record) {
+  std::string origin = "zonesim " + record.version;
+  Row sizes;
+  for (const auto& [name, bytes] : record.input_bytes) {
+    sizes.emplace_back(literal_key(name), bytes);
+    origin += fmt::format("; {} has {}", name, plural(bytes, "byte"));
   }
-  document.emplace_back(Facts{{{"Made by", text}}});
+  Row options;
+  const auto add = [&](const std::string& name, const Value::List& texts) {
+    options.emplace_back(name, texts.size() == 1 ? texts.front() : Value(texts));
+  };
+  // The uses of one option are together.
+  for (auto use = record.settings.begin(); use != record.settings.end();) {
+    const std::string& name = use->name;
+    Value::List texts;
+    for (; use != record.settings.end() && use->name == name; ++use) texts.emplace_back(use->text);
+    add(name, texts);
+  }
+  // The default policies may change from one version to the next.
+  const Figure* const policies = result.find("assumptions.policy");
+  if (policies != nullptr && std::ranges::count(options, "policy", &Figure::key) == 0)
+    add("policy", std::get<Value::List>(policies->value.held));
+  result.add_facts({Figure("scenario.version", "Made by", record.version).worded(origin),
+                    {"scenario.format", kScenarioFormat},
+                    {"scenario.command", command.name},
+                    {"scenario.input_bytes", sizes},
+                    {"scenario.options", options}});
 }
 
 // Many files have NAME = VALUE lines, so the names must be zonesim's. A result is not one either.
@@ -155,35 +155,23 @@ FileKind kind_of_scenario(const Texts& known) {
 
 }  // namespace
 
-Reply run_recorded(const Command& command, const Request& request, const ScenarioUse& use) {
+Result run_recorded(const Command& command, const Request& request, const ScenarioUse& use) {
   const StoredScenario record = record_of(command, request, use.taken);
   OutputFile* file = nullptr;
   if (use.save_to)
     file = &request.outputs->open("save-scenario", *use.save_to, kind_of_scenario(use.known));
-  Reply reply = run_naming_places(command, request, use.loaded.settings);
+  Result result = run_naming_places(command, request, use.loaded.settings);
   require_sound_plugins();
   if (file != nullptr) {
     file->write(fmt::format("# For zonesim {} --scenario; saved by version {}.\n", command.name,
                             version()));
     file->write(format_scenario(record.settings));
   }
-  reply.warnings.insert(reply.warnings.end(), use.warnings.begin(), use.warnings.end());
-  reply.doubts.insert(reply.doubts.begin(), use.doubts.begin(), use.doubts.end());
-  warn_of_changes(use.loaded, record, reply.warnings);
-  add_origin(reply.document, record);
-  if (!reply.doubts.empty()) {
-    Facts cautions;
-    for (const std::string& doubt : reply.doubts) cautions.facts.push_back({kCautionLabel, doubt});
-    reply.document.insert(reply.document.begin(), cautions);
-    if (reply.brief) reply.brief->insert(reply.brief->begin(), cautions);
-  }
-  // A program that knows only of warnings must see the doubts too.
-  Texts all = reply.doubts;
-  all.insert(all.end(), reply.warnings.begin(), reply.warnings.end());
-  reply.json["warnings"] = all;
-  reply.json["doubts"] = reply.doubts;
-  add_to_result(reply.json, command.name, record);
-  return reply;
+  result.warnings.insert(result.warnings.end(), use.warnings.begin(), use.warnings.end());
+  result.doubts.insert(result.doubts.begin(), use.doubts.begin(), use.doubts.end());
+  warn_of_changes(use.loaded, record, result.warnings);
+  add_record(result, command, record);
+  return result;
 }
 
 }  // namespace zonesim

@@ -42,8 +42,8 @@ std::string read_stored(const std::string& path, const char* what);
 void load_scenario(const OptionParser& parser, const Command& command, Request& request,
                    ScenarioUse& use);
 
-// Runs the command, adds to its reply what is needed to run it again, and writes the scenario if
+// Runs the command, adds to its result what is needed to run it again, and writes the scenario if
 // asked to. An error about an option from the file gets that option's place.
-Reply run_recorded(const Command& command, const Request& request, const ScenarioUse& use);
+Result run_recorded(const Command& command, const Request& request, const ScenarioUse& use);
 
 }  // namespace zonesim

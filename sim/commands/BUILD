@@ -9,7 +9,7 @@ uzone_unit(
     hdrs = glob(["*.h"]),
     deps = [
         "//sim/engine:counted",
-        "//sim/engine:measure",
+        "//sim/engine:limits",
         "//sim/engine:timed",
         "//sim/report",
     ],

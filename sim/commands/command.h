@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "sim/base/units.h"
-#include "sim/commands/reply.h"
 #include "sim/render/result.h"
 #include "sim/scenario/scenario.h"
 
@@ -27,7 +26,7 @@ struct Request {
   std::vector<std::string> program = {};  // what follows "--", for a command that runs one
   bool prints_data = false;               // standard output is for a parser, and takes nothing else
   // Opens every file that the command writes. Those that it does not commit itself are committed
-  // once it has replied.
+  // once it has returned.
   Outputs* outputs = nullptr;
 
   // The last use of one of those, or empty if there was none. Both throw UsageError.
@@ -49,8 +48,7 @@ enum class WithoutInput : uint8_t { refuses, uses_workload, has_none };
 struct Command {
   const char* name;
   const char* help;
-  // Throws UsageError and InputError.
-  std::variant<Result (*)(const Request&), Reply (*)(const Request&)> run;
+  Result (*run)(const Request&);  // throws UsageError and InputError
   WithoutInput without_input = WithoutInput::refuses;
   bool simulates = true;  // else it takes the input's options alone
   bool times = false;

@@ -71,28 +71,3 @@ uzone_library(
         "//zone",
     ],
 )
-
-uzone_library(
-    name = "estimate",
-    srcs = [
-        "estimate/costs.cc",
-        "estimate/estimate.cc",
-    ],
-    hdrs = [
-        "estimate/costs.h",
-        "estimate/estimate.h",
-    ],
-    deps = [":counted"],
-)
-
-# Apart, so that a report of an estimate does not need the timed engine.
-uzone_library(
-    name = "measure",
-    srcs = ["estimate/measure.cc"],
-    hdrs = ["estimate/measure.h"],
-    deps = [
-        ":estimate",
-        ":limits",
-        ":timed",
-    ],
-)

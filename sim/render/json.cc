@@ -1,17 +1,26 @@
 #include "sim/render/json.h"
 
+#include <nlohmann/json.hpp>
 #include <type_traits>
 
 namespace zonesim {
 namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json json_of(const Value& value);
 
 void put(const Row& row, Json& object) {
   for (const Figure& figure : row) {
     if (figure.key.empty()) continue;
     Json* place = &object;
     std::string_view path = figure.key;
-    for (size_t dot = 0; (dot = path.find('.')) != path.npos; path.remove_prefix(dot + 1))
-      place = &(*place)[std::string(path.substr(0, dot))];
+    if (path.starts_with('.')) {  // a literal_key()
+      path.remove_prefix(1);
+    } else {
+      for (size_t dot = 0; (dot = path.find('.')) != path.npos; path.remove_prefix(dot + 1))
+        place = &(*place)[std::string(path.substr(0, dot))];
+    }
     (*place)[std::string(path)] = json_of(figure.value);
   }
 }
@@ -21,8 +30,6 @@ Json object_of(const Row& row) {
   put(row, object);
   return object;
 }
-
-}  // namespace
 
 Json json_of(const Value& value) {
   const auto convert = []<class T>(const T& held) {
@@ -43,7 +50,13 @@ Json json_of(const Value& value) {
   return std::visit(convert, value.held);
 }
 
-Json json_of(const Result& result) {
+std::string dump(const Json& json, int indent) {
+  return json.dump(indent, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
+}
+
+}  // namespace
+
+std::string render_json(const Result& result) {
   constexpr int kFormat = 1;
   // A program that knows only of warnings must see the doubts too.
   std::vector<std::string> warnings = result.doubts;
@@ -54,11 +67,9 @@ Json json_of(const Result& result) {
     if (const Row* row = std::get_if<Row>(&part.content)) put(*row, json);
   }
   json["doubts"] = result.doubts;
-  return json;
+  return dump(json, 2) + '\n';
 }
 
-std::string render_json(const Json& json) {
-  return json.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + '\n';
-}
+std::string json_text(const Value& value) { return dump(json_of(value), -1); }
 
 }  // namespace zonesim

@@ -155,6 +155,14 @@ void Result::add(Block block, Shown shown, std::string heading) {
   parts.push_back({std::move(heading), std::move(block), shown});
 }
 
+const Figure* Result::find(std::string_view key) const {
+  for (const Part& part : parts) {
+    const Row* const row = std::get_if<Row>(&part.content);
+    if (const Figure* figure = row != nullptr ? find_figure(*row, key) : nullptr) return figure;
+  }
+  return nullptr;
+}
+
 void Result::set(std::string key, Value value) {
   Row row;
   row.emplace_back(std::move(key), std::move(value));

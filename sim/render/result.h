@@ -128,6 +128,9 @@ struct Figure {
   std::optional<std::string> words;
 };
 
+// A key that is one name, even if it has dots, as a zone's or a file's may.
+inline std::string literal_key(const std::string& name) { return "." + name; }
+
 // Adds `more` to the row's end.
 void append(Row& row, Row more);
 // The figure with that key, which may be a path into the rows inside. Of several the last counts,
@@ -158,6 +161,9 @@ struct Result {
   void add(Block block, Shown shown = Shown::always, std::string heading = "");
   // Adds to JSON alone.
   void set(std::string key, Value value);
+
+  // The figure with that key in JSON, or null.
+  const Figure* find(std::string_view key) const;
 
   Row verdict;
   std::vector<Part> parts;

@@ -3,7 +3,9 @@
 
 #include <algorithm>
 #include <string_view>
+#include <utility>
 
+#include "sim/base/strings.h"
 #include "sim/base/text.h"
 #include "sim/base/units.h"
 
@@ -15,16 +17,7 @@ constexpr size_t kScreenLines = 45;
 constexpr size_t kGap = 2;
 
 using Strings = std::vector<std::string>;
-
-Strings split(std::string_view text, char separator) {
-  Strings parts;
-  for (size_t start = 0; start <= text.size();) {
-    const size_t end = std::min(text.find(separator, start), text.size());
-    parts.emplace_back(text.substr(start, end - start));
-    start = end + 1;
-  }
-  return parts;
-}
+using strings::split;
 
 // Printable, and without its middle if it is wider than `width`.
 std::string shortened(std::string_view raw, size_t width) {
@@ -37,11 +30,11 @@ std::string shortened(std::string_view raw, size_t width) {
 }
 
 // The first line starts with `lead`, and the others are indented as far.
-std::string wrap(const std::string& lead, const Strings& words) {
+std::string wrap(const std::string& lead, const auto& words) {
   const size_t indent = display_width(lead);
   std::string out = lead;
   size_t column = indent;
-  for (const std::string& raw : words) {
+  for (const std::string_view raw : words) {
     const std::string word = printable(raw);
     const size_t width = display_width(word);
     if (column > indent && column + 1 + width > kPageWidth) {
@@ -80,7 +73,7 @@ std::string as_text(const Facts& facts) {
 std::vector<Strings> title_lines(const TextTable& table) {
   std::vector<Strings> lines;
   for (size_t column = 0; column < table.columns.size(); ++column) {
-    const Strings parts = split(table.columns[column].title, '\n');
+    const auto parts = split(table.columns[column].title, '\n');
     while (lines.size() < parts.size()) lines.insert(lines.begin(), Strings(table.columns.size()));
     for (size_t i = 0; i < parts.size(); ++i) {
       lines[lines.size() - parts.size() + i][column] = parts[i];
@@ -147,9 +140,8 @@ std::string as_text(const RatioChart&) { return ""; }
 
 // Shortens the words of prose that would not fit a line after `indent`.
 void narrow(std::string& prose, size_t indent) {
-  const Strings words = split(prose, ' ');
-  prose.clear();
-  for (const std::string& word : words)
+  const std::string whole = std::exchange(prose, {});
+  for (const std::string_view word : split(whole, ' '))
     prose += (prose.empty() ? "" : " ") + shortened(word, kPageWidth - indent);
 }
 

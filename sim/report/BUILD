@@ -9,7 +9,6 @@ uzone_unit(
     hdrs = glob(["*.h"]),
     deps = [
         "//sim/engine:counted",
-        "//sim/engine:estimate",
         "//sim/render",
     ],
 )

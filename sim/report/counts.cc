@@ -9,7 +9,8 @@ namespace zonesim {
 namespace {
 
 Row trip_figures(const Counts& counts) {
-  return {{"slot_hit_rate", "slot\nhits", counts.slot_hit_rate(), kPercent},
+  return {Figure("slot_hit_rate", "slot\nhits", counts.slot_hit_rate())
+              .worded(written(counts.slot_hits != 0 ? counts.slot_hit_rate() : std::nullopt, kPercent)),
           {"trips_after_fill", "trips", counts.trips_after_fill()},
           {"trips_per_1000", "per 1000\nobjects", counts.trips_per_1000(), with_decimals(2)},
           {"bound_trips_after_fill", "fewest\npossible", counts.bound_trips_after_fill},

@@ -13,6 +13,5 @@ LineChart occupancy_chart(const PolicyResult& result, size_t zone);
 
 // A chart for each zone that has a timeline; of many zones, for the fullest few.
 void add_occupancy_charts(Result& report, const PolicyResult& result);
-void add_occupancy_charts(Document& document, const PolicyResult& result);
 
 }  // namespace zonesim

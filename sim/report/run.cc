@@ -253,6 +253,7 @@ void add_notes(Result& result, const CountedRun& run) {
   std::string notes =
       "A trip is a visit to the shared depot, and no cache of the same capacity could have made "
       "fewer than the fewest possible.";
+  for (const std::string& caveat : run.caveats) notes += " " + caveat;
   result.add(Paragraph{notes}, Shown::brief);
   const auto note = [&](const std::string& text) { notes += " " + text; };
   if (any([](const PolicyResult& r) { return r.total().fill_trips != 0; })) {
@@ -267,7 +268,6 @@ void add_notes(Result& result, const CountedRun& run) {
     note(fmt::format("The frees include {} allocated before the trace began.",
                      plural(earlier, "object")));
   }
-  for (const std::string& caveat : run.caveats) note(caveat);
   result.add(Paragraph{notes}, Shown::verbose);
 }
 

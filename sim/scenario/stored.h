@@ -11,8 +11,6 @@
 #include <string_view>
 #include <vector>
 
-#include <nlohmann/json_fwd.hpp>
-
 namespace zonesim {
 
 // It rises when a default changes, since a stored file leaves some defaults unsaid.
@@ -61,9 +59,5 @@ StoredScenario parse_result(std::string_view json, const std::string& file_name)
 
 // Text that parse_scenario turns back into these names and texts.
 std::string format_scenario(std::span<const OptionUse> settings);
-
-// Adds the `scenario` object, from which the result can be run again.
-void add_to_result(nlohmann::ordered_json& result, std::string_view command,
-                   const StoredScenario& scenario);
 
 }  // namespace zonesim

@@ -1,4 +1,4 @@
-// Writes and reads the `scenario` object of a JSON result.
+// Reads the `scenario` object of a JSON result.
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
@@ -68,25 +68,6 @@ StoredScenario parse_result(std::string_view json, const std::string& file_name)
     }
   }
   return scenario;
-}
-
-void add_to_result(nlohmann::ordered_json& result, std::string_view command,
-                   const StoredScenario& scenario) {
-  using Ordered = nlohmann::ordered_json;
-  Ordered options = Ordered::object();
-  for (const OptionUse& setting : scenario.settings) options[setting.name].push_back(setting.text);
-  // The default policies may change from one version to the next.
-  const Ordered::json_pointer policies("/assumptions/policy");
-  if (!options.contains("policy") && result.contains(policies))
-    options["policy"] = result[policies];
-  for (Ordered& texts : options) {
-    if (texts.size() == 1) texts = Ordered(texts.front());
-  }
-  result["scenario"] = {{"version", scenario.version},
-                        {"format", kScenarioFormat},
-                        {"command", command},
-                        {"input_bytes", scenario.input_bytes},
-                        {"options", options}};
 }
 
 }  // namespace zonesim

@@ -84,15 +84,6 @@ uzone_test(
 )
 
 uzone_test(
-    name = "estimate_test",
-    srcs = glob(["engine/estimate/*"]),
-    deps = [
-        "//sim/engine:measure",
-        "//sim/report",
-    ],
-)
-
-uzone_test(
     name = "timed_test",
     srcs = glob(["engine/timed/*"]),
     deps = [
@@ -211,6 +202,7 @@ uzone_binary(
     for name in [
         "memory_test",
         "safety_test",
+        "screen_test",
     ]
 ]
 

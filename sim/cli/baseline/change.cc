@@ -5,204 +5,187 @@
 #include <map>
 #include <utility>
 
-#include "sim/cli/baseline/saved.h"
-#include "sim/report/json.h"
+#include "sim/render/csv.h"
+#include "sim/render/json.h"
+#include "sim/report/run.h"
 
 namespace zonesim {
 namespace {
 
 using Texts = std::vector<std::string>;
 
-struct Side {
-  const Json& result;
-  std::vector<ResultRow> rows;
-  std::vector<Json> cells = {};  // by row
+struct Metric {
+  const char* key;
+  const char* title;
+  const char* count;  // its key in a zone
+  bool gates;
+  bool accumulates;  // a longer input gives a higher figure
 };
 
-struct Pair {
-  size_t before;
-  size_t now;
+constexpr Metric kMetrics[] = {
+    {"trips", "trips", "trips", true, true},
+    {"cold_lines", "cold lines", "cold_lines", true, true},
+    {"peak", "peak", "peak.total", true, false},
+    {"peak_live", "peak live", "peak_live", true, false},
+    {"failures", "failures", "failures", true, true},
+    {"min_limit", "min limit", "min_limit", false, false},
+    {"recommended_limit", "recommended limit", "recommended_limit", false, false},
 };
 
-Texts varied_keys(const Json& baseline, const Json& result) {
-  Texts keys;
-  for (const Json* side : {&result, &baseline}) {
-    for (const auto& axis : value_at(*side, "/grid").items()) {
-      if (axis.value().size() > 1 && std::ranges::count(keys, axis.key()) == 0)
-        keys.push_back(axis.key());
-    }
-  }
-  return keys;
+void add_once(Texts& texts, const std::string& text) {
+  if (std::ranges::count(texts, text) == 0) texts.push_back(text);
 }
 
-Side side_of(const Json& result, const Texts& varied) {
-  Side side{result, result_rows(result)};
-  for (const ResultRow& row : side.rows) {
-    Json& cell = side.cells.emplace_back(Json::object());
-    for (const std::string& key : varied) {
-      cell[key] = row.total->value(key, result.at("assumptions").value(key, Json()));
-      // A factor is 1 in a row and 1.0 among the assumptions.
-      if (cell[key].is_number_float()) cell[key] = json_of(plain_number(cell[key].get<double>()));
-    }
-  }
-  return side;
+Value value_in(const Row& row, const std::string& key, const Value& otherwise = {}) {
+  const auto found = std::ranges::find(row, key, &Figure::key);
+  return found != row.end() ? found->value : otherwise;
 }
 
-bool has_one_policy(const Side& side) {
+Row cell_of(const SavedRow& row, const SavedResult& result, const Texts& varied) {
+  Row cell;
+  for (const std::string& key : varied)
+    cell.emplace_back(literal_key(key), value_in(row.cell, key, value_in(result.assumptions, key)));
+  return cell;
+}
+
+bool has_one_policy(const SavedResult& result) {
   return std::ranges::all_of(
-      side.rows, [&](const ResultRow& row) { return row.policy == side.rows.front().policy; });
+      result.rows, [&](const SavedRow& row) { return row.policy == result.rows.front().policy; });
 }
 
 // Pairs rows by the policy's text, and failing that by its resolved keys. If each side has only one
-// policy, those two are paired.
-std::vector<Pair> pair_rows(const Side& before, const Side& now, BaselineChange& change) {
+// policy, those two are paired. Returns the baseline's row for each of `change.policies`.
+std::vector<const SavedRow*> pair_rows(const SavedResult& before, const SavedResult& now,
+                                       const Texts& varied, BaselineChange& change) {
   const bool is_duel = has_one_policy(before) && has_one_policy(now);
-  std::map<std::pair<std::string, std::string>, size_t> written, meant;
-  for (size_t row = 0; row < before.rows.size(); ++row) {
-    const std::string cell = before.cells[row].dump();
-    written.insert({{cell, is_duel ? "" : before.rows[row].policy}, row});
-    if (!before.rows[row].resolved_policy.empty())
-      meant.insert({{cell, before.rows[row].resolved_policy}, row});
+  std::map<std::string, const SavedRow*> written, meant;
+  for (const SavedRow& row : before.rows) {
+    const Row cell = cell_of(row, before, varied);
+    written.emplace(row_name(is_duel ? "" : row.policy, cell), &row);
+    if (!row.resolved_policy.empty()) meant.emplace(row_name(row.resolved_policy, cell), &row);
   }
-  std::vector<Pair> pairs;
-  std::vector<bool> is_used(before.rows.size());
-  for (size_t row = 0; row < now.rows.size(); ++row) {
-    const std::string cell = now.cells[row].dump();
-    const auto by_text = written.find({cell, is_duel ? "" : now.rows[row].policy});
-    const auto by_meaning = meant.find({cell, now.rows[row].resolved_policy});
+  std::vector<const SavedRow*> olds;
+  for (size_t index = 0; index < now.rows.size(); ++index) {
+    const SavedRow& row = now.rows[index];
+    const Row cell = cell_of(row, now, varied);
+    const auto by_text = written.find(row_name(is_duel ? "" : row.policy, cell));
+    const auto by_meaning = meant.find(row_name(row.resolved_policy, cell));
     if (by_text == written.end() && by_meaning == meant.end()) {
-      change.unmatched.push_back(row_name(now.rows[row].policy, now.cells[row]));
+      change.unmatched.push_back(row_name(row.policy, cell));
       continue;
     }
-    pairs.push_back({(by_text != written.end() ? by_text : by_meaning)->second, row});
-    is_used[pairs.back().before] = true;
+    olds.push_back((by_text != written.end() ? by_text : by_meaning)->second);
+    change.policies.push_back({index, row.policy, olds.back()->policy, cell});
   }
   for (const auto& [name, row] : written) {
-    if (!is_used[row])
-      change.not_run.push_back(row_name(before.rows[row].policy, before.cells[row]));
+    if (std::ranges::find(olds, row) == olds.end())
+      change.not_run.push_back(row_name(row->policy, cell_of(*row, before, varied)));
   }
-  return pairs;
+  return olds;
 }
 
-double count_at(const Json& counts, const char* path) {
-  return number_at(counts, path).value_or(0);
-}
-double requests(const Json& counts) {
-  return count_at(counts, "/allocs") + count_at(counts, "/failures");
+std::optional<double> count_of(const SavedZone& zone, const char* key) {
+  const auto found = zone.counts.find(key);
+  return found != zone.counts.end() ? std::optional(found->second) : std::nullopt;
 }
 
-std::optional<double> figure(const Json& counts, const BaselineMetric& metric, bool per_object) {
-  std::optional<double> value = number_at(counts, metric.path);
+double requests(const SavedZone& zone) {
+  return count_of(zone, "allocs").value_or(0) + count_of(zone, "failures").value_or(0);
+}
+
+std::optional<double> figure(const SavedZone& zone, const Metric& metric, bool is_rate) {
+  std::optional<double> value = count_of(zone, metric.count);
   if (!value) return value;
   const bool is_trips = std::string_view(metric.key) == "trips";
-  if (is_trips) value = std::max(*value - count_at(counts, "/fill_trips"), 0.0);
-  if (!per_object || !metric.accumulates || *value == 0) return value;
+  if (is_trips) value = std::max(*value - count_of(zone, "fill_trips").value_or(0), 0.0);
+  if (!is_rate || *value == 0) return value;
   // Prefer the saved rate, which leaves the rings' first fill out of both trips and objects.
-  if (const auto rate = number_at(counts, "/trips_per_1000"); rate && is_trips) return rate;
-  const double objects = requests(counts) + count_at(counts, "/frees");
+  if (const auto rate = count_of(zone, "trips_per_1000"); rate && is_trips) return rate;
+  const double objects = requests(zone) + count_of(zone, "frees").value_or(0);
   return objects == 0 ? std::nullopt : std::optional(1000 * *value / objects);
 }
 
-constexpr const char* kColdRatio = "/cold_lines_per_packet";
-
-// Whether to compare cold lines per packet and not in total. The cache model may stop early, so two
-// runs can cover different parts of the input.
-bool needs_ratio(const Json& before, const Json& now, const BaselineMetric& metric,
-                 bool per_object) {
-  return std::string_view(metric.key) == "cold_lines" && number_at(before, kColdRatio) &&
-         number_at(now, kColdRatio) &&
-         (per_object || number_at(before, "/touched_lines") != number_at(now, "/touched_lines"));
-}
-
-ZoneChange compare_zone(const Json& before, const Json& now, BaselineChange& change) {
+ZoneChange compare_zone(const SavedZone& before, const SavedZone& now, BaselineChange& change) {
   constexpr double kRounding = 1e-12;  // a change of exactly the most allowed passes
-  ZoneChange zone;
-  for (const BaselineMetric& metric : kBaselineMetrics) {
-    const bool per_packet = needs_ratio(before, now, metric, change.per_object);
-    const auto read = [&](const Json& counts) {
-      return per_packet ? number_at(counts, kColdRatio) : figure(counts, metric, change.per_object);
+  constexpr const char* kColdRatio = "cold_lines_per_packet";
+  ZoneChange zone{now.name};
+  for (const Metric& metric : kMetrics) {
+    const bool is_rate = change.per_object && metric.accumulates;
+    // The cache model may stop early, so two runs can cover different parts of the input.
+    const bool per_packet =
+        std::string_view(metric.key) == "cold_lines" && count_of(before, kColdRatio) &&
+        count_of(now, kColdRatio) &&
+        (is_rate || count_of(before, "touched_lines") != count_of(now, "touched_lines"));
+    const auto read = [&](const SavedZone& side) {
+      return per_packet ? count_of(side, kColdRatio) : figure(side, metric, is_rate);
     };
     const std::optional<double> old = read(before);
     const std::optional<double> fresh = read(now);
     if (old && fresh) {
       const bool regressed = metric.gates && change.max_regression &&
                              *fresh > *old * (1 + *change.max_regression + kRounding);
-      zone.figures.push_back({&metric, *old, *fresh, regressed, per_packet});
+      const std::string unit = per_packet ? " per packet" : is_rate ? " per 1000 objects" : "";
+      zone.figures.push_back(
+          {metric.key, metric.title + unit, *old, *fresh, metric.gates, regressed, per_packet});
       change.has_evidence |= metric.gates && requests(now) != 0;
-    } else if ((old || fresh) && metric.gates &&
-               std::ranges::count(change.unchecked, &metric) == 0) {
-      change.unchecked.push_back(&metric);
+    } else if ((old || fresh) && metric.gates) {
+      add_once(change.unchecked, metric.key);
     }
   }
   return zone;
 }
 
-std::map<std::string, const Json*> by_name(const Json& zones) {
-  std::map<std::string, const Json*> named;
-  for (const Json& zone : zones) named.emplace(zone.at("name").get<std::string>(), &zone);
+std::map<std::optional<std::string>, const SavedZone*> by_name(const SavedRow& row) {
+  std::map<std::optional<std::string>, const SavedZone*> named;
+  for (const SavedZone& zone : *row.zones) named.emplace(zone.name, &zone);
   return named;
 }
 
-void compare_zones(const ResultRow& before, const ResultRow& now, PolicyChange& policy,
+void compare_zones(const SavedRow& before, const SavedRow& now, PolicyChange& policy,
                    BaselineChange& change) {
-  if (before.zones == nullptr) {
-    policy.zones = {policy.total = compare_zone(*before.total, *now.total, change)};
-    const BaselineMetric* const peak = &kBaselineMetrics[2];  // which only a zone has
-    if (std::ranges::count(change.unchecked, peak) == 0) change.unchecked.push_back(peak);
-    return;
+  if (!before.zones) {
+    policy.zones = {policy.total = compare_zone(before.total, now.total, change)};
+    return add_once(change.unchecked, "peak");  // which only a zone has
   }
-  BaselineChange shown_only{{}, {}, change.per_object};
-  policy.total = compare_zone(*before.total, *now.total, shown_only);
-  std::map<std::string, const Json*> left = by_name(*before.zones);
-  for (const Json& zone : *now.zones) {
-    const std::string name = zone.at("name").get<std::string>();
-    const auto old = left.extract(name);
-    if (old.empty()) {
-      change.unmatched.push_back(row_name(policy.policy, policy.cell, name));
-      continue;
+  BaselineChange shown_only{{}, change.per_object};
+  policy.total = compare_zone(before.total, now.total, shown_only);
+  auto left = by_name(before);
+  for (const SavedZone& zone : *now.zones) {
+    if (const auto old = left.extract(zone.name)) {
+      policy.zones.push_back(compare_zone(*old.mapped(), zone, change));
+    } else {
+      change.unmatched.push_back(row_name(policy.policy, policy.cell, zone.name));
     }
-    policy.zones.push_back(compare_zone(*old.mapped(), zone, change));
-    policy.zones.back().zone = name;
   }
   for (const auto& [name, zone] : left)
     change.missing.push_back(row_name(policy.baseline_policy, policy.cell, name));
 }
 
 // Zone by zone, since one may have grown by what another lost.
-bool differs_in_length(const ResultRow& before, const ResultRow& now) {
-  if (before.zones == nullptr) return requests(*before.total) != requests(*now.total);
-  const std::map<std::string, const Json*> old = by_name(*before.zones);
-  return std::ranges::any_of(by_name(*now.zones), [&](const auto& zone) {
-    return old.contains(zone.first) && requests(*old.at(zone.first)) != requests(*zone.second);
+bool differs_in_length(const SavedRow& before, const SavedRow& now) {
+  if (!before.zones) return requests(before.total) != requests(now.total);
+  const auto old = by_name(before);
+  return std::ranges::any_of(*now.zones, [&](const SavedZone& zone) {
+    return old.contains(zone.name) && requests(*old.at(zone.name)) != requests(zone);
   });
 }
 
-std::optional<double> time_of(const Side& side, size_t row) {
-  for (const Json& timed : value_at(side.result, "/timing/rows")) {
-    if (value_at(timed, "/policy") == side.rows[row].policy) return number_at(timed, "/median_ns");
-  }
-  return std::nullopt;
-}
-
 // An option that the baseline's version did not have was at its default.
-void compare_assumptions(const Json& baseline, const Json& result, const Texts& varied,
-                         BaselineChange& change) {
-  const auto add = [&](const std::string& name, const Json& before, const Json& now) {
-    if (before != now) change.assumptions.push_back({name, before, now});
+Table changed_assumptions(const SavedResult& before, const SavedResult& now, const Texts& varied) {
+  Table changed;
+  const auto add = [&](const Value& old, const Figure& fresh) {
+    if (json_text(old) != json_text(fresh.value))
+      changed.push_back({{"name", fresh.key}, {"before", old}, {"now", fresh.value}});
   };
-  const Json defaults = assumptions(CountedRun());
-  for (const auto& item : result.at("assumptions").items()) {
-    const std::string& key = item.key();
-    if (key == "policy" || std::ranges::count(varied, key) != 0) continue;
-    add(key, baseline.at("assumptions").value(key, defaults.value(key, Json())), item.value());
+  const Row defaults = assumptions_row(Scenario(), InputKind::capture);
+  for (const Figure& option : now.assumptions) {
+    if (option.key != "policy" && std::ranges::count(varied, option.key) == 0)
+      add(value_in(before.assumptions, option.key, value_in(defaults, option.key)), option);
   }
-  for (const char* path :
-       {"/input/packets", "/input/wire_bytes", "/input/calls", "/recommendation/headroom",
-        "/recommendation/seeds", "/scenario/version"}) {
-    if (value_at(baseline, path).is_null()) continue;
-    const std::string name = path;
-    add(name.substr(name.rfind('/') + 1), value_at(baseline, path), value_at(result, path));
+  for (const Figure& fact : now.circumstances) {
+    if (const Value old = value_in(before.circumstances, fact.key); !old.is_null()) add(old, fact);
   }
+  return changed;
 }
 
 }  // namespace
@@ -212,37 +195,29 @@ std::optional<double> FigureChange::share() const {
   return before == 0 ? std::nullopt : std::optional((now - before) / before);
 }
 
-std::string row_name(const std::string& policy, const Json& cell,
+std::string row_name(const std::string& policy, const Row& cell,
                      const std::optional<std::string>& zone) {
   std::string name = policy + (cell.empty() ? "" : " at");
-  for (const auto& item : cell.items()) {
-    const Json& value = item.value();
-    name += " " + item.key() + "=" + (value.is_string() ? value.get<std::string>() : value.dump());
-  }
+  for (const Figure& axis : cell) name += " " + axis.key.substr(1) + "=" + plain_text(axis.value, " ");
   return zone ? name + ", zone " + *zone : name;
 }
 
-BaselineChange change_from(const Json& baseline, const Json& result, const std::string& file,
-                           std::optional<double> max_regression) {
-  BaselineChange change{file, max_regression};
-  const Texts varied = varied_keys(baseline, result);
-  const Side before = side_of(baseline, varied);
-  const Side now = side_of(result, varied);
-  const std::vector<Pair> pairs = pair_rows(before, now, change);
-  change.per_object = std::ranges::any_of(pairs, [&](const Pair& pair) {
-    return differs_in_length(before.rows[pair.before], now.rows[pair.now]);
-  });
-  for (const Pair& pair : pairs) {
-    PolicyChange policy{pair.now, now.rows[pair.now].policy, before.rows[pair.before].policy,
-                        now.cells[pair.now]};
-    compare_zones(before.rows[pair.before], now.rows[pair.now], policy, change);
-    const std::optional<double> old_ns = time_of(before, pair.before);
-    const std::optional<double> new_ns = time_of(now, pair.now);
-    if (old_ns && new_ns && value_at(baseline, "/timing/per") == value_at(result, "/timing/per"))
-      policy.time = {nullptr, *old_ns, *new_ns};
-    change.policies.push_back(std::move(policy));
+BaselineChange change_between(const SavedResult& before, const SavedResult& now,
+                              std::optional<double> max_regression) {
+  BaselineChange change{max_regression};
+  Texts varied = now.varied;
+  for (const std::string& key : before.varied) add_once(varied, key);
+  const std::vector<const SavedRow*> olds = pair_rows(before, now, varied, change);
+  for (size_t i = 0; i < olds.size(); ++i)
+    change.per_object |= differs_in_length(*olds[i], now.rows[change.policies[i].row]);
+  for (size_t i = 0; i < olds.size(); ++i) {
+    PolicyChange& policy = change.policies[i];
+    const SavedRow& row = now.rows[policy.row];
+    compare_zones(*olds[i], row, policy, change);
+    if (olds[i]->median_ns && row.median_ns && before.timed_per == now.timed_per)
+      policy.time = {"median_ns", "ns, measured", *olds[i]->median_ns, *row.median_ns};
   }
-  compare_assumptions(baseline, result, varied, change);
+  change.assumptions = changed_assumptions(before, now, varied);
   return change;
 }
 

@@ -1,4 +1,4 @@
-// How a result differs from a saved one. docs/reference/compare.md has the rules.
+// Two results side by side. docs/reference/compare.md has the rules.
 #pragma once
 
 #include <cstddef>
@@ -6,32 +6,16 @@
 #include <string>
 #include <vector>
 
-#include "sim/render/json.h"
+#include "sim/cli/baseline/saved.h"
 
 namespace zonesim {
 
-struct BaselineMetric {
-  const char* key;
-  const char* title;
-  const char* path;  // in a zone
-  bool gates;
-  bool accumulates;  // a longer input gives a higher figure
-};
-
-inline constexpr BaselineMetric kBaselineMetrics[] = {
-    {"trips", "trips", "/trips", true, true},
-    {"cold_lines", "cold lines", "/cold_lines", true, true},
-    {"peak", "peak", "/peak/total", true, false},
-    {"peak_live", "peak live", "/peak_live", true, false},
-    {"failures", "failures", "/failures", true, true},
-    {"min_limit", "min limit", "/min_limit", false, false},
-    {"recommended_limit", "recommended limit", "/recommended_limit", false, false},
-};
-
 struct FigureChange {
-  const BaselineMetric* metric;  // null for a time
+  const char* key;
+  std::string title;
   double before;
   double now;
+  bool gates = false;
   bool regressed = false;
   bool per_packet = false;
 
@@ -48,36 +32,34 @@ struct PolicyChange {
   size_t row;  // among the new result's
   std::string policy;
   std::string baseline_policy;
-  Json cell;  // the values that a sweep varies
+  Row cell;  // the values that a sweep varies
   std::vector<ZoneChange> zones = {};
   ZoneChange total = {};
-  std::optional<FigureChange> time = {};  // in ns
-};
-
-struct AssumptionChange {
-  std::string name;
-  Json before;
-  Json now;
+  std::optional<FigureChange> time = {};
 };
 
 struct BaselineChange {
-  std::string file;
   std::optional<double> max_regression;
   bool per_object = false;  // what accumulates is given per 1000 objects
   std::vector<PolicyChange> policies = {};
-  std::vector<AssumptionChange> assumptions = {};
+  Table assumptions = {};                   // the `name`, `before` and `now` of each that differs
   std::vector<std::string> unmatched = {};  // rows that the baseline lacks
   std::vector<std::string> missing = {};    // zones that only the baseline has, of a policy in both
   std::vector<std::string> not_run = {};    // policies and cells that only the baseline has
-  std::vector<const BaselineMetric*> unchecked = {};  // in some row, only one side has them
-  bool has_evidence = false;  // some row has allocations, and a figure to check
+  std::vector<std::string> unchecked = {};  // keys that, in some row, only one side has
+  bool has_evidence = false;                // some row has allocations, and a figure to check
 };
 
-BaselineChange change_from(const Json& baseline, const Json& result, const std::string& file,
-                           std::optional<double> max_regression);
+BaselineChange change_between(const SavedResult& before, const SavedResult& now,
+                              std::optional<double> max_regression);
 
 // "uma", "uma, zone mbuf", "uma at cpus=4, zone mbuf".
-std::string row_name(const std::string& policy, const Json& cell,
+std::string row_name(const std::string& policy, const Row& cell,
                      const std::optional<std::string>& zone = {});
+
+// Adds the change to the result, after its verdict. Returns why --max-regression fails, a line for
+// each cause: none if it passes, or was not given.
+std::vector<std::string> add_change(Result& result, const SavedResult& baseline,
+                                    const std::string& file, std::optional<double> max_regression);
 
 }  // namespace zonesim

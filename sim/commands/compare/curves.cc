@@ -1,11 +1,13 @@
 #include "sim/commands/compare/curves.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "sim/base/error.h"
 #include "sim/base/host.h"
 #include "sim/base/thread_pool.h"
+#include "sim/base/units.h"
 #include "sim/engine/counted/counted.h"
 #include "sim/scenario/zone_facts.h"
 
@@ -41,14 +43,11 @@ std::string at_capacity(const PolicySpec& policy, const Scenario& scenario) {
   }
 }
 
-}  // namespace
-
-Scenario for_trips_alone(Scenario scenario) {
-  scenario.limits.clear();
-  scenario.keeps_timeline = scenario.models_lines = false;
-  scenario.l2_size = scenario.llc_size = std::nullopt;
-  return scenario;
-}
+// The same policies at other capacities.
+struct CapacityCurves {
+  std::vector<std::vector<PolicyResult>> results;  // by capacity, then by policy
+  std::optional<uint64_t> first_events;            // if only the start of the input was played
+};
 
 CapacityCurves capacity_curves(const Input& input, const CountedRun& run) {
   const std::vector<uint32_t> capacities = capacities_around(run.scenario.capacity);
@@ -74,6 +73,74 @@ CapacityCurves capacity_curves(const Input& input, const CountedRun& run) {
            [&](size_t i) { curves.results[i] = count(capacities[i]); });
   if (is_as_run) curves.results.push_back(run.results);  // where the given sizes lie
   return curves;
+}
+
+// Trips per 1000 objects, by real capacity.
+using Curve = std::map<uint32_t, double>;
+
+LineChart::Series series_of(const std::string& name, const Curve& curve, bool dashed) {
+  LineChart::Series series{name, {}, dashed};
+  for (const auto& [capacity, trips] : curve) {
+    series.points.push_back({static_cast<double>(capacity), trips});
+  }
+  return series;
+}
+
+// The bound to draw. It is taken at the capacities of one policy: of those with the most points,
+// the one with the largest capacities.
+Curve bound_curve(const CapacityCurves& curves) {
+  Curve bound;
+  for (size_t i = 0; i < curves.results.front().size(); ++i) {
+    Curve own;
+    for (const auto& results : curves.results) {
+      const Counts total = results[i].total();
+      const uint64_t objects = total.allocs - total.fill_allocs + total.frees - total.fill_frees;
+      if (!total.bound_trips_after_fill || objects == 0) continue;
+      own[results[i].policy.capacity] = 1000.0 *
+                                        static_cast<double>(*total.bound_trips_after_fill) /
+                                        static_cast<double>(objects);
+    }
+    const auto rank = [](const Curve& curve) {
+      return std::pair(curve.size(), curve.empty() ? 0 : curve.begin()->first);
+    };
+    if (rank(own) > rank(bound)) bound = own;
+  }
+  return bound;
+}
+
+}  // namespace
+
+Scenario for_trips_alone(Scenario scenario) {
+  scenario.limits.clear();
+  scenario.keeps_timeline = scenario.models_lines = false;
+  scenario.l2_size = scenario.llc_size = std::nullopt;
+  return scenario;
+}
+
+LineChart capacity_chart(const Input& input, const CountedRun& run) {
+  const CapacityCurves curves = capacity_curves(input, run);
+  LineChart chart{.title = "Trips against capacity",
+                  .x_title = "items a CPU",
+                  .y_title = "trips per 1000 objects",
+                  .series = {},
+                  .log_x = true,
+                  .log_y = true};
+  if (!run.scenario.limits.empty()) chart.title += ", with no limit";
+  if (curves.first_events) {
+    chart.title += ", over about the first " +
+                   plural(*curves.first_events, run.results.front().router ? "packet" : "call");
+  }
+  for (size_t i = 0; i < run.results.size(); ++i) {
+    Curve curve;
+    for (const auto& results : curves.results) {
+      const auto trips = results[i].total().trips_per_1000();
+      if (trips) curve[results[i].policy.capacity] = *trips;
+    }
+    chart.series.push_back(series_of(run.results[i].policy.text, curve, false));
+  }
+  const Curve bound = bound_curve(curves);
+  if (!bound.empty()) chart.series.push_back(series_of("fewest possible", bound, true));
+  return chart;
 }
 
 }  // namespace zonesim

@@ -54,8 +54,10 @@ std::optional<ReleaseComparison> compare_releases(const Input& input, const Scen
 }
 
 std::string on_releases(const ReleaseComparison& releases) {
-  return fmt::format("At equal size {}. At equal capacity {}.", on_fewest(releases.equal_size),
-                     on_fewest(releases.equal_capacity));
+  const std::string by_size = on_fewest(releases.equal_size);
+  const std::string by_capacity = on_fewest(releases.equal_capacity);
+  if (by_size == by_capacity) return fmt::format("At equal size and at equal capacity {}.", by_size);
+  return fmt::format("At equal size {}. At equal capacity {}.", by_size, by_capacity);
 }
 
 }  // namespace zonesim

@@ -37,7 +37,7 @@ std::string names_of(std::span<const Entry> entries) {
 std::string standing(const Counts& counts) {
   std::string text = fmt::format("{:.2f} per 1000 objects", counts.trips_per_1000().value_or(0));
   if (const auto times = counts.times_bound())
-    text += fmt::format(", {:.2f} times the bound", *times);
+    text += fmt::format(", {:.2f} times the fewest possible", *times);
   return text;
 }
 
@@ -115,8 +115,10 @@ std::string verdict(const CountedRun& run, const std::optional<Timing>& timing) 
   if (timing) return time_verdict(run, *timing);
   if (is_too_light(results)) {
     return fmt::format(
-        "The input is too light to name a winner: every caching policy makes under {} trips{}.",
-        with_commas(kEnoughTrips), results.front().router ? " once the rings are full" : "");
+        "The input is too light to name a winner: every caching policy makes under {} trips{}. "
+        "Add load with {}.",
+        with_commas(kEnoughTrips), results.front().router ? " once the rings are full" : "",
+        results.front().router ? "--subscribers, --speed or --loop" : "--loop");
   }
   const auto locking = std::stable_partition(entries.begin(), entries.end(),
                                              [](const Entry& entry) { return !entry.locks; });

@@ -21,8 +21,8 @@ double share_of(uint64_t packets, const TrafficProfile& profile) {
 }
 
 Row rate_figures(const std::string& key, const char* label, const std::optional<PeakRate>& rate) {
-  const Value pps = rate ? plain_number(rate->pps) : Value();
-  const Value bps = rate ? plain_number(rate->bps) : Value();
+  const Value pps = rate ? Value(rate->pps) : Value();
+  const Value bps = rate ? Value(rate->bps) : Value();
   return {Figure(key + "_pps", label, pps, Shown::always)
               .worded(rate ? written(pps, kPps) + ", " + written(bps, kBps) : ""),
           {key + "_bps", bps}};
@@ -115,6 +115,9 @@ Result result_of(const InputSummary& input, const TrafficProfile& profile) {
                             "filtered", "duplicates", "down", "up", "subscribers"});
   const Row played = played_row(profile);
   append(totals, played);
+  for (Figure& total : totals) {
+    if (const auto* rate = std::get_if<double>(&total.value.held)) total.value = plain_number(*rate);
+  }
   result.add_facts(played, profile.scaled ? "After scaling" : "");
   add_sizes(result, profile);
   for (const Row& cpu : add_steering(result, profile)) append(result.csv.emplace_back(totals), cpu);

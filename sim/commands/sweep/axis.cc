@@ -133,17 +133,17 @@ std::optional<double> SweepAxis::number(const std::string& value) const {
   return factor;
 }
 
-Json SweepAxis::json(const std::string& value) const {
+Value SweepAxis::value(const std::string& text) const {
   if (option != nullptr && zone.empty()) {
     Scenario scenario;
-    set(scenario, value);
+    set(scenario, text);
     const OptionValue kept = option->get(scenario);
-    if (std::holds_alternative<std::string>(kept)) return value;
-    if (const auto* whole = std::get_if<uint64_t>(&kept); whole && std::to_string(*whole) == value)
+    if (std::holds_alternative<std::string>(kept)) return text;
+    if (const auto* whole = std::get_if<uint64_t>(&kept); whole && std::to_string(*whole) == text)
       return *whole;
   }
-  const std::optional<double> place = number(value);
-  return place ? json_of(plain_number(*place)) : Json(value);
+  const std::optional<double> place = number(text);
+  return place ? plain_number(*place) : Value(text);
 }
 
 std::optional<std::string> SweepAxis::value_in(const Scenario& scenario) const {

@@ -24,7 +24,7 @@ struct SweepAxis {
 
   // Where a value lies on a curve, in seconds or the plain unit. Empty for a name.
   std::optional<double> number(const std::string& value) const;
-  Json json(const std::string& value) const;  // as among the assumptions
+  Value value(const std::string& text) const;  // as among the assumptions
 
   // These two are for options. An option that is not set has no value.
   std::optional<std::string> value_in(const Scenario& scenario) const;

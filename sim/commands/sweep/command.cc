@@ -1,6 +1,7 @@
 // `zonesim sweep`.
 
 #include <algorithm>
+#include <csignal>
 
 #include "sim/base/error.h"
 #include "sim/base/host.h"
@@ -8,7 +9,7 @@
 #include "sim/commands/commands.h"
 #include "sim/commands/progress_bar.h"
 #include "sim/commands/sweep/report.h"
-#include "sim/commands/sweep/terminal.h"
+#include "sim/input/stream/interrupt.h"
 #include "sim/scenario/policy_list.h"
 
 namespace zonesim {
@@ -27,7 +28,16 @@ constexpr CommandOption kOptions[] = {
     {"jobs", "N", "Cells to run at once [one a core]"},
 };
 
-Reply reply_to_sweep(const Request& request) {
+// From now on Ctrl-C and SIGTERM only interrupt the inputs, so that a second press cannot cut the
+// results short while they are written.
+void catch_interrupts() {
+  struct sigaction action = {};
+  action.sa_handler = [](int) { inputs_interrupted = true; };
+  action.sa_flags = SA_RESTART;
+  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+}
+
+Result answer_sweep(const Request& request) {
   Scenario base = request.scenario;
   if (base.policies.empty()) base.policies = default_policies(*base.router.platform);
   const std::vector<SweepAxis> axes = axes_of(request);
@@ -53,13 +63,7 @@ Reply reply_to_sweep(const Request& request) {
     warnings.push_back("interrupted: " + with_commas(sweep.cells.size()) + " of " +
                        plural(grid.cells.size(), "cell") + " finished");
   }
-  const Findings findings = findings_of(sweep);
-  return {sweep_document(sweep, findings),
-          sweep_json(sweep, findings),
-          sweep_rows(sweep, findings),
-          warnings,
-          sweep.about.doubts,
-          sweep.interrupted()};
+  return result_of(sweep);
 }
 
 }  // namespace
@@ -67,7 +71,7 @@ Reply reply_to_sweep(const Request& request) {
 const Command kSweepCommand = {
     .name = "sweep",
     .help = "How does the answer move with capacity, load or any option?",
-    .run = reply_to_sweep,
+    .run = answer_sweep,
     .options = kOptions,
     .take_option = take_value_or_list};
 

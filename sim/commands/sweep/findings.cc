@@ -72,52 +72,25 @@ SweepCurve curve_along(const Sweep& sweep, size_t axis) {
   return curve;
 }
 
-// The knees follow the first usual axis that has a curve, unless another axis has more points.
-// Seeds are in no order, so they come last.
 void find_curves(const Sweep& sweep, Findings& findings) {
   const Grid& grid = sweep.grid;
   for (const SweepAxis& axis : grid.unused) {
     if (axis.given.size() > 1) findings.no_effect.push_back(&axis);
   }
-  std::optional<size_t> first_numeric;
   for (size_t axis = 0; axis < grid.axes.size(); ++axis) {
-    const bool has_order = is_numeric(grid, axis);
-    if (has_order && !first_numeric) first_numeric = axis;
     if (had_no_effect(sweep, axis)) {
       findings.no_effect.push_back(&grid.axes[axis]);
-    } else if (has_order) {
+    } else if (is_numeric(grid, axis)) {
       findings.curves.push_back(curve_along(sweep, axis));
     }
   }
-  std::vector<SweepCurve>& curves = findings.curves;
-  const auto weight = [&](const SweepCurve& curve) {
-    return grid.axes[curve.axis].name == "seed" ? 0 : curve.points.size();
-  };
-  for (SweepCurve& curve : curves) {
-    if (curve.axis >= std::size(kUsualAxes) && weight(curve) > weight(curves.front()))
-      std::swap(curve, curves.front());
-  }
-  findings.axis = curves.empty() ? first_numeric.value_or(kCapacityAxis) : curves.front().axis;
-}
-
-const CellResult* knee_for(const std::vector<const CellResult*>& curve, size_t policy) {
-  std::vector<double> trips;
-  bool is_loaded = false;
-  for (const CellResult* cell : curve) {
-    trips.push_back(cell->rows[policy].counts.trips_per_1000().value_or(0));
-    is_loaded = is_loaded || !cell->too_light;
-  }
-  const std::optional<size_t> knee = knee_of(trips);
-  return knee && is_loaded ? curve[*knee] : nullptr;
 }
 
 void judge(const Sweep& sweep, Findings& findings) {
-  std::vector<const CellResult*> evidence;
   for (size_t index = 0; index < sweep.cells.size(); ++index) {
     const CellResult& cell = sweep.cells[index];
     const std::vector<size_t> winners = winners_of(cell);
     if (winners.empty() || findings.repeats[index]) continue;
-    evidence.push_back(&cell);
     ++findings.deciding;
     for (const size_t policy : winners) ++findings.wins[policy];
     if (findings.judged == nullptr || cell.cell == sweep.grid.cells[sweep.grid.reference])
@@ -127,10 +100,6 @@ void judge(const Sweep& sweep, Findings& findings) {
   for (const size_t policy : winners_of(*findings.judged)) {
     if (!findings.winner || findings.wins[policy] > findings.wins[*findings.winner])
       findings.winner = policy;
-  }
-  for (const CellResult* cell : evidence) {
-    if (std::ranges::count(winners_of(*cell), findings.winner) == 0)
-      findings.upsets.push_back(cell);
   }
 }
 
@@ -163,30 +132,11 @@ std::vector<size_t> winners_of(const CellResult& cell) {
   return winners;
 }
 
-std::optional<size_t> knee_of(std::span<const double> curve) {
-  if (curve.size() < 3) return std::nullopt;
-  const auto [low, high] = std::minmax_element(curve.begin(), curve.end());
-  if (*high - *low <= *high / 20) return std::nullopt;
-  const auto is_level = [limit = *low + (*high - *low) / 10](double y) { return y <= limit; };
-  const bool falls = curve.front() > curve.back();
-  const size_t level =
-      falls ? std::find_if_not(curve.rbegin(), curve.rend(), is_level) - curve.rbegin()
-            : std::find_if_not(curve.begin(), curve.end(), is_level) - curve.begin();
-  if (level < 2) return std::nullopt;
-  return falls ? curve.size() - level : level - 1;
-}
-
 Findings findings_of(const Sweep& sweep) {
-  const size_t policies = sweep.grid.base.policies.size();
   Findings findings;
   find_repeats(sweep, findings);
   find_curves(sweep, findings);
-  findings.knees.resize(policies);
-  if (!findings.curves.empty() && sweep.grid.axes[findings.axis].name != "seed") {
-    for (size_t policy = 0; policy < policies; ++policy)
-      findings.knees[policy] = knee_for(findings.curves.front().points, policy);
-  }
-  findings.wins.resize(policies);
+  findings.wins.resize(sweep.grid.base.policies.size());
   judge(sweep, findings);
   return findings;
 }

@@ -1,9 +1,8 @@
-// What a sweep's cells say: who wins where, and where each curve bends.
+// What a sweep's cells say: who wins where, and which options matter.
 #pragma once
 
 #include <cstddef>
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "sim/commands/sweep/sweep.h"
@@ -13,11 +12,6 @@ namespace zonesim {
 // Policies, by their place in the scenario. As in `compare`, failures decide before trips, and
 // trips within 1% tie. Empty if the cell is too light or no router can start.
 std::vector<size_t> winners_of(const CellResult& cell);
-
-// A curve is level where it stays within a tenth of its whole range of its lowest point. The knee
-// is where the level stretch at its lower end begins, if that has two points or more. A curve that
-// varies by under a twentieth has none.
-std::optional<size_t> knee_of(std::span<const double> curve);
 
 // Whether every policy has a rate of trips and failed no allocation. Trips that are made while
 // allocations fail cannot be compared.
@@ -37,14 +31,11 @@ struct Findings {
   std::vector<const SweepAxis*> no_effect;  // changing one of these alone never changed the counts
 
   std::vector<SweepCurve> curves;        // one for each numeric axis that had an effect
-  size_t axis = kCapacityAxis;           // of the knees, and of the first curve
-  std::vector<const CellResult*> knees;  // by policy; null for none
 
   size_t deciding = 0;                 // distinct cells that have a winner
   std::vector<size_t> wins;            // by policy, ties included
   const CellResult* judged = nullptr;  // the reference cell, or else the first that decides
   std::optional<size_t> winner;        // the winner of `judged`; in a tie, the one with most wins
-  std::vector<const CellResult*> upsets;  // the cells in which that winner loses
 };
 
 Findings findings_of(const Sweep& sweep);

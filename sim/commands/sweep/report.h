@@ -1,23 +1,21 @@
-// A sweep in each form that can be asked for.
+// What a sweep found, in words and in tables.
 #pragma once
 
 #include <string>
 #include <vector>
 
 #include "sim/commands/sweep/findings.h"
-#include "sim/commands/sweep/sweep.h"
-#include "sim/render/csv.h"
-#include "sim/render/document.h"
+#include "sim/render/result.h"
 
 namespace zonesim {
 
 std::vector<std::string> names_of_winners(const Sweep& sweep, const CellResult& cell);
 
-// Empty if nothing was played.
-Facts sweep_verdict(const Sweep& sweep, const Findings& findings);
+// "--cpus 8 --burst 64": what makes this cell from the reference.
+std::string flags_of(const Grid& grid, const Cell& cell);
 
-Document sweep_document(const Sweep& sweep, const Findings& findings);
-Json sweep_json(const Sweep& sweep, const Findings& findings);
-Rows sweep_rows(const Sweep& sweep, const Findings& findings);
+void add_verdict(Result& result, const Sweep& sweep, const Findings& findings);
+
+Result result_of(const Sweep& sweep);
 
 }  // namespace zonesim

@@ -6,35 +6,16 @@
 #include "sim/base/text.h"
 #include "sim/base/units.h"
 #include "sim/commands/sweep/report.h"
-#include "sim/report/sections.h"
+#include "sim/report/run.h"
 
 namespace zonesim {
 namespace {
 
 using Texts = std::vector<std::string>;
 
-// "with --cpus 8 --burst 64": what makes this cell from the reference.
 std::string where(const Grid& grid, const Cell& cell) {
-  std::string flags;
-  for (size_t axis = 0; axis < cell.size(); ++axis) {
-    if (cell[axis] != grid.cells[grid.reference][axis])
-      flags += " " + grid.axes[axis].with(cell[axis]);
-  }
-  return flags.empty() ? "under the assumptions below" : "with" + flags;
-}
-
-std::string on_upsets(const Sweep& sweep, const Findings& findings) {
-  constexpr size_t kMostNamed = 3;
-  std::string text;
-  for (size_t i = 0; i < std::min(kMostNamed, findings.upsets.size()); ++i) {
-    const CellResult& upset = *findings.upsets[i];
-    text += fmt::format("{}{} {}", i == 0 ? "" : "; by ",
-                        list_words(names_of_winners(sweep, upset), "and"),
-                        where(sweep.grid, upset.cell));
-  }
-  const size_t more = findings.upsets.size() - std::min(kMostNamed, findings.upsets.size());
-  return fmt::format(" It was beaten by {}{}.", text,
-                     more == 0 ? "" : "; and in " + plural(more, "more run"));
+  const std::string flags = flags_of(grid, cell);
+  return flags.empty() ? "under the assumptions below" : "with " + flags;
 }
 
 std::string on_winner(const Sweep& sweep, const Findings& findings, size_t winner) {
@@ -46,13 +27,11 @@ std::string on_winner(const Sweep& sweep, const Findings& findings, size_t winne
                        where(sweep.grid, findings.judged->cell));
   }
   const std::string runs = with_commas(findings.deciding) + " runs that had enough load to tell";
-  if (!findings.upsets.empty()) {
+  if (findings.wins[winner] != findings.deciding) {
     return fmt::format(
-               "The best policy depends on the options. {} was best or tied {}, and in {} "
-               "of the {}.",
-               sweep.grid.base.policies[winner], where(sweep.grid, findings.judged->cell),
-               with_commas(findings.wins[winner]), runs) +
-           on_upsets(sweep, findings);
+        "The best policy depends on the options. {} was best or tied {}, and in {} of the {}.",
+        sweep.grid.base.policies[winner], where(sweep.grid, findings.judged->cell),
+        with_commas(findings.wins[winner]), runs);
   }
   Texts unbeaten;
   for (size_t policy = 0; policy < policies; ++policy) {
@@ -82,18 +61,18 @@ std::string on_only_policy(const Sweep& sweep) {
   const std::string failures =
       failed == 0 ? "" : fmt::format(" Allocations failed in {}.", plural(failed, "other run"));
   if (rate(least) == rate(most)) {
-    return fmt::format("{} made {} trips per 1000 objects in {}.{}", name, cell(rate(least), 2),
+    return fmt::format("{} made {} trips per 1000 objects in {}.{}", name, written(rate(least), with_decimals(2)),
                        plural(sound.size(), "run"), failures);
   }
   return fmt::format("{} made from {} trips per 1000 objects, {}, to {}, {}.{}", name,
-                     cell(rate(least), 2), where(sweep.grid, least->cell), cell(rate(most), 2),
+                     written(rate(least), with_decimals(2)), where(sweep.grid, least->cell), written(rate(most), with_decimals(2)),
                      where(sweep.grid, most->cell), failures);
 }
 
 std::string on_ranking(const Sweep& sweep, const Findings& findings) {
   const size_t light = std::ranges::count(sweep.cells, true, &CellResult::too_light);
   if (light == sweep.cells.size())
-    return "Every run is too light to name a winner; zonesim compare suggests more load.";
+    return "Every run is too light to name a winner: add load with --loop or --subscribers.";
   if (!findings.winner)
     return "No policy wins: in every run the router cannot start or the load is too light.";
   std::string text = findings.wins.size() > 1 ? on_winner(sweep, findings, *findings.winner)
@@ -129,26 +108,6 @@ std::string on_no_effect(const Sweep& sweep, const Findings& findings) {
                             repeats == 1 ? "is" : "are");
 }
 
-std::string on_knee(const Sweep& sweep, const Findings& findings, size_t policy) {
-  if (findings.curves.empty() || findings.curves.front().points.size() < 3) return "";
-  const std::vector<const CellResult*>& points = findings.curves.front().points;
-  const SweepAxis& axis = sweep.grid.axes[findings.axis];
-  const std::string& name = sweep.grid.base.policies[policy];
-  const CellResult* const knee = findings.knees[policy];
-  if (knee == nullptr)
-    return fmt::format("{} has no knee in this range of {}.", name, axis.title());
-  const auto rate = [&](const CellResult* at) { return at->rows[policy].counts.trips_per_1000(); };
-  const auto at = [&](const CellResult* point) {
-    return fmt::format("{} at {}", cell(rate(point), 2), point->cell[findings.axis]);
-  };
-  return fmt::format(
-      "{} gains little {} {}: it makes {} trips per 1000 objects there, against {} "
-      "and {}.",
-      name, rate(points.front()) > rate(points.back()) ? "above" : "below",
-      axis.with(knee->cell[findings.axis]), cell(rate(knee), 2), at(points.front()),
-      at(points.back()));
-}
-
 }  // namespace
 
 std::vector<std::string> names_of_winners(const Sweep& sweep, const CellResult& cell) {
@@ -157,20 +116,25 @@ std::vector<std::string> names_of_winners(const Sweep& sweep, const CellResult& 
   return names;
 }
 
-Facts sweep_verdict(const Sweep& sweep, const Findings& findings) {
-  if (sweep.cells.empty() || sweep.about.input.delivered == 0) return {};
-  if (!sweep.about.has_allocations()) return {{{kVerdictLabel, kNoAllocationsVerdict}}};
-  Facts verdict;
-  const auto add = [&](const char* label, const std::string& text) {
-    if (!text.empty()) verdict.facts.push_back({label, text});
-  };
-  const std::string stopped =
-      fmt::format("Interrupted after {} of {}. ", with_commas(sweep.cells.size()),
-                  plural(sweep.grid.cells.size(), "run"));
-  add(kVerdictLabel, (sweep.interrupted() ? stopped : "") + on_ranking(sweep, findings));
-  add("No effect", on_no_effect(sweep, findings));
-  if (findings.winner) add("Knee", on_knee(sweep, findings, *findings.winner));
-  return verdict;
+std::string flags_of(const Grid& grid, const Cell& cell) {
+  std::string flags;
+  for (size_t axis = 0; axis < cell.size(); ++axis) {
+    if (cell[axis] != grid.cells[grid.reference][axis])
+      flags += (flags.empty() ? "" : " ") + grid.axes[axis].with(cell[axis]);
+  }
+  return flags;
+}
+
+void add_verdict(Result& result, const Sweep& sweep, const Findings& findings) {
+  if (sweep.cells.empty() || sweep.about.input.delivered == 0) return result.set("verdict", {});
+  if (!sweep.about.has_allocations()) return result.conclude(kNoAllocationsVerdict);
+  std::string text = on_ranking(sweep, findings);
+  if (sweep.interrupted()) {
+    text = fmt::format("Interrupted after {} of {}. {}", with_commas(sweep.cells.size()),
+                       plural(sweep.grid.cells.size(), "run"), text);
+  }
+  const std::string no_effect = on_no_effect(sweep, findings);
+  result.conclude(no_effect.empty() ? text : text + " " + no_effect);
 }
 
 }  // namespace zonesim

@@ -12,13 +12,7 @@ namespace zonesim {
 // the start and the end.
 inline constexpr uint64_t kEnoughTrips = 1000;
 
-// Of the caching policy that made the most after the rings' fill; 0 if none caches.
-uint64_t most_trips(std::span<const PolicyResult> results);
-
 // Every caching policy made too few trips after the rings' fill, and no allocation failed.
 bool is_too_light(std::span<const PolicyResult> results);
-
-// Some caching policy made over a twentieth more trips than another.
-bool separates_policies(std::span<const PolicyResult> results);
 
 }  // namespace zonesim

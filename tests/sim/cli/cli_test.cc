@@ -82,21 +82,6 @@ std::string capture(const std::vector<uint32_t>& seconds) {
   return bytes;
 }
 
-void expect_working_suggestion(const std::vector<uint32_t>& seconds, const std::string& given) {
-  write_file("light.pcap", capture(seconds));
-  std::string command =
-      "compare light.pcap --counts-only --policy uma --policy dpdk-22.11 " + given;
-  const Json light = json_of(command);
-  cr_assert(has(light.at("verdict"), "too light") && !has(light.at("verdict"), "uma"));
-  for (const std::string word : light.at("suggested_options")) command += " " + word;
-  const std::string words = light.at("suggested_options").dump();
-  const bool changes_router = has(words, "--topology") || has(words, "--capacity");
-  cr_assert_eq(has(light.at("notes").back(), "answer another question"), changes_router);
-  const Json loaded = json_of(command);
-  cr_assert(!loaded.contains("suggested_options") && !has(loaded.at("verdict"), "too light"), "%s",
-            command.c_str());
-}
-
 }  // namespace
 
 Test(cli, the_default_scenario_separates_the_policies_and_repeats_exactly) {
@@ -116,7 +101,7 @@ Test(cli, a_timed_report_fits_the_page_and_has_a_zone_row) {
   write_file("small.pcap", capture({1, 2, 3}));
   const Outcome outcome = zonesim(
       "compare small.pcap --subscribers 100 --loop 100 --topology pipeline --capacity 64 "
-      "--max-time 200ms");
+      "--max-time 200ms --verbose");
   cr_assert_eq(outcome.status, 0, "%s", outcome.err.c_str());
   cr_assert(outcome.out.find("Verdict") < outcome.out.find("Measured"));
   for (const char* part : {"--cpus 4", "Offered", "Drops", " Zone ", "Verdict"})
@@ -129,15 +114,16 @@ Test(cli, a_timed_report_fits_the_page_and_has_a_zone_row) {
 Test(cli, time_is_judged_on_an_input_too_light_for_trips) {
   write_file("small.pcap", capture({1, 2, 3}));
   const Json json = json_of("compare small.pcap --policy uma --policy uma-2008 --max-time 100ms");
-  cr_assert(json.contains("suggested_options") && has(json.at("verdict"), "cycles a packet"));
+  cr_assert(has(json.at("verdict"), "cycles a packet"));
   const Json& rows = json.at("timing").at("rows");
   cr_assert(rows[0].at("ratio") == 1 && rows[0].at("through") == "Cache" &&
             rows[1].at("through") == "model");
   for (const Json& row : rows) {
     cr_assert(row.at("ratio_low") <= row.at("ratio") && row.at("ratio") <= row.at("ratio_high"));
     cr_assert(row.at("outcome").is_string());
-    cr_assert_float_eq(row.at("mpps_ceiling").get<double>() * row.at("cpu_ns").get<double>(), 1000,
-                       1e-6);
+    // Three packets in two seconds.
+    cr_assert_float_eq(row.at("core_share").get<double>() / row.at("cpu_ns").get<double>(), 1.5e-9,
+                       1e-15);
   }
 }
 
@@ -154,20 +140,11 @@ Test(cli, dpdk_releases_are_shown_at_equal_size_and_at_equal_capacity) {
             both["equal_capacity"][1]["policy"] == "dpdk-26.07:size=96");
 }
 
-Test(cli, suggests_a_load_for_one_packet) { expect_working_suggestion({1}, "--loop 2 --cpus 1"); }
-
-Test(cli, suggests_a_load_despite_idle_years_and_equal_timestamps) {
-  expect_working_suggestion({1, 1, 1, 1, 200'000'000, 200'000'000}, "--speed 3 --warm-up 100s");
-}
-
-// Each pair of rows overflows the cache both ways, so the trips grow with the repeats.
-Test(cli, suggests_only_repeating_an_input_that_is_merely_short) {
-  std::string csv = "op,count\n";
-  for (int i = 0; i < 20; ++i) csv += "alloc,2000\nfree,2000\n";
-  write_file("short.csv", csv);
-  const Json options = json_of("compare short.csv --counts-only --policy uma --policy adaptive")
-                           .at("suggested_options");
-  cr_assert(options.size() == 2 && options[0] == "--loop", "%s", options.dump().c_str());
+Test(cli, an_input_too_light_for_trips_gets_no_winner) {
+  write_file("light.pcap", capture({1}));
+  const std::string verdict =
+      json_of("compare light.pcap --counts-only --policy uma --policy dpdk-22.11").at("verdict");
+  cr_assert(has(verdict, "too light") && has(verdict, "--loop") && !has(verdict, "uma"));
 }
 
 Test(cli, no_packets_is_a_warning_without_verdict_or_timing) {
@@ -189,7 +166,7 @@ Test(cli, inspect_counts_frames_from_a_file_or_a_pipe) {
 
 Test(cli, replay_prints_vmstat_columns) {
   write_file("trace.csv", "op,zone,size,count\nalloc,buf,64,5\nfree,buf,64,2\nalloc,buf,64,9\n");
-  const Outcome outcome = zonesim("replay --policy none --limit buf=8 trace.csv");
+  const Outcome outcome = zonesim("replay --policy none --limit buf=8 trace.csv --verbose");
   cr_assert(has(outcome.out,
                 "  ITEM  SIZE  LIMIT  USED  FREE  REQ  FAIL\n"
                 "  buf     64      8     3     2    5     9\n"),
@@ -280,4 +257,6 @@ Test(cli, bad_usage_exits_2_and_bad_input_1) {
 Test(cli, help_goes_to_standard_output) {
   const Outcome outcome = zonesim("compare --help");
   cr_assert(outcome.status == 0 && has(outcome.out, "--rx-ring") && has(outcome.out, "magazine"));
+  const std::string usual = zonesim("compare -h").out;
+  cr_assert(has(usual, "--policy") && has(usual, "--help lists") && !has(usual, "--rx-ring"));
 }

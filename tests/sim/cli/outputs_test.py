@@ -77,11 +77,6 @@ class Outputs(unittest.TestCase):
                 self.assertEqual((out, os.listdir(self.folder)), ("", ["t.csv"]))
                 self.assertEqual((self.folder / "t.csv").read_text(), TRACE)
 
-    def test_a_short_busy_capture_is_only_looped(self) -> None:
-        self.zonesim("generate pppoe --packets 20000 --snap-length 64 -o busy.pcap")
-        result = self.zonesim("compare busy.pcap --counts-only --policy uma --json")[0]
-        self.assertEqual(json.loads(result)["suggested_options"][::2], ["--loop"])
-
     def test_a_full_disk_for_the_page_does_not_lose_the_table(self) -> None:
         out, error = self.zonesim("replay t.csv --html /dev/full", 1)
         self.assertIn("plain", out)

@@ -1,13 +1,16 @@
-// CSV, Markdown, axes and charts. tests/sim/cli/page_test.py shows whole pages to a browser.
+// A result in each form, axes and charts. tests/sim/cli/page_test.py shows pages to a browser.
 #include <criterion/criterion.h>
 
 #include <cmath>
 #include <limits>
 
 #include "sim/render/csv.h"
+#include "sim/render/json.h"
+#include "sim/render/layout.h"
 #include "sim/render/markdown.h"
 #include "sim/render/page/axis.h"
 #include "sim/render/page/svg.h"
+#include "sim/render/text.h"
 
 namespace zonesim {
 namespace {
@@ -26,21 +29,63 @@ std::string labels(const Axis& axis) {
   return text;
 }
 
+std::string csv_of(const Table& rows, const Row& titles = {}) {
+  Result result;
+  result.csv = rows;
+  result.csv_titles = titles;
+  return render_csv(result);
+}
+
 Test(csv, quotes_fields_and_disarms_formulas_but_not_numbers) {
-  const Rows rows{{{{"zone", "a,\"b\""}, {"n", -1.5}},
-                   {{"zone", "=1+1"}, {"n", nullptr}},
-                   {{"zone", " @x"}, {"n", "-x"}},
-                   {{"zone", "-1"}, {"n", 2}},
-                   {{"zone", "\t=1\n"}}}};
-  expect_text(render_csv(rows),
+  const Table rows = {{{"zone", "a,\"b\""}, {"n", -1.5}},
+                      {{"zone", "=1+1"}, {"n", std::nullopt}},
+                      {{"zone", " @x"}, {"n", "-x"}},
+                      {{"zone", "-1"}, {"n", 2}},
+                      {Figure("zone", "\t=1\n")}};
+  expect_text(csv_of(rows),
               "zone,n\r\n\"a,\"\"b\"\"\",-1.5\r\n'=1+1,\r\n' @x,'-x\r\n'-1,2\r\n\\x09=1\\x0a,\r\n");
 }
 
 Test(csv, gives_nested_keys_columns_of_their_own_even_with_no_rows) {
-  const Json row = {{"a", 1}, {"b", {{"c", 2}, {"d", {3, 4}}}}};
-  expect_text(render_csv({{row, {{"a", 5}, {"b", nullptr}}}}),
+  const Row row = {{"a", 1}, {"b", Row{{"c", 2}, {"d", std::vector{3, 4}}}}, {"e", Table(1)}};
+  expect_text(csv_of({row, {{"a", 5}, {"b", std::nullopt}}}),
               "a,b.c,b.d\r\n1,2,\"3; 4\"\r\n5,,\r\n");
-  expect_text(render_csv({{}, row}), "a,b.c,b.d\r\n");
+  expect_text(csv_of({}, row), "a,b.c,b.d\r\n");
+}
+
+Test(result, one_list_of_figures_gives_json_and_both_reports) {
+  const Table zones = {{{"name", "zone", "mbuf", Shown::always},
+                        {"peak.live", "peak", 12345, Shown::always},
+                        {"rate", "hits", 0.25, kPercent},
+                        {"lines", "lines", std::nullopt, Shown::always},
+                        {"", "memory", 2048000, kBytes},
+                        {literal_key("a.b"), true}}};
+  Result result;
+  result.add_table("zones", "Zones", zones);
+  result.conclude("Keep it.");
+  expect_text(json_text(zones),
+              R"([{"name":"mbuf","peak":{"live":12345},"rate":0.25,"lines":null,"a.b":true}])");
+  cr_expect(has(render_json(result), R"("verdict": "Keep it.")"));
+  expect_text(render_text(lay_out(result, false)),
+              "Verdict  Keep it.\n\nZones\n  zone    peak\n  mbuf  12,345\n");
+  expect_text(render_text(lay_out(result, true)),
+              "Verdict  Keep it.\n\nZones\n"
+              "  zone    peak   hits   memory\n"
+              "  mbuf  12,345  25.0%  2.05 MB\n");
+}
+
+Test(result, inner_tables_are_joined_under_the_names_of_their_rows) {
+  const auto policy = [](const char* name, int trips) {
+    const Table zones = {{{"name", "zone", "a"}, {"trips", "trips", trips}}};
+    return Row{{"policy", "policy", name}, {"zones", "Zones", zones}};
+  };
+  Result result;
+  result.add_table("results", "Policies", {policy("uma", 1), policy("none", 20)});
+  expect_text(render_text(lay_out(result, true)),
+              "Policies\n  policy\n  uma\n  none\n\nZones\n"
+              "  policy  zone  trips\n"
+              "  uma     a         1\n"
+              "  none    a        20\n");
 }
 
 Test(markdown, keeps_text_as_text) {

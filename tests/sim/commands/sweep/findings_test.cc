@@ -1,4 +1,4 @@
-// Grids, knees and winners, on figures small enough to check by eye.
+// Grids and winners, on figures small enough to check by eye.
 #include "sim/commands/sweep/findings.h"
 
 #include <criterion/criterion.h>
@@ -12,8 +12,6 @@
 namespace zonesim {
 namespace {
 
-std::optional<size_t> knee(const std::vector<double>& curve) { return knee_of(curve); }
-
 using Lists = std::map<std::string, std::vector<std::string>>;
 
 Grid grid_of(const Lists& lists, bool is_trace = false) {
@@ -26,14 +24,6 @@ Grid grid_of(const Lists& lists, bool is_trace = false) {
 CellResult result(const Cell& cell, uint64_t first_trips, uint64_t second_trips) {
   return {cell,
           {{{.allocs = 9000, .trips = first_trips}}, {{.allocs = 9000, .trips = second_trips}}}};
-}
-
-Test(sweep, a_knee_is_where_the_curve_levels_out_for_good) {
-  cr_expect(knee({100, 40, 10, 5, 4}) == 2);
-  cr_expect(knee({4, 5, 10, 40, 100}) == 2);
-  cr_expect(knee({100, 5, 50, 5, 4}) == 3);
-  cr_expect(!knee({100, 70, 40, 10}) && !knee({100, 99, 98, 98}) && !knee({100, 1}) &&
-            !knee({0, 0, 0}));
 }
 
 Test(sweep, lists_multiply_and_defaults_change_one_thing_at_a_time) {
@@ -61,11 +51,10 @@ Test(sweep, a_loss_counts_only_in_a_cell_that_is_loaded) {
   sweep.cells = {result(cells[0], 10, 5000), result(cells[1], 5000, 10),
                  result(cells[2], 6000, 10)};
   Findings findings = findings_of(sweep);
-  cr_expect(findings.winner == 1 &&
-            findings.upsets == std::vector<const CellResult*>{sweep.cells.data()});
+  cr_expect(findings.winner == 1 && findings.wins[1] == 2 && findings.deciding == 3);
   sweep.cells[0].too_light = true;
   findings = findings_of(sweep);
-  cr_expect(findings.winner == 1 && findings.upsets.empty() && findings.deciding == 2);
+  cr_expect(findings.winner == 1 && findings.wins[1] == 2 && findings.deciding == 2);
 }
 
 Test(sweep, a_cell_that_repeats_another_is_no_evidence) {
@@ -73,7 +62,7 @@ Test(sweep, a_cell_that_repeats_another_is_no_evidence) {
   for (const Cell& cell : sweep.grid.cells)
     sweep.cells.push_back(result(cell, cell[kCpusAxis] == "1" ? 5000 : 6000, 10));
   const Findings findings = findings_of(sweep);
-  cr_expect(findings.deciding == 2 && findings.wins[1] == 2 && findings.axis == kCpusAxis);
+  cr_expect(findings.deciding == 2 && findings.wins[1] == 2);
   cr_expect(findings.repeats == (std::vector{false, true, true, false}));
   cr_expect(findings.no_effect.size() == 1 && findings.no_effect[0]->name == "burst");
 }

@@ -103,14 +103,17 @@ Test(program, a_change_that_changes_nothing_is_named_and_proves_nothing) {
             std::string::npos);
 }
 
-Test(program, the_knee_follows_a_key_in_the_policies_that_have_it) {
+Test(program, a_key_varies_in_the_policies_that_have_it) {
   std::ofstream trace("t.csv");
   trace << "op\n";
   for (int call = 0; call < 12'000; ++call) trace << (call / 60 % 2 == 0 ? "alloc\n" : "free\n");
   trace.close();
   // Two buckets of 32 are the first to hold all 60.
   const Json sweep = json_of("sweep t.csv --policy uma --policy none --vary size=2,4,32,64,128");
-  cr_expect(sweep.at("knees")[0] == Json({{"policy", "uma"}, {"option", "size"}, {"value", 32}}));
+  const Json& rows = sweep.at("rows");
+  cr_expect(rows[2].at("size") == 4 && rows[2].at("trips") > 1000);
+  cr_expect(rows[4].at("size") == 32 && rows[4].at("trips") == 2);
+  for (size_t row = 1; row < rows.size(); row += 2) cr_expect(rows[row].at("trips") == 12'000);
   cr_expect(sweep.at("warnings").dump().find("size does not vary in none") != std::string::npos);
 }
 

@@ -4,8 +4,8 @@
 #include "sim/base/error.h"
 #include "sim/engine/counted/counted.h"
 #include "sim/engine/counted/players.h"
-#include "sim/report/json.h"
-#include "sim/report/lines.h"
+#include "sim/render/json.h"
+#include "sim/report/counts.h"
 #include "sim/scenario/options.h"
 #include "tests/sim/support/fixtures.h"
 
@@ -108,18 +108,20 @@ Test(cache_model, a_routers_pipeline_hands_over_three_lines_a_buffer) {
 
 Test(cache_model, changes_no_other_count_and_is_null_unless_asked_for) {
   const Flags flags = {{"policy", "uma"}, {"policy", "adaptive"}, {"limit", "item=64"}};
-  const Json without = to_json(run(capture(10'000), flags, false));
-  const Json with = to_json(run(capture(10'000), flags));
-  cr_assert(without["cache_model"].is_null() && with["cache_model"]["l2_bytes"] == 1 << 20);
+  const CountedRun without = run(capture(10'000), flags, false);
+  const CountedRun with = run(capture(10'000), flags);
   for (size_t i = 0; i < 2; ++i) {
-    for (const auto& [key, value] : without["results"][i]["total"].items()) {
-      const Json& other = with["results"][i]["total"][key];
+    const Row modelled = counts_row(with.results[i].total());
+    for (const Figure& figure : counts_row(without.results[i].total())) {
+      const std::string& key = figure.key;
+      if (key.empty()) continue;
+      const Value& other = figure_at(modelled, key).value;
       const bool is_models = key.find("_lines") != std::string::npos || key == "modelled_events";
-      cr_assert(is_models ? value.is_null() && other.is_number() : value == other, "%s",
-                key.c_str());
+      cr_assert(is_models ? figure.value.is_null() && other.number()
+                          : json_text(figure.value) == json_text(other),
+                "%s", key.c_str());
     }
   }
-  cr_assert(line_cells(Counts()) == std::vector<std::string>(3, "-"));
 }
 
 // A call touches 1000 items of 16 lines.
