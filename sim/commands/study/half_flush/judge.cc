@@ -41,6 +41,7 @@ std::string span_over(const std::vector<Traffic>& traffic, RuleCounts Traffic::*
 Finding judge_gain(const Figures& figures) {
   const std::vector<Traffic> shaped = judged(figures, Shape::shaped);
   std::vector<TriedCase> cases;
+  cases.reserve(shaped.size());
   for (const Traffic& traffic : shaped)
     cases.push_back(
         {traffic.name, holds_if(gain(traffic.equal_capacity) >= kEnoughShare * kPublishedGain)});
