@@ -13,31 +13,31 @@ class Fifo {
   bool empty() const { return head_ == tail_; }
 
   void push(const T& value) {
-    if (size() == capacity_) [[unlikely]] {
+    if (size() > mask_) [[unlikely]] {
       grow();
     }
-    values_[tail_++ & (capacity_ - 1)] = value;
+    values_[tail_++ & mask_] = value;
   }
 
   // Counted from the oldest.
-  const T& operator[](uint32_t index) const { return values_[(head_ + index) & (capacity_ - 1)]; }
+  const T& operator[](uint32_t index) const { return values_[(head_ + index) & mask_]; }
 
-  T pop() { return values_[head_++ & (capacity_ - 1)]; }
+  T pop() { return values_[head_++ & mask_]; }
 
  private:
   [[gnu::noinline]] void grow() {
     const uint32_t count = size();
-    const uint32_t capacity = capacity_ == 0 ? 8 : 2 * capacity_;
+    const uint32_t capacity = 2 * count;
     auto values = std::make_unique<T[]>(capacity);
     for (uint32_t i = 0; i < count; ++i) values[i] = (*this)[i];
     values_ = std::move(values);
-    capacity_ = capacity;
+    mask_ = capacity - 1;
     head_ = 0;
     tail_ = count;
   }
 
-  std::unique_ptr<T[]> values_;
-  uint32_t capacity_ = 0;  // a power of two, so that head_ and tail_ may wrap
+  std::unique_ptr<T[]> values_ = std::make_unique<T[]>(1);
+  uint32_t mask_ = 0;  // one less than a power of two, so that head_ and tail_ may wrap
   uint32_t head_ = 0;
   uint32_t tail_ = 0;
 };

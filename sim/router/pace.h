@@ -44,14 +44,20 @@ class Server {
   uint64_t free_at_ns() const { return free_at_ns_; }
 
   void occupy(uint64_t now_ns, FineTime duration) {
-    // A job that follows straight on keeps the fraction.
-    free_at_ = (free_at_ns_ < now_ns ? to_fine(now_ns) : free_at_) + duration;
-    free_at_ns_ = to_ns(free_at_);
+    if (free_at_ns_ < now_ns) {
+      free_at_ns_ = now_ns;
+      fraction_ = UINT32_MAX;
+    }
+    const FineTime end = duration + fraction_;
+    free_at_ns_ = std::min(free_at_ns_ + static_cast<uint64_t>(end >> 32), kEndOfTime);
+    fraction_ = static_cast<uint32_t>(end);
   }
 
  private:
-  FineTime free_at_ = 0;
+  // Together they are the time, plus a fraction just under 1 ns, so that the first is rounded up. A
+  // job that follows straight on keeps the fraction.
   uint64_t free_at_ns_ = 0;
+  uint32_t fraction_ = UINT32_MAX;
 };
 
 }  // namespace zonesim::model

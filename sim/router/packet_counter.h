@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "sim/input/stream/packet.h"
 #include "sim/router/options.h"
@@ -18,11 +19,13 @@ class PacketCounter {
 
   explicit PacketCounter(const RouterOptions& options);
 
-  void offer(const Packet& packet) {
-    if (stats_.offered_packets++ == 0) first_arrival_ns_ = packet.time_ns;
-    last_arrival_ns_ = packet.time_ns;
-    stats_.offered_bytes += packet.wire_length;
-    ++stats_.in_flight;
+  void offer(std::span<const Packet> packets) {
+    if (packets.empty()) return;
+    if (stats_.offered_packets == 0) first_arrival_ns_ = packets.front().time_ns;
+    last_arrival_ns_ = packets.back().time_ns;
+    stats_.offered_packets += packets.size();
+    stats_.in_flight += packets.size();
+    for (const Packet& packet : packets) stats_.offered_bytes += packet.wire_length;
   }
 
   void note_chain() { ++stats_.chained; }

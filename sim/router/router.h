@@ -8,6 +8,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <span>
@@ -59,22 +60,16 @@ class Router {
   Router& operator=(const Router&) = delete;
 
   void feed(std::span<const Packet> packets) {
-    constexpr size_t kLookAhead = 8;
     start();
-    for (size_t i = 0; i < packets.size(); ++i) {
-      if (i + kLookAhead < packets.size()) {
-        shapers_.sessions().prefetch(packets[i + kLookAhead].subscriber);
-      }
-      const Packet& packet = packets[i];
-      if (packet.time_ns >= warm_up_ns_) [[unlikely]] {
-        run_through(warm_up_ns_ - 1);
-        state_.now_ns = warm_up_ns_;
-        end_warm_up();
-      }
-      if (next_event_ns() <= packet.time_ns) run_through(packet.time_ns);
-      state_.now_ns = packet.time_ns;
-      arrive(packet);
+    if (!packets.empty() && packets.back().time_ns >= warm_up_ns_) {
+      const auto warm = std::ranges::lower_bound(packets, warm_up_ns_, {}, &Packet::time_ns);
+      play({packets.begin(), warm});
+      run_through(warm_up_ns_ - 1);
+      state_.now_ns = warm_up_ns_;
+      end_warm_up();
+      packets = {warm, packets.end()};
     }
+    play(packets);
   }
 
   // Runs what is in flight to the last event. No teardown: the rings keep their buffers.
@@ -101,6 +96,14 @@ class Router {
   using Room = model::RxRing::Room;
   using Route = model::Route;
   using Verdict = model::Shapers::Verdict;
+
+  // An RxFrame that is known to take one buffer.
+  struct ShortFrame {
+    static constexpr uint32_t length = 1;  // NOLINT(readability-identifier-naming): as in RxFrame
+
+    const Packet& packet;
+    Route route;
+  };
 
   // A packet on its way from a pipeline's receiving CPU to a worker.
   struct Handed {
@@ -161,23 +164,47 @@ class Router {
     }
   }
 
-  void arrive(const Packet& packet) {
-    ++state_.packets;
-    counter_.offer(packet);
-    const RxFrame frame{packet, routes_.of(packet),
-                        chain_length(buffer_bytes_, packet.wire_length)};
-    if (frame.length > 1) counter_.note_chain();
-    const uint32_t cpu = pipelined_ ? 0 : frame.route.cpu;
-    const uint32_t port = frame.route.in_port;
-    model::RxRing& ring = rx_ring(cpu, port);
-    if (!make_room(ring, frame.length)) return;
-    if (is_idle(cpu) && !only_sends_) {
-      cpus_[cpu].next_port = (port + 1) % 64;
-      start_poll(cpu, 1);
-      return receive(cpu, ring, std::span<const RxFrame, 1>(&frame, 1));
+  [[gnu::noinline]] void play(std::span<const Packet> packets) {
+    constexpr ptrdiff_t kLookAhead = 8;
+    counter_.offer(packets);
+    const Packet* const last_to_look =
+        packets.data() + std::max(std::ssize(packets) - kLookAhead, 0L);
+    for (const Packet& packet : packets) {
+      if (&packet < last_to_look) shapers_.sessions().prefetch((&packet)[kLookAhead].subscriber);
+      if (next_event_ns() <= packet.time_ns) run_through(packet.time_ns);
+      state_.now_ns = packet.time_ns;
+      ++state_.packets;
+      arrive(packet);
     }
-    ring.push(frame);
-    cpus_[cpu].ports_waiting |= uint64_t{1} << port;
+  }
+
+  [[gnu::always_inline]] void arrive(const Packet& packet) {
+    const Route route = routes_.of(packet);
+    const uint32_t cpu = pipelined_ ? 0 : route.cpu;
+    model::RxRing& ring = rx_ring(cpu, route.in_port);
+    if (!is_idle(cpu) || packet.wire_length > buffer_bytes_ || !ring.has_empty_buffer())
+      return await_poll(cpu, packet, route);
+    // The poll that would follow at once, without a pass through the ring's queue.
+    cpus_[cpu].next_port = (route.in_port + 1) % 64;
+    start_poll(cpu, 1);
+    Buffer buffer;
+    receive(cpu, ring, std::array{ShortFrame{packet, route}}, &buffer);
+  }
+
+  [[gnu::noinline]] void await_poll(uint32_t cpu, const Packet& packet, Route route) {
+    if (only_sends_) route.in_port = route.out_port;
+    model::RxRing& ring = rx_ring(cpu, route.in_port);
+    const uint32_t length = chain_length(buffer_bytes_, packet.wire_length);
+    if (length > 1) counter_.note_chain();
+    const Room room = !only_sends_              ? ring.make_room(calls_, length)
+                      : ring.could_hold(length) ? Room::enough
+                                                : Room::ring_full;
+    if (room != Room::enough) [[unlikely]] {
+      return counter_.settle(room == Room::ring_full ? &RouterStats::rx_ring_drops
+                                                     : &RouterStats::allocation_drops);
+    }
+    ring.push({packet, route, length});
+    cpus_[cpu].ports_waiting |= uint64_t{1} << route.in_port;
     is_idle(cpu) ? poll(cpu) : schedule_poll(cpu);
   }
 
@@ -187,19 +214,6 @@ class Router {
 
   // An idle CPU is spinning on its rings, which are empty, and sees a frame at once.
   bool is_idle(uint32_t cpu) const { return cpus_[cpu].server.free_at_ns() <= state_.now_ns; }
-
-  // Returns whether the ring has room for the arriving frame, and counts a drop if not.
-  [[gnu::always_inline]] bool make_room(model::RxRing& ring, uint32_t length) {
-    const Room room = !only_sends_              ? ring.make_room(calls_, length)
-                      : ring.could_hold(length) ? Room::enough
-                                                : Room::ring_full;
-    if (room == Room::enough) [[likely]] {
-      return true;
-    }
-    counter_.settle(room == Room::ring_full ? &RouterStats::rx_ring_drops
-                                            : &RouterStats::allocation_drops);
-    return false;
-  }
 
   void poll(uint32_t cpu) {
     if (pipelined_ && cpu != 0) {
@@ -243,25 +257,25 @@ class Router {
     model::RxRing& ring = rx_ring(cpu, port);
     const uint32_t count = start_poll(cpu, ring.waiting());
     for (uint32_t i = 0; i < count; ++i) frames_[i] = ring.pop();
-    receive(cpu, ring, std::span<const RxFrame>(frames_).first(count));
+    receive(cpu, ring, std::span<const RxFrame>(frames_).first(count), buffers_.data());
     end_turn(cpu, port);
   }
 
-  // The work of one poll. Most polls find one frame, and for those the compiler removes the loops.
-  template <size_t kExtent>
-  [[gnu::always_inline]] void receive(uint32_t cpu, model::RxRing& ring,
-                                      std::span<const RxFrame, kExtent> frames) {
-    Buffer* const first = buffers_.data();
+  // The work of one poll; `first` has room for its buffers. Most polls find one frame of one
+  // buffer, and for those the compiler removes the loops.
+  [[gnu::always_inline]] void receive(uint32_t cpu, model::RxRing& ring, const auto& frames,
+                                      Buffer* first) {
     Buffer* next = first;
-    for (const RxFrame& frame : frames) {
-      ring.take_buffers(frame, next);
+    for (const auto& frame : frames) {
+      ring.take_buffers(frame.packet, {next, frame.length});
       next += frame.length;
     }
     calls_.leave(&Places::rx_rings, Chain(first, next));
-    const bool last_drops = !ring.refill_within_poll(calls_);
+    const bool is_short = ring.is_short();
+    const bool last_drops = is_short && !ring.refill_within_poll(calls_);
 
     next = first;
-    for (const RxFrame& frame : frames) {
+    for (const auto& frame : frames) {
       const Chain chain(next, frame.length);
       next += frame.length;
       if (last_drops && &frame == &frames.back()) [[unlikely]] {
@@ -271,7 +285,7 @@ class Router {
       }
     }
     free_consumed(cpu);
-    ring.refill_after_poll(calls_);
+    if (is_short) ring.refill_after_poll(calls_);
   }
 
   // An application that only sends gets a burst's buffers from a pool in one call, and from zones a

@@ -38,8 +38,8 @@ class Routes {
         first_network_port_(options.ports - (options.ports == 1 ? 1 : network_ports_)),
         ports_(options.ports),
         by_flow_(options.steering == Steering::flow),
-        is_made_here_(options.application == Application::send),
-        is_bound_(binds_ports_to_cpus(options) && !is_pipelined(options)),
+        is_bound_(binds_ports_to_cpus(options) && !is_pipelined(options) &&
+                  options.application != Application::send),
         near_cpus_(cpus_near_ports(options)) {}
 
   Route of(const Packet& packet) const {
@@ -55,8 +55,10 @@ class Routes {
     const uint8_t swap = (access ^ network) * (packet.direction == Direction::up);
     const uint8_t in_port = network ^ swap;
     const uint8_t out_port = access ^ swap;
-    if (is_made_here_) return {cpu, out_port, out_port};
-    return {is_bound_ ? near_cpus_[cpu * ports_ + in_port] : cpu, in_port, out_port};
+    if (is_bound_) [[unlikely]] {
+      return {near_cpus_[cpu * ports_ + in_port], in_port, out_port};
+    }
+    return {cpu, in_port, out_port};
   }
 
  private:
@@ -68,7 +70,6 @@ class Routes {
   uint32_t first_network_port_;
   uint32_t ports_;
   bool by_flow_;
-  bool is_made_here_;  // so that a frame has only the port by which it leaves
   bool is_bound_;
   std::vector<uint8_t> near_cpus_;
 };

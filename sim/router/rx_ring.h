@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 #include <utility>
 
 #include "sim/input/stream/packet.h"
@@ -40,6 +41,7 @@ class RxRing {
 
   uint32_t waiting() const { return frames_.size(); }
   uint32_t pool() const { return pool_; }
+  bool has_empty_buffer() const { return empty_buffers() != 0; }
   bool could_hold(uint32_t length) const { return uint64_t{filled_} + length <= size_; }
 
   // Whether a frame of this many buffers can arrive now.
@@ -71,10 +73,10 @@ class RxRing {
   }
 
   // Moves the buffers of the oldest frame to `chain`.
-  [[gnu::always_inline]] void take_buffers(const RxFrame& frame, Buffer* chain) {
-    for (uint32_t i = 0; i < frame.length; ++i) chain[i] = buffers_.pop();
-    if (frame.packet.wire_length <= copy_bytes_ && copy_bytes_ != 0)
-      spare_clusters_.push(std::exchange(chain->cluster, nullptr));
+  [[gnu::always_inline]] void take_buffers(const Packet& packet, std::span<Buffer> chain) {
+    for (Buffer& buffer : chain) buffer = buffers_.pop();
+    if (copy_bytes_ != 0 && packet.wire_length <= copy_bytes_)
+      spare_clusters_.push(std::exchange(chain[0].cluster, nullptr));
   }
 
   // The first fill, which drivers make by single calls. False if an allocation failed.
@@ -85,16 +87,19 @@ class RxRing {
     return !failed_;
   }
 
-  // Once a poll has taken its frames. False if a failure costs a packet.
+  // Once a poll has taken its frames: whether it must call the two functions below.
+  bool is_short() const { return missing() >= refill_at_; }
+
+  // False if a failure costs a packet.
   template <Allocator A>
   [[gnu::always_inline]] bool refill_within_poll(StackCalls<A>& calls) {
-    return missing() < refill_at_ || refills_at_next_poll() || refill(calls) || !failure_drops_;
+    return refills_at_next_poll() || refill(calls) || !failure_drops_;
   }
 
   // A poll loop never rests, so the next poll starts as soon as this one's packets are dealt with.
   template <Allocator A>
   [[gnu::always_inline]] void refill_after_poll(StackCalls<A>& calls) {
-    if (missing() >= refill_at_ && refills_at_next_poll()) refill(calls);
+    if (refills_at_next_poll()) refill(calls);
   }
 
  private:

@@ -31,9 +31,9 @@ class Sessions {
 
   // Unless it is inlined early, GCC finds that this has no effect and drops the call.
   [[gnu::always_inline]] void prefetch(uint64_t subscriber) const {
-    const size_t first = first_place_of(subscriber);
-    __builtin_prefetch(&table_[first]);
-    __builtin_prefetch(&table_[(first + 1) & mask_]);
+    const Session* const first = &table_[first_place_of(subscriber)];
+    __builtin_prefetch(first);
+    __builtin_prefetch(first + 1);
   }
 
   // The subscriber's session, created if it has none.

@@ -50,7 +50,13 @@ class StackCalls {
 
   // Adds a batch to an RX ring. On failure a pool has added nothing, and zones what they could.
   bool refill(uint32_t cpu, uint32_t pool, Fifo<Buffer>& ring, uint32_t count) {
-    if (!has_pools_) return refill_singly(cpu, pool, ring, count);
+    if (!has_pools_) {
+      for (Buffer buffer; count != 0 && alloc_with_cluster(cpu, buffer); --count) {
+        ring.push(buffer);
+        ++state_.buffers.rx_rings;
+      }
+      return count == 0;
+    }
     const std::span<void*> mbufs(bulk_.data(), count);
     if (!allocator_.alloc_bulk(cpu, pool, mbufs)) return false;
     for (void* mbuf : mbufs) ring.push({.mbuf = mbuf, .pool = pool});
@@ -59,14 +65,14 @@ class StackCalls {
     return true;
   }
 
-  // Not for iflib, whose mbufs and clusters must be counted apart.
+  // The same by single calls, which keep what they got.
   bool refill_singly(uint32_t cpu, uint32_t pool, Fifo<Buffer>& ring, uint32_t count) {
-    for (uint32_t i = 0; i < count; ++i) {
-      Buffer buffer{};
-      if (!alloc_buffer(cpu, pool, buffer)) return false;
+    if (!has_pools_) return refill(cpu, pool, ring, count);
+    for (; count != 0; --count) {
+      const Buffer buffer = {.mbuf = allocator_.alloc(cpu, pool), .pool = pool};
+      if (buffer.mbuf == nullptr) return false;
       ring.push(buffer);
-      ++state_.buffers.rx_rings;
-      if (has_pools_ && zones_differ_) ++state_.by_zone[pool].rx_rings;
+      enter(&Places::rx_rings, {&buffer, 1});
     }
     return true;
   }
@@ -93,7 +99,7 @@ class StackCalls {
   bool alloc_buffers(uint32_t cpu, uint32_t pool, std::span<Buffer> out) {
     if (!has_pools_) {
       for (size_t i = 0; i < out.size(); ++i) {
-        if (alloc_buffer(cpu, pool, out[i])) continue;
+        if (alloc_with_cluster(cpu, out[i])) continue;
         discard(cpu, out.first(i));
         return false;
       }
@@ -143,11 +149,7 @@ class StackCalls {
   }
 
  private:
-  [[gnu::always_inline]] bool alloc_buffer(uint32_t cpu, uint32_t pool, Buffer& buffer) {
-    if (has_pools_) {
-      buffer = {.mbuf = alloc_from_pool(cpu, pool), .pool = pool};
-      return buffer.mbuf != nullptr;
-    }
+  [[gnu::always_inline]] bool alloc_with_cluster(uint32_t cpu, Buffer& buffer) {
     void* mbuf = allocator_.alloc(cpu, kMbufZone);
     if (mbuf == nullptr) return false;
     buffer = {.mbuf = mbuf, .cluster = allocator_.alloc(cpu, kClusterZone)};
@@ -162,9 +164,6 @@ class StackCalls {
     allocator_.free(cpu, kMbufZone, buffer.mbuf);
   }
 
-  [[gnu::noinline]] void* alloc_from_pool(uint32_t cpu, uint32_t pool) {
-    return allocator_.alloc(cpu, pool);
-  }
   [[gnu::noinline]] void free_to_pool(uint32_t cpu, Buffer buffer) {
     allocator_.free(cpu, static_cast<uint32_t>(buffer.pool), buffer.mbuf);
   }

@@ -49,10 +49,12 @@ class TxRings {
     const uint64_t sent_ns = wire.free_at_ns();
     for (const Buffer& buffer : chain) ring.buffers.push({buffer, sent_ns});
     calls_.enter(&Places::tx_rings, chain);
-    ring.in_call += chain.size();
     ring.unbatched += chain.size();
-    for (; has_timer && ring.unbatched >= batch_; ring.unbatched -= batch_)
-      batches_.push(sent_ns, index);
+    if (!has_timer) {
+      ring.in_call += chain.size();
+    } else {
+      for (; ring.unbatched >= batch_; ring.unbatched -= batch_) batches_.push(sent_ns, index);
+    }
     return true;
   }
 

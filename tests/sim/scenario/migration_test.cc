@@ -12,7 +12,8 @@ Test(migration, undoes_a_new_default_driver_and_a_whole_pool) {
   Platform later = kDpdk;
   later.default_driver = "ixgbe";
   later.whole_pool = true;
-  Scenario scenario{.router = {.platform = &later, .given = {.stack = true}}};
+  Scenario scenario;
+  scenario.router = {.platform = &later, .given = {.stack = true}};
   set_option(scenario, "limit", "mbuf=9000");
   follow_driver(scenario.router);
   const ZoneSpec pool = zones_of(scenario.router).at(0);
