@@ -85,6 +85,14 @@ class SharedStream final : public EventSink {
     std::unique_ptr<Player> player = {};
   };
 
+  struct HeldBatch {
+    std::vector<Call> calls;
+    std::vector<Moment> moments;
+    std::vector<Handle> handles;
+    std::vector<StreamZone> new_zones;
+    Handle handle_limit;
+  };
+
   Receipt receive(const CallBatch& batch) {
     if (!seats_.front().player) {
       if (hold(batch)) return Receipt::served;
@@ -103,22 +111,26 @@ class SharedStream final : public EventSink {
   bool hold(const CallBatch& batch) {
     constexpr size_t kBytesPerZone = size_t{32} << 10;  // mostly its depot's first buckets
     zones_held_ += batch.new_zones.size();
-    bytes_held_ += batch.calls.size() * (sizeof(Call) + sizeof(Moment)) +
-                   batch.handles.size() * sizeof(Handle);
+    bytes_held_ +=
+        batch.calls.size_bytes() + batch.moments.size_bytes() + batch.handles.size_bytes();
     if (bytes_held_ >= zones_held_ * kBytesPerZone * (seats_.size() - 1)) return false;
-    held_.push_back(batch);
+    const auto copy = [](auto span) { return std::vector(span.begin(), span.end()); };
+    held_.push_back({copy(batch.calls), copy(batch.moments), copy(batch.handles),
+                     copy(batch.new_zones), batch.handle_limit});
     return true;
   }
 
   void start(Seat& seat) {
     seat.player = seat.make(seat.policy, scenario_);
-    for (const CallBatch& batch : held_) seat.player->play(batch);
+    for (const HeldBatch& held : held_)
+      seat.player->play(
+          {held.calls, held.moments, held.handles, held.new_zones, held.handle_limit});
   }
 
   Scenario scenario_;
   Delivery delivery_;
   std::vector<Seat> seats_;
-  std::vector<CallBatch> held_;
+  std::vector<HeldBatch> held_;
   size_t zones_held_ = 0;
   size_t bytes_held_ = 0;
   std::unique_ptr<EventSink> source_;
@@ -129,12 +141,13 @@ class Sinks {
  public:
   Sinks(Pass& pass, TraceSummary whole) : pass_(pass), whole_(std::move(whole)) {}
 
-  // Each policy's result goes to its place among `results`.
-  void add(const PolicyGroup& group, std::span<PolicyResult> results) {
+  // Each policy's result goes to its place among `results`. Only the first `modelled` of them get
+  // the cache model.
+  void add(const PolicyGroup& group, std::span<PolicyResult> results, size_t modelled) {
     // Writing a stream and reading it costs about as much as a second router does.
     constexpr size_t kMostInlined = 2;
     const Scenario& scenario = group.scenario;
-    const bool has_lines = scenario.runs_cache_model();
+    const bool has_lines = scenario.runs_cache_model() && group.policies.front() < modelled;
     const bool sees_failures = pass_.packets() != nullptr && !scenario.limits.empty();
     const bool is_inlined = sees_failures || (pass_.packets() != nullptr && !has_lines &&
                                               group.policies.size() <= kMostInlined);
@@ -150,6 +163,7 @@ class Sinks {
     }
     if (!has_lines) return;
     for (const size_t i : group.policies) {
+      if (i >= modelled) break;
       (is_inlined ? add_stream(scenario, Delivery::limited_allocations) : *shared)
           .add(make_line_player, policy(i), results[i]);
     }
@@ -198,25 +212,40 @@ PolicyGroup without_limits(const PolicyGroup& group, bool may_leak) {
   scenario.preallocations.clear();
   scenario.router.warm_up_ns = 0;
   scenario.keeps_timeline = may_leak;
-  scenario.models_lines = false;
-  scenario.l2_size = scenario.llc_size = std::nullopt;
   return {std::move(scenario), {0}};
 }
 
-void count_policies(Pass& pass, TraceSummary whole, uint64_t max_objects, CountedRun& run) {
-  const std::vector<PolicyGroup> groups = group_by_stream(pass, run.scenario);
-  std::vector<PolicyResult> unlimited(run.scenario.limits.empty() ? 0 : groups.size());
-  run.results.resize(run.scenario.policies.size());
-  run.streams = groups.size();
+void count_policies(Pass& pass, TraceSummary whole, uint64_t max_objects, const Names& also,
+                    CountedRun& run) {
+  const size_t own = run.scenario.policies.size();
+  Scenario all = run.scenario;
+  all.policies.insert(all.policies.end(), also.begin(), also.end());
+  run.results.resize(all.policies.size());
   Sinks sinks(pass, std::move(whole));
-  for (const PolicyGroup& group : groups) sinks.add(group, run.results);
-  for (size_t i = 0; i < unlimited.size(); ++i)
-    sinks.add(without_limits(groups[i], pass.calls() != nullptr), {&unlimited[i], 1});
+  std::vector<PolicyGroup> limited;
+  run.streams = 0;
+  for (PolicyGroup& group : group_by_stream(pass, all)) {
+    const auto others = std::ranges::lower_bound(group.policies, own);
+    const bool has_own = others != group.policies.begin();
+    run.streams += has_own ? 1 : 0;
+    if (has_own && !all.limits.empty()) {
+      limited.push_back({group.scenario, {group.policies.begin(), others}});
+      sinks.add(limited.back(), run.results, own);
+      group.policies.erase(group.policies.begin(), others);
+    }
+    group.scenario.limits.clear();
+    if (!group.policies.empty()) sinks.add(group, run.results, own);
+  }
+  std::vector<PolicyResult> unlimited(limited.size());
+  for (size_t i = 0; i < limited.size(); ++i)
+    sinks.add(without_limits(limited[i], pass.calls() != nullptr), {&unlimited[i], 1}, 0);
   sinks.play(max_objects);
   for (size_t i = 0; i < unlimited.size(); ++i) {
-    for (const size_t policy : groups[i].policies)
-      explain_failures(groups[i].scenario, unlimited[i], run.results[policy]);
+    for (const size_t policy : limited[i].policies)
+      explain_failures(limited[i].scenario, unlimited[i], run.results[policy]);
   }
+  run.also.assign(run.results.begin() + own, run.results.end());
+  run.results.resize(own);
 }
 
 bool is_called(const TraceZone& zone, std::string_view name) { return zone.name == name; }
@@ -282,7 +311,8 @@ void validate(const Scenario& scenario) {
   for (const std::string& text : scenario.policies) parse_policy(text, scenario);
 }
 
-CountedRun run_counted(const Input& input, const Scenario& scenario, uint64_t max_objects) {
+CountedRun run_counted(const Input& input, const Scenario& scenario, uint64_t max_objects,
+                       const Names& also) {
   validate(scenario);
   CountedRun run;
   run.scenario = scenario;
@@ -294,7 +324,7 @@ CountedRun run_counted(const Input& input, const Scenario& scenario, uint64_t ma
   } else if (looks_ahead(scenario)) {
     whole = look_ahead(input, run.scenario);
   }
-  count_policies(*pass, std::move(whole), max_objects, run);
+  count_policies(*pass, std::move(whole), max_objects, also, run);
   // Only the whole trace tells which zones there are.
   if (pass->calls() != nullptr && max_objects == kWholeInput)
     check_zone_names(scenario, pass->calls()->zones());

@@ -3,6 +3,8 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
+#include <vector>
 
 #include "sim/engine/counted/counts.h"
 #include "sim/input/input.h"
@@ -18,8 +20,10 @@ inline constexpr uint64_t kWholeInput = UINT64_MAX;
 // One pass over the input feeds every policy. It ends early once about `max_objects` have been
 // played: the objects of a trace's calls, or the buffers that packets fill. Throws UsageError and
 // InputError. If the scenario looks_ahead(), the input must allow several passes.
+// The policies in `also` are counted in the same pass, with no limits and no cache model.
 CountedRun run_counted(const Input& input, const Scenario& scenario,
-                       uint64_t max_objects = kWholeInput);
+                       uint64_t max_objects = kWholeInput,
+                       const std::vector<std::string>& also = {});
 
 // How many such objects the input's average packet or call has; at least 1.
 uint64_t objects_per_event(const InputSummary& input);

@@ -11,19 +11,18 @@ namespace {
 class CountedPlayer final : public Player {
  public:
   CountedPlayer(PolicySpec policy, const Scenario& scenario)
-      : policy_(std::move(policy)), context_{MemoryWatch(scenario.max_memory)} {}
+      : policy_(std::move(policy)), context_{MemoryWatch(scenario.max_memory)} {
+    context_.in_hand = &zones_.in_hand();
+  }
 
   Receipt play(const CallBatch& batch) override {
-    zones_.make_room_for(batch);
-    bool served = true;
-    const Moment* moment = batch.moments.data();
-    for (const Call& call : batch.calls) {
-      context_.moment = moment++;
-      served = is_mark(call.op) || zones_.play(call, batch);
-      if (is_mark(call.op)) [[unlikely]]
-        note(call, batch);
-    }
-    return served ? Receipt::served : Receipt::refused;
+    return zones_.play(batch, policy_, context_, [&](const Call& mark) {
+      for (size_t zone = 0; mark.op == CallOp::rings_filled && zone < zones_.size(); ++zone)
+        zones_[zone].rings_filled();
+      if (mark.op == CallOp::warmed_up) zones_[mark.zone].warmed_up();
+      if (mark.op == CallOp::sample) zones_[mark.zone].log_occupancy();
+      return true;
+    });
   }
 
   void finish(const StreamEnd& end, PolicyResult& result) override {
@@ -34,19 +33,6 @@ class CountedPlayer final : public Player {
   }
 
  private:
-  [[gnu::noinline]] void note(const Call& mark, const CallBatch& batch) {
-    if (mark.op == CallOp::zone_opens) {
-      const StreamZone& zone = batch.new_zones[mark.first];
-      zones_.add(std::make_unique<CountedZone>(policy_, zone, context_), zone.standing_cpus);
-    } else if (mark.op == CallOp::rings_filled) {
-      for (size_t zone = 0; zone < zones_.size(); ++zone) zones_[zone].rings_filled();
-    } else if (mark.op == CallOp::warmed_up) {
-      zones_[mark.zone].warmed_up();
-    } else if (mark.op == CallOp::sample) {
-      zones_[mark.zone].log_occupancy();
-    }
-  }
-
   PolicySpec policy_;
   PlayerContext context_;
   PlayedZones<CountedZone> zones_;

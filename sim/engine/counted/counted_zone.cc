@@ -106,7 +106,7 @@ void* CountedZone::adopt(uint32_t cpu_name) {
 }
 
 Occupancy CountedZone::occupancy() const {
-  Moment moment = context_.moment != nullptr ? *context_.moment : Moment();
+  Moment moment = context_.in_hand != nullptr ? context_.in_hand->moment() : Moment();
   if (const RouterState* const router = context_.router)
     moment = {router->now_ns, router->packets, holds_buffers_ ? router->placed(index_) : Places()};
   Occupancy now{.time_ns = moment.time_ns,

@@ -24,7 +24,7 @@ struct PlayerContext {
   MemoryWatch memory;
   // Where a call's moment is found: in the router that makes it, or else in the stream.
   const RouterState* router = nullptr;
-  const Moment* moment = nullptr;
+  const CallInHand* in_hand = nullptr;
   uint32_t failed_zones = 0;
 };
 

@@ -190,6 +190,7 @@ struct CountedRun {
   Scenario scenario;
   InputSummary input;
   std::vector<PolicyResult> results;     // in the order of scenario.policies
+  std::vector<PolicyResult> also;        // of the further policies given to run_counted()
   size_t streams = 1;                    // more if the policies' drivers make different calls
   bool warm_up_outlasted_input = false;  // so nothing was counted
   std::vector<std::string> warnings;     // the input's included

@@ -20,16 +20,10 @@ class LinePlayer final : public Player {
 
   Receipt play(const CallBatch& batch) override {
     if (stopped_after_) return Receipt::enough;
-    zones_.make_room_for(batch);
-    bool served = true;
-    for (const Call& call : batch.calls) {
-      served = is_mark(call.op) || zones_.play(call, batch);
-      if (!is_mark(call.op)) [[likely]]
-        continue;
-      note(call, batch);
-      if (stopped_after_) return Receipt::enough;
-    }
-    return served ? Receipt::served : Receipt::refused;
+    return zones_.play(batch, policy_, machine_, [&](const Call& mark) {
+      note(mark, batch);
+      return !stopped_after_;
+    });
   }
 
   // More zones may have opened since the model stopped.
@@ -49,17 +43,14 @@ class LinePlayer final : public Player {
 
  private:
   void note(const Call& mark, const CallBatch& batch) {
-    if (mark.op == CallOp::zone_opens) {
-      const StreamZone& zone = batch.new_zones[mark.first];
-      zones_.add(std::make_unique<LineZone>(policy_, zone, machine_), zone.standing_cpus);
-    } else if (mark.op == CallOp::rings_filled) {
+    if (mark.op == CallOp::rings_filled) {
       machine_.work = 0;
       for (size_t zone = 0; zone < zones_.size(); ++zone) zones_[zone].forget_counts();
     } else if (mark.op == CallOp::warmed_up) {
       if (!std::exchange(is_warm_, true)) machine_.work = 0;
       zones_[mark.zone].forget_counts();
     } else if (mark.op == CallOp::pause && is_warm_ && machine_.work >= kMostModelledTouches) {
-      stopped_after_ = batch.moments[&mark - batch.calls.data()].event;
+      stopped_after_ = batch.moment_of(mark).event;
     }
   }
 

@@ -10,87 +10,117 @@
 #include <vector>
 
 #include "sim/engine/limits/virtual_cache.h"
-#include "sim/engine/stream/calls.h"
+#include "sim/engine/stream/stream.h"
 
 namespace zonesim {
 
 // Zone is CountedZone or LineZone. An item whose allocation failed here, though not where a trace
-// was made, is null, and its free is left out.
+// was made, is null, and its free is left out. A router never frees one.
 template <class Zone>
 class PlayedZones {
  public:
-  void add(std::unique_ptr<Zone> zone, uint32_t standing_cpus) {
-    zones_.push_back({std::move(zone), standing_cpus});
-  }
   size_t size() const { return zones_.size(); }
-  Zone& operator[](size_t zone) const { return *zones_[zone].zone; }
+  Zone& operator[](size_t zone) const { return *zones_[zone]; }
+  const CallInHand& in_hand() const { return in_hand_; }
 
-  // Before any of the batch's calls.
-  void make_room_for(const CallBatch& batch) { items_.resize(batch.handle_limit); }
-
-  // Not for a mark. False if an allocation failed.
-  [[gnu::always_inline]] bool play(const Call& call, const CallBatch& batch) {
-    const auto& [zone, standing_cpus] = zones_[call.zone];
-    if (call.cpu < standing_cpus && call.op == CallOp::alloc)
-      return (items_[call.first] = zone->alloc(call.cpu)) != nullptr;
-    if (call.cpu < standing_cpus && call.op == CallOp::free) {
-      zone->free(call.cpu, items_[call.first]);
-      return true;
+  // Zones are made as they open, from the policy, the StreamZone and the context. Every other mark
+  // goes to `note`, which returns whether to go on.
+  template <class Context, class Note>
+  Receipt play(const CallBatch& batch, const PolicySpec& policy, Context& context, Note note) {
+    items_.resize(batch.handle_limit);
+    in_hand_.batch = &batch;
+    const Call* const end = batch.calls.data() + batch.calls.size();
+    for (const Call* call = batch.calls.data(); call != end; ++call) {
+      call = packs_ ? play_single_calls<true>(call, end) : play_single_calls<false>(call, end);
+      if (call == end) break;
+      in_hand_.call = call;
+      if (!is_mark(call->op)) {
+        play_any(*call, batch.handles_of(*call));
+      } else if (call->op == CallOp::zone_opens) {
+        const StreamZone& zone = batch.new_zones[call->first];
+        packs_ = zone.standing_cpus == 0;
+        zones_.push_back(std::make_unique<Zone>(policy, zone, context));
+      } else if (!note(*call)) {
+        return Receipt::enough;
+      }
     }
-    return play_any(call, batch.handles_of(call));
+    const bool ends_in_failure = !batch.calls.empty() && is_alloc(end[-1].op) &&
+                                 items_[batch.handles_of(end[-1])[0]] == nullptr;
+    return ends_in_failure ? Receipt::refused : Receipt::served;
   }
 
  private:
-  struct Entry {
-    std::unique_ptr<Zone> zone;
-    uint32_t standing_cpus;
-  };
+  // Returns the first call that is of another kind.
+  template <bool kPacks>
+  [[gnu::noinline]] const Call* play_single_calls(const Call* call, const Call* end) {
+    const std::unique_ptr<Zone>* const zones = zones_.data();
+    void** const items = items_.data();
+    for (; call != end; ++call) {
+      if (call->op == CallOp::alloc) {
+        Zone& zone = *zones[call->zone];
+        in_hand_.call = call;
+        items[call->first] = zone.alloc(kPacks ? unpack(*call) : call->cpu);
+      } else if (call->op != CallOp::free) {
+        break;
+      } else if (!kPacks || items[call->first] != nullptr) {
+        zones[call->zone]->free(kPacks ? unpack(*call) : call->cpu, items[call->first]);
+      }
+      if (kPacks) pack();
+    }
+    return call;
+  }
 
-  [[gnu::noinline]] bool play_any(const Call& call, std::span<const Handle> handles) {
-    Zone& zone = (*this)[call.zone];
+  void play_any(const Call& call, std::span<const Handle> handles) {
+    Zone& zone = *zones_[call.zone];
     if (call.op == CallOp::adopt) {
       for (const Handle handle : handles) items_[handle] = zone.adopt(call.cpu);
-      return true;
+      return;
     }
-    if (in_hand_.size() < handles.size()) in_hand_.resize(handles.size());
-    void** end = in_hand_.data();
+    if (bulk_.size() < handles.size()) bulk_.resize(handles.size());
+    std::span<void*> bulk(bulk_.data(), handles.size());
+    void** const items = items_.data();
     if (is_free(call.op)) {
-      for (const Handle handle : handles) end += (*end = items_[handle]) != nullptr ? 1 : 0;
-      return end == in_hand_.data() || serve(zone, call, {in_hand_.data(), end});
+      std::ranges::transform(handles, bulk.begin(), [&](Handle handle) { return items[handle]; });
+      if (packs_) bulk = {bulk.begin(), std::remove(bulk.begin(), bulk.end(), nullptr)};
+      if (bulk.empty()) return;
     }
-    const bool served = serve(zone, call, {end, handles.size()});
-    if (!served) std::fill_n(end, handles.size(), nullptr);
-    for (const Handle handle : handles) items_[handle] = *end++;
-    return served;
+    const uint32_t cpu = packs_ ? unpack(call) : call.cpu;
+    if (call.op == CallOp::free_bulk) {
+      zone.free_bulk(cpu, bulk);
+    } else if (call.op == CallOp::free_uncached) {
+      zone.free_uncached(cpu, bulk);
+    } else {
+      if (!(call.op == CallOp::alloc_bulk ? zone.alloc_bulk(cpu, bulk)
+                                          : zone.alloc_uncached(cpu, bulk)))
+        std::ranges::fill(bulk, nullptr);
+      for (size_t i = 0; i < handles.size(); ++i) items[handles[i]] = bulk[i];
+    }
+    pack();
   }
 
-  // A trace's CPU numbers may be sparse, and most of its CPUs hardly touch most zones. So a cache
-  // that does not stand from the start is made at its first call, and packed between calls.
-  bool serve(Zone& zone, const Call& call, std::span<void*> items) {
-    if (call.cpu < zones_[call.zone].standing_cpus) return dispatch(zone, call.op, call.cpu, items);
+  // A trace's CPU numbers may be sparse, and most of its CPUs hardly touch most zones. So without
+  // standing CPUs, a cache is made at its first call, and packed between calls. Returns the number
+  // by which the zone knows the CPU.
+  [[gnu::always_inline]] uint32_t unpack(const Call& call) {
+    Zone& zone = *zones_[call.zone];
     const auto [entry, is_new] = cpu_in_zone_.try_emplace(uint32_t{call.zone} << 16 | call.cpu);
     if (is_new) entry->second = zone.add_cpu(call.cpu);
-    VirtualCache& cache = zone.cache_of(entry->second);
-    cache.unpack();
-    const bool served = dispatch(zone, call.op, entry->second, items);
-    cache.pack();
-    return served;
+    unpacked_ = &zone.cache_of(entry->second);
+    unpacked_->unpack();
+    return entry->second;
   }
 
-  static bool dispatch(Zone& zone, CallOp op, uint32_t cpu, std::span<void*> items) {
-    if (op == CallOp::alloc) return (items[0] = zone.alloc(cpu)) != nullptr;
-    if (op == CallOp::alloc_bulk) return zone.alloc_bulk(cpu, items);
-    if (op == CallOp::alloc_uncached) return zone.alloc_uncached(cpu, items);
-    if (op == CallOp::free) zone.free(cpu, items[0]);
-    if (op == CallOp::free_bulk) zone.free_bulk(cpu, items);
-    if (op == CallOp::free_uncached) zone.free_uncached(cpu, items);
-    return true;
+  void pack() {
+    if (unpacked_ != nullptr) std::exchange(unpacked_, nullptr)->pack();
   }
 
-  std::vector<Entry> zones_;
-  std::vector<void*> items_;    // by handle
-  std::vector<void*> in_hand_;  // the items of one call
+  std::vector<std::unique_ptr<Zone>> zones_;
+  std::vector<void*> items_;  // by handle
+  std::vector<void*> bulk_;   // the items of one call
+  CallInHand in_hand_;
+  bool packs_ = false;
   std::unordered_map<uint32_t, uint32_t> cpu_in_zone_;
+  VirtualCache* unpacked_ = nullptr;
 };
 
 }  // namespace zonesim

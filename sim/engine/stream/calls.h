@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <span>
 #include <string>
-#include <vector>
 
 #include "sim/router/allocator.h"
 #include "sim/scenario/policy_spec.h"
@@ -61,23 +60,35 @@ struct StreamZone {
   uint32_t align = 1;
   bool zeroed = false;
   bool holds_buffers = false;  // so its items may be in rings and queues
-  // These CPUs, from 0, have a cache from the start. Any other gets one at its first call.
+  // The CPUs that make its calls, from 0, if the whole stream knows them from the start. If this is
+  // 0, a CPU gets its cache at its first call.
   uint32_t standing_cpus = 0;
   uint64_t limit = 0;  // 0 for none
   ZoneFacts facts = {};
   ItemTouches touches = {};
 };
 
+// It lasts only as long as the call that delivers it.
 struct CallBatch {
   std::span<const Handle> handles_of(const Call& call) const {
     return {call.count == 1 ? &call.first : handles.data() + call.first, call.count};
   }
 
-  std::vector<Call> calls;
-  std::vector<Moment> moments;  // one for each call, but apart, since few are ever read
-  std::vector<Handle> handles;
-  std::vector<StreamZone> new_zones;  // a zone_opens mark's `first` is an index into these
-  Handle handle_limit = 0;            // every handle so far is below this
+  const Moment& moment_of(const Call& call) const { return moments[&call - calls.data()]; }
+
+  std::span<const Call> calls;
+  std::span<const Moment> moments;  // one for each call, but apart, since few are ever read
+  std::span<const Handle> handles;
+  std::span<const StreamZone> new_zones;  // a zone_opens mark's `first` is an index into these
+  Handle handle_limit;                    // every handle so far is below this
+};
+
+// The call that a player is making.
+struct CallInHand {
+  const Moment& moment() const { return batch->moment_of(*call); }
+
+  const CallBatch* batch = nullptr;
+  const Call* call = nullptr;
 };
 
 }  // namespace zonesim

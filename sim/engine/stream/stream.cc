@@ -37,10 +37,10 @@ class RouterSource final : public Source {
         step_(delivery == Delivery::each_event || scenario.keeps_timeline ? 1 : kPauseEvery) {
     count_router();
     emitter_.watch(router_.state());
-    for (const StreamZone& zone : end_.zones) emitter_.open_zone(zone);
   }
 
   void feed(const Events& events) override {
+    open_zones();
     for (const Packet& packet : events.packets)
       end_.longest_frame = std::max<uint32_t>(end_.longest_frame, packet.wire_length);
     for (auto packets = events.packets; !packets.empty() && !has_had_enough();) {
@@ -55,6 +55,7 @@ class RouterSource final : public Source {
   }
 
   StreamEnd finish() override {
+    open_zones();
     if (!has_had_enough()) router_.finish();
     sample_zones();
     emitter_.deliver();
@@ -66,6 +67,11 @@ class RouterSource final : public Source {
  private:
   // A fixed number of packets, so that no count depends on how the input was batched.
   static constexpr uint64_t kPauseEvery = 1000;
+
+  // Not in the constructor, since the receiver may not be ready for a batch until it is fed.
+  void open_zones() {
+    while (emitter_.zones() < end_.zones.size()) emitter_.open_zone(end_.zones[emitter_.zones()]);
+  }
 
   void sample_zones() {
     for (uint32_t zone = 0; scenario_.keeps_timeline && zone < emitter_.zones(); ++zone)
@@ -89,13 +95,14 @@ class TraceSource final : public Source {
   }
 
   void feed(const Events& events) override {
+    const bool pauses = scenario_.runs_cache_model();
     for (const TraceCall& call : events.calls) {
       if (has_had_enough()) return;
-      if (scenario_.runs_cache_model()) emitter_.pause(counted_calls_);
+      if (pauses) emitter_.pause(counted_calls_);
       state_.now_ns = call.time_ns;
       ++state_.packets;
-      if (call.time_ns >= scenario_.router.warm_up_ns) end_warm_up();
-      open_zones(call.zone + 1);
+      if (!is_warm_ && call.time_ns >= scenario_.router.warm_up_ns) end_warm_up();
+      if (call.zone >= live_.size()) open_zones(call.zone + 1);
       if (call.count != 0) add(call);
       if (scenario_.keeps_timeline) emitter_.add_mark(CallOp::sample, call.zone);
       emitter_.end_events(call.count);
@@ -145,9 +152,14 @@ class TraceSource final : public Source {
     const auto id = call.has_id ? std::optional(call.id) : std::nullopt;
     LiveObjects& live = live_[call.zone];
     counted_calls_ += is_warm_ ? 1 : 0;
+    const CallOp op = op_of(call);
+    if (op == CallOp::alloc) return live.add(emitter_.alloc(call.cpu, call.zone), id, true);
+    if (void* const item = op == CallOp::free ? live.take(id) : nullptr)
+      return emitter_.free(call.cpu, call.zone, item);
+
     items_.resize(call.count);
     if (!call.is_free) {
-      emitter_.add_new_items(op_of(call), call.cpu, call.zone, items_);
+      emitter_.add_new_items(op, call.cpu, call.zone, items_);
       for (void* const item : items_) live.add(item, id, call.count == 1);
       return;
     }
@@ -155,7 +167,7 @@ class TraceSource final : public Source {
     while (known < items_.size() && (items_[known] = live.take(id)) != nullptr) ++known;
     if (known < items_.size())
       emitter_.add_new_items(CallOp::adopt, call.cpu, call.zone, std::span(items_).subspan(known));
-    emitter_.add_freed_items(op_of(call), call.cpu, call.zone, items_);
+    emitter_.add_freed_items(op, call.cpu, call.zone, items_);
   }
 
   const TraceStream& trace_;

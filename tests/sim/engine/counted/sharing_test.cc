@@ -58,6 +58,23 @@ Test(sharing, six_policies_and_their_cache_models_take_one_router) {
   cr_assert_eq(routers_for(scenario), 1);
 }
 
+Test(sharing, further_policies_join_the_stream_but_have_no_limit_and_no_cache_model) {
+  Scenario scenario = six_policies({{"driver", "ixgbe"}});
+  Scenario alone = scenario;
+  alone.policies = {"dpdk-22.11:size=64"};
+  const PolicyResult expected = play(alone).results.at(0);
+  scenario.models_lines = true;
+  for (const bool has_limit : {false, true}) {
+    if (has_limit) set_option(scenario, "limit", "mbuf=8300");
+    const uint64_t before = routers_made();
+    const CountedRun run =
+        run_counted(Input("shaped-bursts", Passes::one), scenario, 30'000, alone.policies);
+    cr_assert(has_limit || routers_made() - before == 1);
+    cr_assert(run.results.size() == 6 && run.also.size() == 1);
+    expect_same(run.also[0], expected);
+  }
+}
+
 // A policy that runs alone has the router compiled into it, and reads no stream.
 Test(sharing, a_shared_stream_counts_what_each_policy_does_alone) {
   for (const Options& options : {
