@@ -24,18 +24,21 @@ Timing time_policies(const Input& input, const CountedRun& run, const TimingOpti
 
 }  // namespace
 
-Comparison compare(const Input& input, const Scenario& scenario, const std::function<TimingOptions()>& timing) {
+Comparison compare(const Input& input, const Scenario& scenario,
+                   const std::function<TimingOptions()>& timing) {
   Comparison comparison;
-  CountedRun& run = comparison.run = run_counted(input, scenario);
+  CountedRun& run = comparison.run =
+      run_counted(input, scenario, kWholeInput, releases_to_compare(scenario));
   if (run.input.delivered == 0 || run.warm_up_outlasted_input) return comparison;
   if (!run.has_allocations()) {
     comparison.verdict = kNoAllocationsVerdict;
     return comparison;
   }
-  comparison.releases = compare_releases(input, scenario);
+  comparison.releases = compare_releases(run.also);
 
   if (timing && scenario.router.domains > 1) {
-    run.warnings.emplace_back("nothing was timed: timing is for one domain, so leave out --domains");
+    run.warnings.emplace_back(
+        "nothing was timed: timing is for one domain, so leave out --domains");
   } else if (timing) {
     Timing measured = time_policies(input, run, timing());
     if (measured.skipped.empty()) {

@@ -17,6 +17,13 @@ namespace {
 constexpr uint64_t kMostObjects = 5'000'000;  // in one pass
 constexpr size_t kMostThreads = 4;            // each holds a router for every policy
 
+Scenario for_trips_alone(Scenario scenario) {
+  scenario.limits.clear();
+  scenario.keeps_timeline = scenario.models_lines = false;
+  scenario.l2_size = scenario.llc_size = std::nullopt;
+  return scenario;
+}
+
 std::vector<uint32_t> capacities_around(uint32_t chosen) {
   std::set<uint32_t> capacities = {64, 128, 256, 512, 1024, 2048};
   capacities.insert(chosen);
@@ -109,13 +116,6 @@ Curve bound_curve(const CapacityCurves& curves) {
 }
 
 }  // namespace
-
-Scenario for_trips_alone(Scenario scenario) {
-  scenario.limits.clear();
-  scenario.keeps_timeline = scenario.models_lines = false;
-  scenario.l2_size = scenario.llc_size = std::nullopt;
-  return scenario;
-}
 
 LineChart capacity_chart(const Input& input, const CountedRun& run) {
   const CapacityCurves curves = capacity_curves(input, run);

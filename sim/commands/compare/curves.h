@@ -7,9 +7,6 @@
 
 namespace zonesim {
 
-// The same with no limits, timeline or cache model.
-Scenario for_trips_alone(Scenario scenario);
-
 // One more pass for each capacity, on as many cores as there are. A policy's `size` gives way to
 // the capacity. Limits are lifted, since policies that fail differently carry different loads.
 LineChart capacity_chart(const Input& input, const CountedRun& run);

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "sim/commands/compare/curves.h"
-#include "sim/engine/counted/counted.h"
 #include "sim/engine/counted/lightness.h"
 
 namespace zonesim {
@@ -24,7 +22,7 @@ std::string on_fewest(const std::vector<PolicyResult>& results) {
 
 }  // namespace
 
-std::optional<ReleaseComparison> compare_releases(const Input& input, const Scenario& scenario) {
+std::vector<std::string> releases_to_compare(const Scenario& scenario) {
   std::vector<PolicySpec> releases;
   for (const std::string& text : scenario.policies) {
     const PolicySpec policy = parse_policy(text, scenario.capacity);
@@ -34,29 +32,33 @@ std::optional<ReleaseComparison> compare_releases(const Input& input, const Scen
     if (policy.info->rule.starts_with("dpdk-") && std::ranges::none_of(releases, has_its_rule))
       releases.push_back(policy);
   }
-  if (releases.size() < 2) return std::nullopt;
+  if (releases.size() < 2) return {};
 
   // Use a capacity that every release's cache can be sized to.
   const uint32_t capacity =
       std::min<size_t>(releases[0].geometry().bucket_items, releases[0].info->traits.max_size);
-  Scenario both = for_trips_alone(scenario);
-  both.policies.clear();
+  std::vector<std::string> policies;
   for (const bool by_size : {true, false}) {
     for (const PolicySpec& release : releases) {
       const std::string name(release.info->traits.name);
-      both.policies.push_back(fmt::format(
+      policies.push_back(fmt::format(
           "{}:size={}", name, by_size ? releases[0].size : parse_policy(name, capacity).size));
     }
   }
-  const std::vector<PolicyResult> results = run_counted(input, both).results;
-  const auto middle = results.begin() + std::ssize(releases);
+  return policies;
+}
+
+std::optional<ReleaseComparison> compare_releases(const std::vector<PolicyResult>& results) {
+  if (results.empty()) return std::nullopt;
+  const auto middle = results.begin() + std::ssize(results) / 2;
   return ReleaseComparison{{results.begin(), middle}, {middle, results.end()}};
 }
 
 std::string on_releases(const ReleaseComparison& releases) {
   const std::string by_size = on_fewest(releases.equal_size);
   const std::string by_capacity = on_fewest(releases.equal_capacity);
-  if (by_size == by_capacity) return fmt::format("At equal size and at equal capacity {}.", by_size);
+  if (by_size == by_capacity)
+    return fmt::format("At equal size and at equal capacity {}.", by_size);
   return fmt::format("At equal size {}. At equal capacity {}.", by_size, by_capacity);
 }
 
