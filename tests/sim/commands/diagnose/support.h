@@ -2,6 +2,7 @@
 #pragma once
 
 #include <criterion/criterion.h>
+#include <nlohmann/json.hpp>
 
 #include <optional>
 #include <string>
@@ -14,6 +15,8 @@
 
 namespace zonesim::fixtures {
 
+using Json = nlohmann::ordered_json;
+
 inline Json diagnose(const std::string& text, const std::string& later = "",
                      const counters::GivenFlags& flags = {}) {
   const TemporaryFile first(text);
@@ -22,7 +25,7 @@ inline Json diagnose(const std::string& text, const std::string& later = "",
   request.scenario.input = first.path();
   request.options = flags;
   if (!later.empty()) request.options["later"] = {second.path()};
-  return json_of(std::get<0>(kDiagnoseCommand.run)(request));
+  return Json::parse(render_json(kDiagnoseCommand.run(request)));
 }
 
 inline Json zone_in(const Json& result, const std::string& name) {
