@@ -162,6 +162,11 @@ void narrow(Facts& facts) {
 // The widest columns of text give way, but stay wide enough to be read.
 void narrow(TextTable& table) {
   constexpr size_t kNarrowest = 16;
+  for (TextTable::Column& column : table.columns) {
+    const std::string whole = std::exchange(column.title, {});
+    for (const std::string_view line : split(whole, '\n'))
+      column.title += (column.title.empty() ? "" : "\n") + shortened(line, 2 * kNarrowest);
+  }
   const std::vector<size_t> widths = Cells(table).widths;
   const auto width_with = [&](size_t most) {
     size_t sum = 0;

@@ -24,8 +24,6 @@ Row trip_figures(const Counts& counts) {
 Row item_figures(const Counts& counts) {
   return {{"peak_live", "peak\nlive", counts.peak_live},
           {"peak_cached", "peak\ncached", counts.peak_cached},
-          {"distinct_items", "distinct\nitems", counts.distinct_items},
-          {"remote_frees", "frees on\nanother CPU", counts.remote_frees},
           {"failures", "failed\nallocations", counts.failures},
           {"recovered", "items\nrecovered", counts.recovered}};
 }
@@ -36,6 +34,8 @@ Row reuse_figures(const Counts& counts) {
   return {{"calls_per_trip", "calls\nper trip", counts.calls_per_trip(), with_decimals(1)},
           {"objects_per_object_moved", "objects\nper moved", counts.objects_per_object_moved(),
            with_decimals(1)},
+          {"remote_frees", "frees on\nanother CPU", counts.remote_frees},
+          {"distinct_items", "distinct\nitems", counts.distinct_items},
           {"reuse_distance.p50", "reuse\n50% within", counts.reuse_distance(50)},
           {"reuse_distance.p90", counts.reuse_distance(90)},
           {"reuse_distance.p99", "reuse\n99% within", counts.reuse_distance(99)},

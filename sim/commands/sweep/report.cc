@@ -113,38 +113,61 @@ Figure rate_figure(std::string title, const Counts& counts, Shown shown) {
   return Figure(rate).worded(with_commas(counts.failures) + " failed");
 }
 
-// The short report has the best policy's rate and the worst's, and the verbose one each policy's.
-Row report_row(const Sweep& sweep, const CellResult& cell, bool repeats) {
+// Says which cell this is: by a column for each axis, or if those are many, by its flags.
+Row cell_row(const Grid& grid, const std::vector<size_t>& varied, const Cell& cell) {
+  constexpr size_t kMostAxes = 3;
+  if (varied.size() > kMostAxes) {
+    const std::string flags = flags_of(grid, cell);
+    return {{"", "with", flags.empty() ? "(the assumptions)" : flags, Shown::always}};
+  }
+  Row row;
+  for (const size_t index : varied) {
+    const SweepAxis& axis = grid.axes[index];
+    const std::string title = axis.zone.empty() ? axis.name : axis.name + "\n" + axis.zone;
+    row.push_back(Figure("", title, axis.number(cell[index]), Shown::always).worded(cell[index]));
+  }
+  return row;
+}
+
+// Of many policies, the short report has only the best one's rate and the worst one's.
+Row outcome_row(const Sweep& sweep, const CellResult& cell, bool repeats) {
+  constexpr size_t kMostPolicies = 3;
   const Texts& policies = sweep.grid.base.policies;
-  const std::string flags = flags_of(sweep.grid, cell.cell);
-  Row row = {{"", "with", flags.empty() ? "(the assumptions)" : flags, Shown::always}};
-  const bool is_contest = policies.size() > 1;
+  const bool are_many = policies.size() > kMostPolicies;
+  Row row;
   for (size_t policy = 0; policy < policies.size(); ++policy) {
     std::string title = policies[policy];
     if (const size_t cut = title.find(':'); cut != title.npos) title.insert(cut + 1, "\n");
-    row.push_back(rate_figure(title, cell.rows[policy].counts, Shown::verbose));
+    row.push_back(
+        rate_figure(title, cell.rows[policy].counts, are_many ? Shown::verbose : Shown::always));
   }
-  const auto [best, worst] = std::ranges::minmax_element(cell.rows, {}, [](const SweepRow& one) {
-    return std::pair(one.counts.failures, one.counts.trips_per_1000());
-  });
-  row.push_back(rate_figure(is_contest ? "fewest" : "trips", best->counts, Shown::brief));
-  if (is_contest) row.push_back(rate_figure("most", worst->counts, Shown::brief));
+  if (are_many) {
+    const auto [best, worst] = std::ranges::minmax_element(cell.rows, {}, [](const SweepRow& one) {
+      return std::pair(one.counts.failures, one.counts.trips_per_1000());
+    });
+    append(row, {rate_figure("best\npolicy", best->counts, Shown::brief),
+                 rate_figure("worst\npolicy", worst->counts, Shown::brief)});
+  }
   append(row, {{"", "most\ndropped", std::ranges::max(cell.rows, {}, &SweepRow::dropped).dropped,
                 kPercent, Shown::always},
                {"", "best", repeats ? "(a repeat)" : outcome_of(sweep, cell), Shown::always}});
   return row;
 }
 
-void add_grid(Result& result, const Grid& grid) {
+// Returns the axes that have several values.
+std::vector<size_t> add_grid(Result& result, const Grid& grid) {
+  std::vector<size_t> varied;
   Words changed;
   for (size_t index = 0; index < grid.axes.size(); ++index) {
     const SweepAxis& axis = grid.axes[index];
     const Texts values = grid.values_of(index);
     if (values.size() < 2) continue;
+    varied.push_back(index);
     changed.words.push_back((axis.option == nullptr ? "--vary " : "") + axis.with(join(values, ",")));
   }
-  if (!changed.words.empty())
+  if (!varied.empty())
     result.add(changed, Shown::verbose, "Changed, in " + plural(grid.cells.size(), "run"));
+  return varied;
 }
 
 void add_wins(Result& result, const Sweep& sweep, const Findings& findings) {
@@ -196,14 +219,17 @@ Result result_of(const Sweep& sweep) {
   result.interrupted = sweep.interrupted();
   add_verdict(result, sweep, findings);
   add_data(result, sweep, findings);
-  add_grid(result, sweep.grid);
+  const std::vector<size_t> varied = add_grid(result, sweep.grid);
   add_wins(result, sweep, findings);
   for (const SweepCurve& curve : findings.curves) {
     if (curve.points.size() > 1) result.add(chart(sweep, curve));
   }
   Table cells;
-  for (const CellResult& cell : sweep.cells)
-    cells.push_back(report_row(sweep, cell, findings.repeats[cells.size()]));
+  for (const CellResult& cell : sweep.cells) {
+    const bool repeats = findings.repeats[cells.size()];
+    append(cells.emplace_back(cell_row(sweep.grid, varied, cell.cell)),
+           outcome_row(sweep, cell, repeats));
+  }
   result.add_table("", "Trips per 1000 objects", std::move(cells));
   if (!sweep.about.caveats.empty())
     result.add(Paragraph{join(sweep.about.caveats, " ")}, Shown::verbose);
