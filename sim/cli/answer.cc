@@ -43,11 +43,12 @@ std::string render(const Result& result, const Invocation& invocation) {
 
 std::string render_page(const Result& result, const Invocation& invocation) {
   const Command& command = *invocation.command;
-  return render_html(lay_out(result, true), {.title = command.help,
-                                      .subtitle = std::string("zonesim ") + command.name + " " +
-                                                  invocation.request.scenario.input,
-                                      .warnings = result.warnings,
-                                      .footer = std::string("Made by zonesim ") + version()});
+  return render_html(
+      lay_out(result, true),
+      {.title = command.help,
+       .subtitle = std::string("zonesim ") + command.name + " " + invocation.request.scenario.input,
+       .warnings = result.warnings,
+       .footer = std::string("Made by zonesim ") + version()});
 }
 
 bool has_cold_lines(const SavedResult& result) {
@@ -67,7 +68,8 @@ void warn(const std::vector<std::string>& warnings) {
   for (const std::string& warning : warnings) complain("warning: " + warning);
 }
 
-Result run_command(const Invocation& invocation, const SavedResult& baseline, Outputs& outputs) try {
+Result run_command(const Invocation& invocation, const SavedResult& baseline,
+                   Outputs& outputs) try {
   Request request = invocation.request;
   request.outputs = &outputs;
   request.prints_data = invocation.format != Format::table || outputs.takes_standard_output();
@@ -83,7 +85,8 @@ Result run_command(const Invocation& invocation, const SavedResult& baseline, Ou
 // No output is lost because another fails. A part of a result replaces no file.
 void deliver(Result& result, const Invocation& invocation, Outputs& outputs) {
   // Repeat the doubts on standard error, unless a report on the terminal opens with them anyway.
-  if (invocation.format != Format::table || outputs.takes_standard_output() || isatty(STDOUT_FILENO) == 0)
+  if (invocation.format != Format::table || outputs.takes_standard_output() ||
+      isatty(STDOUT_FILENO) == 0)
     warn(result.doubts);
   warn(result.warnings);
   if (result.interrupted) {

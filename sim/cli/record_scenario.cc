@@ -95,7 +95,7 @@ void warn_of_changes(const StoredScenario& then, const StoredScenario& now, Text
 }
 
 Result run_naming_places(const Command& command, const Request& request,
-                        const std::vector<OptionUse>& settings) {
+                         const std::vector<OptionUse>& settings) {
   try {
     return command.run(request);
   } catch (const OptionError& error) {

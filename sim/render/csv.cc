@@ -69,8 +69,9 @@ std::string render_csv(const Result& result) {
   add_line([](const std::string& title) { return field(title); });
   for (const Row& row : result.csv) {
     std::map<std::string, std::string> fields;
-    for_each_cell(row, "",
-                  [&](const std::string& title, const Value& value) { fields[title] = field(value); });
+    for_each_cell(row, "", [&](const std::string& title, const Value& value) {
+      fields[title] = field(value);
+    });
     add_line([&](const std::string& title) { return fields[title]; });
   }
   return out;

@@ -7,8 +7,8 @@
 
 namespace zonesim {
 
-// `format`, `warnings`, every figure that has a key, and `doubts`. It is ASCII only, so that no byte
-// of the user's can act on a terminal or break a parser.
+// `format`, `warnings`, every figure that has a key, and `doubts`. It is ASCII only, so that no
+// byte of the user's can act on a terminal or break a parser.
 std::string render_json(const Result& result);
 
 // The same for one value, on one line.

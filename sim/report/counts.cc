@@ -9,16 +9,17 @@ namespace zonesim {
 namespace {
 
 Row trip_figures(const Counts& counts) {
-  return {Figure("slot_hit_rate", "slot\nhits", counts.slot_hit_rate())
-              .worded(written(counts.slot_hits != 0 ? counts.slot_hit_rate() : std::nullopt, kPercent)),
-          {"trips_after_fill", "trips", counts.trips_after_fill()},
-          {"trips_per_1000", "per 1000\nobjects", counts.trips_per_1000(), with_decimals(2)},
-          {"bound_trips_after_fill", "fewest\npossible", counts.bound_trips_after_fill},
-          {"times_bound", "times the\nfewest", counts.times_bound(), with_decimals(2)},
-          {"objects_moved_after_fill", "objects\nmoved",
-           counts.objects_moved - counts.fill_objects_moved},
-          Figure("fill_trips", "fill\ntrips", counts.fill_trips)
-              .worded(counts.fill_allocs != 0 ? with_commas(counts.fill_trips) : "")};
+  return {
+      Figure("slot_hit_rate", "slot\nhits", counts.slot_hit_rate())
+          .worded(written(counts.slot_hits != 0 ? counts.slot_hit_rate() : std::nullopt, kPercent)),
+      {"trips_after_fill", "trips", counts.trips_after_fill()},
+      {"trips_per_1000", "per 1000\nobjects", counts.trips_per_1000(), with_decimals(2)},
+      {"bound_trips_after_fill", "fewest\npossible", counts.bound_trips_after_fill},
+      {"times_bound", "times the\nfewest", counts.times_bound(), with_decimals(2)},
+      {"objects_moved_after_fill", "objects\nmoved",
+       counts.objects_moved - counts.fill_objects_moved},
+      Figure("fill_trips", "fill\ntrips", counts.fill_trips)
+          .worded(counts.fill_allocs != 0 ? with_commas(counts.fill_trips) : "")};
 }
 
 Row item_figures(const Counts& counts) {
@@ -55,13 +56,12 @@ Row domain_figures(const Counts& counts) {
 
 Row line_figures(const Counts& counts) {
   constexpr Notation kLines = with_decimals(3);
-  return {
-      {"touched_lines_per_packet", "lines\ntouched", counts.touched_lines_per_packet(), kLines},
-      {"cold_lines_per_packet", "cold\nlines", counts.cold_lines_per_packet(), kLines},
-      {"llc_lines_per_packet", "last-level\nlines", counts.llc_lines_per_packet(), kLines},
-      {"remote_lines_per_packet", "other-CPU\nlines", counts.remote_lines_per_packet(), kLines},
-      {"first_use_lines", "first uses,\nwhole run", counts.first_use_lines},
-      {"modelled_events", counts.touched_lines ? Value(counts.modelled_events) : Value()}};
+  return {{"touched_lines_per_packet", "lines\ntouched", counts.touched_lines_per_packet(), kLines},
+          {"cold_lines_per_packet", "cold\nlines", counts.cold_lines_per_packet(), kLines},
+          {"llc_lines_per_packet", "last-level\nlines", counts.llc_lines_per_packet(), kLines},
+          {"remote_lines_per_packet", "other-CPU\nlines", counts.remote_lines_per_packet(), kLines},
+          {"first_use_lines", "first uses,\nwhole run", counts.first_use_lines},
+          {"modelled_events", counts.touched_lines ? Value(counts.modelled_events) : Value()}};
 }
 
 }  // namespace

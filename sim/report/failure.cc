@@ -84,7 +84,8 @@ Value first_failure(const PolicyResult& result) {
       "CPU {} asked {} for {}, with {} within its reach; the limit is {}", failure.cpu, zone->name,
       plural(failure.wanted, "item"), with_commas(failure.within_reach), with_commas(zone->limit));
   Table cpus;
-  for (const auto& [cpu, items] : failure.stranded) cpus.push_back({{"cpu", cpu}, {"items", items}});
+  for (const auto& [cpu, items] : failure.stranded)
+    cpus.push_back({{"cpu", cpu}, {"items", items}});
   Row row = {{"zone", zone->name},
              {"limit", zone->limit},
              {"cpu", failure.cpu},

@@ -64,7 +64,8 @@ Row traffic_row(const TrafficSummary& traffic) {
       if_any("undecoded", "Undecoded", traffic.undecoded, "frame"),
       {"link_types", "Link types", traffic.link_types, Shown::always},
       Figure("opened", "Opened", tunnels, Shown::always)
-          .worded(opened.empty() ? "" : list_words(opened, "and") + "; --tunnels none opens nothing"),
+          .worded(opened.empty() ? ""
+                                 : list_words(opened, "and") + "; --tunnels none opens nothing"),
       if_any("filtered", "Filtered out", traffic.filtered, "frame"),
       if_any("vpn_frames", "Not opened", traffic.vpn_frames, "frame",
              " of subscribers' own VPNs; --tunnels all opens them"),

@@ -41,7 +41,8 @@ std::string describe_cpus(const RouterStats& router) {
   if (loads.size() > kMostListed) {
     std::sort(loads.begin(), loads.end());
     return fmt::format("least {}, median {}, most {}, of {} CPUs", written(loads.front(), kPercent),
-                       written(loads[loads.size() / 2], kPercent), written(loads.back(), kPercent), loads.size());
+                       written(loads[loads.size() / 2], kPercent), written(loads.back(), kPercent),
+                       loads.size());
   }
   std::string text;
   for (const auto& load : loads) text += (text.empty() ? "" : ", ") + written(load, kPercent);
@@ -142,8 +143,9 @@ Row zone_row(const ZoneResult& zone) {
 Row router_row(const RouterStats& router) {
   std::string offered = plural(router.offered_packets, "packet");
   if (router.offered_pps()) {
-    offered += fmt::format(" in {}: {}, {}", rounded_duration(router.offered_ns),
-                           written(router.offered_pps(), kPps), written(router.offered_bps(), kBps));
+    offered +=
+        fmt::format(" in {}: {}, {}", rounded_duration(router.offered_ns),
+                    written(router.offered_pps(), kPps), written(router.offered_bps(), kBps));
   }
   Table cpus;
   for (uint32_t cpu = 0; cpu < router.cpus.size(); ++cpu) {
@@ -154,25 +156,26 @@ Row router_row(const RouterStats& router) {
   const Row drops = {{"ring", "ring\ndrops", router.ring_drops},
                      {"queue", "queue\ndrops", router.queue_drops},
                      {"allocation", "allocation\ndrops", router.allocation_drops}};
-  return {Figure("offered_packets", "Offered", router.offered_packets, Shown::always).worded(offered),
-          {"offered_bytes", router.offered_bytes},
-          {"offered_pps", router.offered_pps()},
-          {"offered_bps", router.offered_bps()},
-          {"carried_in", router.carried_in},
-          {"forwarded", router.forwarded},
-          {"consumed", router.consumed},
-          Figure("cpus", "Per CPU", cpus, Shown::always).worded(describe_cpus(router)),
-          Figure("drops", "Drops", drops, Shown::always)
-              .worded(fmt::format("{} at a ring{}, {} at a queue, {} for a failed allocation",
-                                  with_commas(router.ring_drops), which_rings(router),
-                                  with_commas(router.queue_drops),
-                                  with_commas(router.allocation_drops))),
-          {"ring_drops.rx", router.rx_ring_drops},
-          {"ring_drops.tx", router.tx_ring_drops},
-          {"ring_drops.pipeline", router.pipeline_ring_drops},
-          {"sessions_created", router.sessions_created},
-          {"sessions_ended", router.sessions_ended},
-          {"cannot_start_rings_need", unless_zero(router.cannot_start_rings_need)}};
+  return {
+      Figure("offered_packets", "Offered", router.offered_packets, Shown::always).worded(offered),
+      {"offered_bytes", router.offered_bytes},
+      {"offered_pps", router.offered_pps()},
+      {"offered_bps", router.offered_bps()},
+      {"carried_in", router.carried_in},
+      {"forwarded", router.forwarded},
+      {"consumed", router.consumed},
+      Figure("cpus", "Per CPU", cpus, Shown::always).worded(describe_cpus(router)),
+      Figure("drops", "Drops", drops, Shown::always)
+          .worded(fmt::format("{} at a ring{}, {} at a queue, {} for a failed allocation",
+                              with_commas(router.ring_drops), which_rings(router),
+                              with_commas(router.queue_drops),
+                              with_commas(router.allocation_drops))),
+      {"ring_drops.rx", router.rx_ring_drops},
+      {"ring_drops.tx", router.tx_ring_drops},
+      {"ring_drops.pipeline", router.pipeline_ring_drops},
+      {"sessions_created", router.sessions_created},
+      {"sessions_ended", router.sessions_ended},
+      {"cannot_start_rings_need", unless_zero(router.cannot_start_rings_need)}};
 }
 
 void add_run(Result& result, const CountedRun& run,

@@ -198,7 +198,8 @@ std::optional<double> FigureChange::share() const {
 std::string row_name(const std::string& policy, const Row& cell,
                      const std::optional<std::string>& zone) {
   std::string name = policy + (cell.empty() ? "" : " at");
-  for (const Figure& axis : cell) name += " " + axis.key.substr(1) + "=" + plain_text(axis.value, " ");
+  for (const Figure& axis : cell)
+    name += " " + axis.key.substr(1) + "=" + plain_text(axis.value, " ");
   return zone ? name + ", zone " + *zone : name;
 }
 

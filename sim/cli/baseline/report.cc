@@ -198,15 +198,18 @@ std::vector<std::string> add_change(Result& result, const SavedResult& baseline,
   const BaselineChange change = change_between(baseline, now, max_regression);
   Gathered all(change);
   if (max_regression) {
-    for (const std::string& line : blind_spots(change)) all.causes.push_back("cannot check: " + line);
+    for (const std::string& line : blind_spots(change))
+      all.causes.push_back("cannot check: " + line);
   }
   Row facts = {
       {"file", file},
       {"max_regression", max_regression},
-      Figure("passed", "Result", max_regression ? Value(all.causes.empty()) : Value(), Shown::always)
+      Figure("passed", "Result", max_regression ? Value(all.causes.empty()) : Value(),
+             Shown::always)
           .worded(summary(change, all, file)),
       {"regressions", all.regressions},
-      Figure("assumptions", "Differs", change.assumptions, Shown::always).worded(differences(change)),
+      Figure("assumptions", "Differs", change.assumptions, Shown::always)
+          .worded(differences(change)),
       Figure("per_object", "Per object", change.per_object,
              change.per_object ? Shown::always : Shown::never)
           .worded("The two runs asked for different numbers of objects, so rates are compared in "

@@ -95,9 +95,9 @@ SavedResult read_result(const Json& json, const std::string& path) {
   if (!value_at(json, "/assumptions").is_object()) refuse(path + ": /assumptions", "an object");
   for (const auto& item : json["assumptions"].items())
     saved.assumptions.emplace_back(item.key(), value_of(item.value()));
-  for (const std::string key : {"/input/packets", "/input/wire_bytes", "/input/calls",
-                                "/recommendation/headroom", "/recommendation/seeds",
-                                "/scenario/version"})
+  for (const std::string key :
+       {"/input/packets", "/input/wire_bytes", "/input/calls", "/recommendation/headroom",
+        "/recommendation/seeds", "/scenario/version"})
     saved.circumstances.emplace_back(key.substr(key.rfind('/') + 1), value_of(value_at(json, key)));
   for (const auto& input : value_at(json, "/scenario/input_bytes").items())
     saved.inputs.push_back(input.key());
@@ -109,8 +109,8 @@ SavedResult read_result(const Json& json, const std::string& path) {
   const char* const list = saved.is_sweep ? "/rows" : "/results";
   if (!value_at(json, list).is_array()) refuse(path + ": " + list, "a list of policies");
   for (const Json& row : value_at(json, list)) {
-    saved.rows.push_back(
-        read_row(row, json, saved.is_sweep, fmt::format("{}: {}/{}", path, list, saved.rows.size())));
+    saved.rows.push_back(read_row(row, json, saved.is_sweep,
+                                  fmt::format("{}: {}/{}", path, list, saved.rows.size())));
   }
   return saved;
 }
@@ -124,7 +124,8 @@ bool takes_baseline(std::string_view command) {
 SavedResult read_baseline(const std::string& path, std::string_view command) {
   const std::string text = read_stored(path, "baseline");
   const std::string expected = fmt::format("expected what `zonesim {} --json` prints", command);
-  const size_t first = text.find_first_not_of(" \t\r\n", text.size() - strings::without_bom(text).size());
+  const size_t first =
+      text.find_first_not_of(" \t\r\n", text.size() - strings::without_bom(text).size());
   if (first == std::string::npos) {
     throw InputError(fmt::format("{}: the baseline is empty, as after redirecting output to it; {}",
                                  path, expected));

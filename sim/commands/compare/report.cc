@@ -44,7 +44,10 @@ Row timed_row(const std::string& policy, const TimedRow& row, const Comparison& 
   const std::string outcome(name_of(row.ratio.outcome));
   return {
       {"policy", "policy", policy},
-      {"through", "through", &row == &timing.zone ? "Zone" : is_deployable ? "Cache" : "model"},
+      {"through", "through",
+       &row == &timing.zone ? "Zone"
+       : is_deployable      ? "Cache"
+                            : "model"},
       {"median_ns", row.elapsed.median},
       {"low_ns", row.elapsed.low},
       {"high_ns", row.elapsed.high},
@@ -176,8 +179,9 @@ void add_summary(Result& result, const Comparison& comparison, const Table& time
                    std::move(table), Shown::brief);
   if (!comparison.timing) return;
   const Timing& timing = *comparison.timing;
-  std::string text = fmt::format("A ratio is a policy's time over the first's, with a {:g}% interval.",
-                                 100 * kPairedConfidence);
+  std::string text =
+      fmt::format("A ratio is a policy's time over the first's, with a {:g}% interval.",
+                  100 * kPairedConfidence);
   if (timing.modelled_cpus != timing.input_cpus) {
     text += fmt::format(" The timing is for {}, not {}.", plural(timing.modelled_cpus, "CPU"),
                         timing.input_cpus);
@@ -201,10 +205,10 @@ void add_releases(Result& result, const std::optional<ReleaseComparison>& releas
   const auto rows_of = [](const std::vector<PolicyResult>& policies) {
     Table table;
     for (const PolicyResult& policy : policies) {
-      append(table.emplace_back(name_row(policy)),
-             pick(counts_row(policy.total()),
-                  {"trips_after_fill", "trips_per_1000", "objects_moved_after_fill"},
-                  Shown::verbose));
+      append(
+          table.emplace_back(name_row(policy)),
+          pick(counts_row(policy.total()),
+               {"trips_after_fill", "trips_per_1000", "objects_moved_after_fill"}, Shown::verbose));
     }
     return table;
   };
@@ -244,7 +248,8 @@ Result result_of(const Comparison& comparison) {
   add_timing(result, comparison, timed);
   std::vector<NamedCounts> totals;
   totals.reserve(run.results.size());
-  for (const PolicyResult& policy : run.results) totals.push_back({name_row(policy), policy.total()});
+  for (const PolicyResult& policy : run.results)
+    totals.push_back({name_row(policy), policy.total()});
   add_count_tables(result, run, totals);
   add_drops(result, run);
   add_notes(result, run);

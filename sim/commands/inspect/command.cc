@@ -116,7 +116,8 @@ Result result_of(const InputSummary& input, const TrafficProfile& profile) {
   const Row played = played_row(profile);
   append(totals, played);
   for (Figure& total : totals) {
-    if (const auto* rate = std::get_if<double>(&total.value.held)) total.value = plain_number(*rate);
+    if (const auto* rate = std::get_if<double>(&total.value.held))
+      total.value = plain_number(*rate);
   }
   result.add_facts(played, profile.scaled ? "After scaling" : "");
   add_sizes(result, profile);

@@ -30,7 +30,7 @@ struct Findings {
   size_t distinct = 0;                      // the cells that do not repeat another
   std::vector<const SweepAxis*> no_effect;  // changing one of these alone never changed the counts
 
-  std::vector<SweepCurve> curves;        // one for each numeric axis that had an effect
+  std::vector<SweepCurve> curves;  // one for each numeric axis that had an effect
 
   size_t deciding = 0;                 // distinct cells that have a winner
   std::vector<size_t> wins;            // by policy, ties included

@@ -60,11 +60,12 @@ Row data_row(const Sweep& sweep, const CellResult& cell, size_t policy, bool rep
     const SweepAxis& axis = sweep.grid.axes[index];
     row.emplace_back(literal_key(axis.key()), axis.value(cell.cell[index]));
   }
-  append(row, {{"real_capacity", counted.capacity},
-               {"wins", winners.empty() ? Value() : Value(std::ranges::count(winners, policy) != 0)},
-               {"too_light", cell.too_light},
-               {"cannot_start", counted.cannot_start},
-               {"dropped_share", counted.dropped}});
+  append(row,
+         {{"real_capacity", counted.capacity},
+          {"wins", winners.empty() ? Value() : Value(std::ranges::count(winners, policy) != 0)},
+          {"too_light", cell.too_light},
+          {"cannot_start", counted.cannot_start},
+          {"dropped_share", counted.dropped}});
   append(row, counts_row(counted.counts));
   append(row, {{"repeats", repeats}, {"zones", zones_of(counted)}});
   return row;
@@ -163,7 +164,8 @@ std::vector<size_t> add_grid(Result& result, const Grid& grid) {
     const Texts values = grid.values_of(index);
     if (values.size() < 2) continue;
     varied.push_back(index);
-    changed.words.push_back((axis.option == nullptr ? "--vary " : "") + axis.with(join(values, ",")));
+    changed.words.push_back((axis.option == nullptr ? "--vary " : "") +
+                            axis.with(join(values, ",")));
   }
   if (!varied.empty())
     result.add(changed, Shown::verbose, "Changed, in " + plural(grid.cells.size(), "run"));

@@ -61,12 +61,14 @@ std::string on_only_policy(const Sweep& sweep) {
   const std::string failures =
       failed == 0 ? "" : fmt::format(" Allocations failed in {}.", plural(failed, "other run"));
   if (rate(least) == rate(most)) {
-    return fmt::format("{} made {} trips per 1000 objects in {}.{}", name, written(rate(least), with_decimals(2)),
-                       plural(sound.size(), "run"), failures);
+    return fmt::format("{} made {} trips per 1000 objects in {}.{}", name,
+                       written(rate(least), with_decimals(2)), plural(sound.size(), "run"),
+                       failures);
   }
   return fmt::format("{} made from {} trips per 1000 objects, {}, to {}, {}.{}", name,
-                     written(rate(least), with_decimals(2)), where(sweep.grid, least->cell), written(rate(most), with_decimals(2)),
-                     where(sweep.grid, most->cell), failures);
+                     written(rate(least), with_decimals(2)), where(sweep.grid, least->cell),
+                     written(rate(most), with_decimals(2)), where(sweep.grid, most->cell),
+                     failures);
 }
 
 std::string on_ranking(const Sweep& sweep, const Findings& findings) {
