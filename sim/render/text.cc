@@ -149,6 +149,15 @@ void narrow(Heading& heading) { heading.text = shortened(heading.text, kPageWidt
 
 void narrow(Paragraph& paragraph) { narrow(paragraph.text, 0); }
 
+// A part of a line to paste would look like the whole, so it is plainly left out.
+void narrow(Words& words) {
+  constexpr size_t kHint = 50;
+  for (std::string& word : words.words) {
+    if (display_width(printable(word)) > kPageWidth - kGap)
+      word = "(too wide, but --verbose has it: " + shortened(word, kHint) + ")";
+  }
+}
+
 void narrow(Facts& facts) {
   constexpr size_t kWidestLabel = 30;
   size_t width = 0;

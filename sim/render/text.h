@@ -11,7 +11,7 @@ namespace zonesim {
 std::string render_text(const Document& document);
 
 // The same in at most 45 lines of 100 columns, where long names lose their middles and long tables
-// their last rows. Only a line to paste is never cut, however wide.
+// their last rows. A line to paste is shown whole, or else said to be too wide.
 std::string render_screen(Document document);
 
 }  // namespace zonesim

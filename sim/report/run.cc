@@ -99,8 +99,6 @@ std::string describe_domains(const CountedRun& run) {
   return text;
 }
 
-constexpr size_t kLongestWord = 98;  // that fits a line of the short report
-
 // The short report names these even at their defaults.
 bool shapes_the_router(std::string_view option) {
   constexpr std::string_view kOptions[] = {"stack",    "driver",  "cpus",    "topology",
@@ -238,8 +236,7 @@ void add_assumptions(Result& result, const CountedRun& run) {
     const bool decides = shapes_the_router(option.name) || value != option.get(Scenario());
     for (const std::string& text : option_texts(value)) {
       all.words.push_back(fmt::format("--{} {}", option.name, shell_word(text)));
-      if (decides && all.words.back().size() < kLongestWord)
-        deciding.words.push_back(all.words.back());
+      if (decides) deciding.words.push_back(all.words.back());
     }
   }
   result.add(all, Shown::verbose, "Assumptions");

@@ -58,19 +58,22 @@ using enum Difference;
 
 Test(verdict, names_the_winner_wherever_it_stands) {
   expect({result("adaptive", 4000), result("uma", 2000), result("magazine", 2500)},
-         "uma makes the fewest trips (2.00 per 1000 objects, 2.00 times the bound), 20.0% fewer "
+         "uma makes the fewest trips (2.00 per 1000 objects, 2.00 times the fewest possible), "
+         "20.0% fewer "
          "than magazine. So few trips cost next to nothing: only timing can say which is faster.");
 }
 
 Test(verdict, says_ties_as_ties) {
   expect({result("uma", 2000), result("adaptive", 8000), result("magazine", 2020)},
-         "uma and magazine tie for the fewest trips (2.00 per 1000 objects, 2.00 times the bound), "
+         "uma and magazine tie for the fewest trips (2.00 per 1000 objects, 2.00 times the fewest "
+         "possible), "
          "75.0% fewer than adaptive.");
 }
 
 Test(verdict, a_global_slot_wins_nothing_on_trips) {
   expect({result("uma:slot=global", 5000), result("uma", 6000)},
-         "uma makes 6,000 trips (6.00 per 1000 objects, 6.00 times the bound). Trips do not show "
+         "uma makes 6,000 trips (6.00 per 1000 objects, 6.00 times the fewest possible). Trips do "
+         "not show "
          "the lock in uma:slot=global, which is left out.");
 }
 
