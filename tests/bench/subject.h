@@ -5,8 +5,8 @@
 #include <deque>
 #include <optional>
 
+#include "sim/engine/timed/paired.h"
 #include "sim/engine/timed/pinned.h"
-#include "sim/engine/timed/sampling.h"
 #include "tests/bench/call_times.h"
 #include "tests/bench/patterns.h"
 #include "tests/bench/router_calls.h"

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "sim/engine/counted/lightness.h"
+#include "sim/engine/counted/counts.h"
 
 namespace zonesim {
 namespace {

@@ -9,7 +9,7 @@
 #include "sim/base/text.h"
 #include "sim/base/units.h"
 #include "sim/commands/compare/time_verdict.h"
-#include "sim/engine/counted/lightness.h"
+#include "sim/engine/counted/counts.h"
 
 namespace zonesim {
 namespace {
@@ -101,9 +101,8 @@ std::string verdict(const CountedRun& run, const std::optional<Timing>& timing) 
                        results.front().router->cannot_start_rings_need);
   }
   const bool failed = entries.size() < results.size() ||
-                      std::any_of(
-                          entries.begin(), entries.end(),
-                          [](const Entry& entry) { return entry.counts.failures != 0; });
+                      std::any_of(entries.begin(), entries.end(),
+                                  [](const Entry& entry) { return entry.counts.failures != 0; });
   std::stable_sort(entries.begin(), entries.end(), [&](const Entry& a, const Entry& b) {
     return failed ? a.counts.failures < b.counts.failures : a.trips() < b.trips();
   });

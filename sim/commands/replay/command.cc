@@ -6,7 +6,6 @@
 #include "sim/commands/commands.h"
 #include "sim/engine/counted/counted.h"
 #include "sim/engine/counted/remarks.h"
-#include "sim/engine/counted/saved_calls.h"
 #include "sim/input/save/trace_kinds.h"
 #include "sim/report/counts.h"
 #include "sim/report/failure.h"

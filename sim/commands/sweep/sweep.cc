@@ -6,7 +6,7 @@
 
 #include "sim/base/thread_pool.h"
 #include "sim/engine/counted/counted.h"
-#include "sim/engine/counted/lightness.h"
+#include "sim/engine/counted/counts.h"
 #include "sim/input/stream/interrupt.h"
 
 namespace zonesim {

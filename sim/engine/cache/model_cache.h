@@ -25,11 +25,6 @@ struct NoObserver {
   void missed() {}    // a miss has been served or refused: the depot's counts may have changed
 };
 
-struct MissObserver : NoObserver {
-  void missed() { saw_miss = true; }
-  bool saw_miss = false;
-};
-
 // As a template argument: look the shape up on each call, for code that serves every policy.
 inline constexpr Shape kAnyShape{.slot = static_cast<SlotKind>(0xff)};
 

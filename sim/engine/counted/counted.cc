@@ -11,7 +11,6 @@
 #include "sim/base/text.h"
 #include "sim/base/thread_pool.h"
 #include "sim/base/units.h"
-#include "sim/engine/counted/failure_causes.h"
 #include "sim/engine/counted/players.h"
 #include "sim/engine/counted/remarks.h"
 #include "sim/input/stream/packet_relay.h"

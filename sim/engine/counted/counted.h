@@ -8,6 +8,8 @@
 
 #include "sim/engine/counted/counts.h"
 #include "sim/input/input.h"
+#include "sim/input/save/trace_writer.h"
+#include "sim/input/stream/pass.h"
 #include "sim/scenario/scenario.h"
 
 namespace zonesim {
@@ -27,5 +29,9 @@ CountedRun run_counted(const Input& input, const Scenario& scenario,
 
 // How many such objects the input's average packet or call has; at least 1.
 uint64_t objects_per_event(const InputSummary& input);
+
+// Plays the pass's packets under the scenario's first policy, which matters only where a limit
+// makes an allocation fail. The rings' first fill and any warm-up are among the calls.
+void save_router_calls(Pass& pass, const Scenario& scenario, TraceFormat format, OutputFile& file);
 
 }  // namespace zonesim

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -200,5 +201,12 @@ struct CountedRun {
   // If not, no policy can win.
   bool has_allocations() const { return input.kind != InputKind::trace || input.trace.allocs != 0; }
 };
+
+// With fewer trips than this, the ranking depends mostly on how full the caches happened to be at
+// the start and the end.
+inline constexpr uint64_t kEnoughTrips = 1000;
+
+// Every caching policy made too few trips after the rings' fill, and no allocation failed.
+bool is_too_light(std::span<const PolicyResult> results);
 
 }  // namespace zonesim

@@ -103,11 +103,15 @@ class PlayedZones {
   // by which the zone knows the CPU.
   [[gnu::always_inline]] uint32_t unpack(const Call& call) {
     Zone& zone = *zones_[call.zone];
-    const auto [entry, is_new] = cpu_in_zone_.try_emplace(uint32_t{call.zone} << 16 | call.cpu);
-    if (is_new) entry->second = zone.add_cpu(call.cpu);
-    unpacked_ = &zone.cache_of(entry->second);
+    if (const uint32_t key = uint32_t{call.zone} << 16 | call.cpu; key != last_key_) {
+      const auto [entry, is_new] = cpu_in_zone_.try_emplace(key);
+      if (is_new) entry->second = zone.add_cpu(call.cpu);
+      last_key_ = key;
+      last_cpu_ = entry->second;
+    }
+    unpacked_ = &zone.cache_of(last_cpu_);
     unpacked_->unpack();
-    return entry->second;
+    return last_cpu_;
   }
 
   void pack() {
@@ -120,6 +124,8 @@ class PlayedZones {
   CallInHand in_hand_;
   bool packs_ = false;
   std::unordered_map<uint32_t, uint32_t> cpu_in_zone_;
+  uint64_t last_key_ = UINT64_MAX;  // with its value, since calls come in runs
+  uint32_t last_cpu_ = 0;
   VirtualCache* unpacked_ = nullptr;
 };
 

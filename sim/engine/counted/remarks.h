@@ -13,4 +13,9 @@ void add_remarks(CountedRun& run);
 // "cannot start: rings need N", and how much of that lies in caches.
 std::string cannot_start_text(const Scenario& scenario, const PolicyResult& result);
 
+// Completes each zone's first failure, and the need of a router that cannot start. `unlimited` is
+// the same input with no limits and no warm-up; without a timeline it shows no leak.
+void explain_failures(const Scenario& scenario, const PolicyResult& unlimited,
+                      PolicyResult& result);
+
 }  // namespace zonesim

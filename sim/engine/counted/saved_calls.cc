@@ -1,7 +1,7 @@
-#include "sim/engine/counted/saved_calls.h"
-
+// Writes the router's stream as a trace.
 #include <utility>
 
+#include "sim/engine/counted/counted.h"
 #include "sim/engine/counted/players.h"
 #include "sim/scenario/zone_facts.h"
 

@@ -94,6 +94,14 @@ class Probe {
     bool settled = false;  // its last calls were a pair that hit, so another would change nothing
   };
 
+  struct Observer {
+    void slot_hit() {}
+    void missed() { probe.note_miss(&cache); }
+
+    Probe& probe;
+    const ModelCache& cache;
+  };
+
   bool play(ModelCache& cache, CallRun run) {
     if (in_hand_.size() < run.count) in_hand_.resize(run.count, blank_item());
     std::span<void*> items(in_hand_.data(), run.count);
@@ -133,7 +141,7 @@ class Probe {
 
   void give_back(ModelCache& cache, CallOp op, std::span<void* const> items) {
     if (op == CallOp::free) return free_singly(cache, items);
-    if (op == CallOp::free_bulk) return free_bulk(cache, items);
+    if (op == CallOp::free_bulk) return cache.free_bulk(items, Observer{*this, cache});
     backend_.free_uncached(items, cache.front().shard);
     note_miss(nullptr);
   }
@@ -156,12 +164,12 @@ class Probe {
   void free_singly(ModelCache& cache, std::span<void* const> items) {
     const Front& front = cache.front();
     while (!items.empty()) {
-      free(cache, items[0]);
+      cache.free(items[0], Observer{*this, cache});
       items = items.subspan(1);
       if (items.empty() || has_homes_ || front.slot.empty()) continue;
       const size_t hits = std::min(
           {items.size(), (shape_.splits ? front.other : front.stack).room(), longest_hits().free});
-      free_bulk(cache, items.first(hits));
+      cache.free_bulk(items.first(hits), Observer{*this, cache});
       items = items.subspan(hits);
     }
   }
@@ -172,38 +180,22 @@ class Probe {
       const uint64_t misses = misses_;
       void* const item = alloc(*cpu.cache);
       if (item == nullptr) return false;
-      free(*cpu.cache, item);
+      cpu.cache->free(item, Observer{*this, *cpu.cache});
       cpu.settled = can_settle && misses_ == misses;
     }
     return true;
   }
 
   void* alloc(ModelCache& cache) {
-    MissObserver observer;
-    void* const item = cache.alloc(observer);
-    if (observer.saw_miss) note_miss(&cache);
+    void* const item = cache.alloc(Observer{*this, cache});
     last_refill_.allocated(cache);
     return item;
   }
 
   bool alloc_bulk(ModelCache& cache, std::span<void*> out) {
-    MissObserver observer;
-    const bool served = cache.alloc_bulk(out, observer);
-    if (observer.saw_miss) note_miss(&cache);
+    const bool served = cache.alloc_bulk(out, Observer{*this, cache});
     last_refill_.allocated(cache);
     return served;
-  }
-
-  void free(ModelCache& cache, void* item) {
-    MissObserver observer;
-    cache.free(item, observer);
-    if (observer.saw_miss) note_miss(&cache);
-  }
-
-  void free_bulk(ModelCache& cache, std::span<void* const> items) {
-    MissObserver observer;
-    cache.free_bulk(items, observer);
-    if (observer.saw_miss) note_miss(&cache);
   }
 
   void note_miss(const ModelCache* cache) {

@@ -113,28 +113,22 @@ void LineZone::touch_depot(LineCaches::Cpu l2) {
 
 void* LineZone::alloc(uint32_t cpu) {
   const auto& [cache, l2] = cpus_[cpu];
-  MissObserver miss;
   touch_global_slot(l2);
-  void* item = cache->alloc(miss);
-  if (miss.saw_miss) touch_depot(l2);
+  void* item = cache->alloc(Observer{*this, l2});
   if (item != nullptr) touch_allocated(l2, item);
   return item;
 }
 
 void LineZone::free(uint32_t cpu, void* item) {
   const auto& [cache, l2] = cpus_[cpu];
-  MissObserver miss;
   touch_freed(l2, item);
   touch_global_slot(l2);
-  cache->free(item, miss);
-  if (miss.saw_miss) touch_depot(l2);
+  cache->free(item, Observer{*this, l2});
 }
 
 bool LineZone::alloc_bulk(uint32_t cpu, std::span<void*> out) {
   const auto& [cache, l2] = cpus_[cpu];
-  MissObserver miss;
-  const bool served = cache->alloc_bulk(out, miss);
-  if (miss.saw_miss) touch_depot(l2);
+  const bool served = cache->alloc_bulk(out, Observer{*this, l2});
   if (!served) return false;
   for (void*& item : out) touch_allocated(l2, item);
   return true;
@@ -142,10 +136,8 @@ bool LineZone::alloc_bulk(uint32_t cpu, std::span<void*> out) {
 
 void LineZone::free_bulk(uint32_t cpu, std::span<void* const> items) {
   const auto& [cache, l2] = cpus_[cpu];
-  MissObserver miss;
   for (void* item : items) touch_freed(l2, item);
-  cache->free_bulk(items, miss);
-  if (miss.saw_miss) touch_depot(l2);
+  cache->free_bulk(items, Observer{*this, l2});
 }
 
 bool LineZone::alloc_uncached(uint32_t cpu, std::span<void*> out) {

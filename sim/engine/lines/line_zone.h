@@ -66,6 +66,14 @@ class LineZone final : uzone::internal::Drainable, uzone::internal::ItemSource {
     LineCaches::Cpu l2;
   };
 
+  struct Observer {
+    void slot_hit() {}
+    void missed() { zone.touch_depot(l2); }
+
+    LineZone& zone;
+    LineCaches::Cpu l2;
+  };
+
   struct FreeTouch {
     uint32_t line;  // among the item's
     bool writes;

@@ -156,7 +156,11 @@ class TraceSource final : public Source {
     if (op == CallOp::alloc) return live.add(emitter_.alloc(call.cpu, call.zone), id, true);
     if (void* const item = op == CallOp::free ? live.take(id) : nullptr)
       return emitter_.free(call.cpu, call.zone, item);
+    add_any(call, op, id);
+  }
 
+  [[gnu::noinline]] void add_any(const TraceCall& call, CallOp op, std::optional<uint64_t> id) {
+    LiveObjects& live = live_[call.zone];
     items_.resize(call.count);
     if (!call.is_free) {
       emitter_.add_new_items(op, call.cpu, call.zone, items_);

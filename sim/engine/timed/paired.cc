@@ -37,6 +37,13 @@ void shuffle(std::span<size_t> order, Random& random) {
 
 nanoseconds steady_now() { return std::chrono::steady_clock::now().time_since_epoch(); }
 
+// The probability that exactly k of n samples lie below the true median. It is computed in
+// logarithms, since 2^n may overflow.
+double chance_below(double k, double n) {
+  return std::exp(std::lgamma(n + 1) - std::lgamma(k + 1) - std::lgamma(n - k + 1) -
+                  n * std::log(2.0));
+}
+
 }  // namespace
 
 std::string_view name_of(Difference difference) {
@@ -149,6 +156,42 @@ std::optional<nanoseconds> PairedSamples::time_to_settle() const {
   }
   if (!factor) return std::nullopt;
   return std::chrono::duration_cast<nanoseconds>(elapsed_ * *factor);
+}
+
+// The interval comes from order statistics: the sign test, inverted.
+Estimate estimate_median(std::vector<double> samples, double wanted) {
+  std::sort(samples.begin(), samples.end());
+  const size_t n = samples.size();
+
+  size_t dropped = 0;  // at each end
+  double confidence = 1 - 2 * chance_below(0, n);
+  while (dropped + 1 < n / 2) {
+    const double narrower = confidence - 2 * chance_below(dropped + 1, n);
+    if (narrower < wanted) break;
+    confidence = narrower;
+    ++dropped;
+  }
+  return {.median = (samples[(n - 1) / 2] + samples[n / 2]) / 2,
+          .low = samples[dropped],
+          .high = samples[n - 1 - dropped],
+          .confidence = confidence};
+}
+
+double sample_laps(const RunLaps& run, std::chrono::nanoseconds least) {
+  // A few short laps say little about many, so the count grows by steps.
+  constexpr double kMostGrowth = 100;
+
+  uint64_t laps = 1;
+  std::chrono::nanoseconds elapsed = run(laps);
+  // Short runs count too. Discarding them would keep only the slow ones, and bias the result.
+  while (elapsed < least) {
+    const double missing = static_cast<double>((least - elapsed).count()) /
+                           static_cast<double>(std::max<int64_t>(elapsed.count(), 1));
+    const auto more = static_cast<uint64_t>(std::min(missing, kMostGrowth) * laps) + 1;
+    elapsed += run(more);
+    laps += more;
+  }
+  return static_cast<double>(elapsed.count()) / static_cast<double>(laps);
 }
 
 }  // namespace zonesim

@@ -11,9 +11,19 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/engine/timed/statistics.h"
-
 namespace zonesim {
+
+struct Estimate {
+  double median = 0;
+  double low = 0;  // the true median lies in [low, high] with probability `confidence`
+  double high = 0;
+  double confidence = 0;
+};
+
+// The interval is the narrowest symmetric pair of samples with at least the given confidence. If
+// the samples are too few for that, it is their range, with the lower confidence that this has.
+// `samples` must not be empty.
+Estimate estimate_median(std::vector<double> samples, double confidence = 0.95);
 
 enum class Difference : uint8_t {
   faster,        // the whole interval is faster by over half the precision
@@ -95,5 +105,11 @@ class PairedSamples {
   std::vector<std::vector<double>> samples_;  // by row, then round
   std::chrono::nanoseconds elapsed_{};
 };
+
+// Does some work `laps` times over, and says how long that took.
+using RunLaps = std::function<std::chrono::nanoseconds(uint64_t laps)>;
+
+// Runs whole laps, one at least, until they add up to `least`. Returns nanoseconds per lap.
+double sample_laps(const RunLaps& run, std::chrono::nanoseconds least);
 
 }  // namespace zonesim

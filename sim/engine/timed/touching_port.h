@@ -8,7 +8,6 @@
 #include <span>
 #include <vector>
 
-#include "sim/engine/timed/item_sizes.h"
 #include "sim/engine/timed/replayer.h"
 #include "sim/engine/timed/subjects.h"
 

@@ -2,8 +2,8 @@
 
 #include <atomic>
 
+#include "sim/engine/timed/paired.h"
 #include "sim/engine/timed/pinned.h"
-#include "sim/engine/timed/sampling.h"
 
 namespace zonesim::forwarding {
 

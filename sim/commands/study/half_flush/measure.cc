@@ -8,7 +8,7 @@
 #include "sim/commands/study/half_flush/half_flush.h"
 #include "sim/engine/counted/counted.h"
 #include "sim/engine/counted/counted_zone.h"
-#include "sim/engine/counted/lightness.h"
+#include "sim/engine/counted/counts.h"
 #include "sim/input/workload/workload.h"
 #include "sim/scenario/options.h"
 

@@ -5,7 +5,7 @@
 
 #include <criterion/criterion.h>
 
-#include "sim/engine/counted/lightness.h"
+#include "sim/engine/counted/counts.h"
 
 using namespace zonesim;
 

@@ -1,11 +1,9 @@
 // Statistics and sampling, on fixed samples and a made-up clock.
-#include "sim/engine/timed/statistics.h"
+#include "sim/engine/timed/paired.h"
 
 #include <criterion/criterion.h>
 
 #include <numeric>
-
-#include "sim/engine/timed/sampling.h"
 
 namespace zonesim {
 namespace {

@@ -9,8 +9,8 @@
 #include <utility>
 
 #include "sim/engine/stream/stream.h"
-#include "sim/engine/timed/item_sizes.h"
 #include "sim/engine/timed/pinned.h"
+#include "sim/engine/timed/subjects.h"
 #include "sim/engine/timed/touching_port.h"
 #include "sim/scenario/options.h"
 #include "tests/sim/engine/fixed_inputs.h"
