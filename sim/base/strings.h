@@ -19,6 +19,18 @@ inline std::vector<std::string_view> split(std::string_view text, char separator
   return parts;
 }
 
+// At any of the separators, with no empty parts.
+inline std::vector<std::string_view> split_words(std::string_view text,
+                                                 std::string_view separators = " ") {
+  std::vector<std::string_view> words;
+  for (size_t at = text.find_first_not_of(separators); at != text.npos;) {
+    const size_t end = text.find_first_of(separators, at);
+    words.push_back(text.substr(at, end - at));
+    at = text.find_first_not_of(separators, end);
+  }
+  return words;
+}
+
 inline std::string_view trim(std::string_view text, std::string_view blanks = " \t") {
   text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
   return text.substr(0, text.find_last_not_of(blanks) + 1);

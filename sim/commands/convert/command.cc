@@ -8,7 +8,7 @@
 #include "sim/base/outputs.h"
 #include "sim/base/text.h"
 #include "sim/commands/commands.h"
-#include "sim/input/save/trace_kinds.h"
+#include "sim/input/save/trace_writer.h"
 #include "sim/report/input.h"
 
 namespace zonesim {

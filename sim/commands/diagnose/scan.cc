@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "sim/base/error.h"
+#include "sim/base/strings.h"
 #include "sim/input/trace/log_prefix.h"
 #include "sim/input/trace/numbers.h"
 #include "sim/input/trace/trace_reader.h"
@@ -18,7 +19,7 @@ constexpr size_t kNowhere = std::string_view::npos;
 std::string plain_text(std::string_view text) {
   // Tabs, no-break spaces, byte-order marks, and the entities of a web page's source.
   constexpr std::pair<std::string_view, std::string_view> kSpellings[] = {
-      {"\t", " "},          {"\xc2\xa0", " "}, {"\xe2\x80\xaf", " "}, {"\xef\xbb\xbf", ""},
+      {"\t", " "},          {"\xc2\xa0", " "}, {"\xe2\x80\xaf", " "}, {strings::kBom, ""},
       {"\xe2\x80\x8b", ""}, {"&nbsp;", " "},   {"&lt;", "<"},         {"&gt;", ">"}};
   std::string plain;
   while (!text.empty()) {
@@ -44,7 +45,7 @@ std::string_view without_tag(std::string_view text) {
   const size_t colon = text.find(": ");
   if (colon == kNowhere) return text.ends_with("]:") ? std::string_view() : text;
   if (text.starts_with('-') || split_words(text.substr(0, colon)).size() > 3) return text;
-  const std::string_view rest = trimmed(text.substr(colon + 1));
+  const std::string_view rest = strings::trim(text.substr(colon + 1));
   return contains(rest, ",") && is_digits(rest.substr(0, rest.find(','))) ? text : rest;
 }
 
@@ -58,32 +59,16 @@ std::string_view without_quoting(std::string_view text) {
 std::vector<Line> clean_lines(std::string_view text) {
   std::vector<Line> lines;
   for (uint64_t number = 1; !text.empty(); ++number) {
-    const size_t end = std::min(text.find_first_of("\r\n"), text.size());
-    const std::string plain = plain_text(text.substr(0, end));
-    text.remove_prefix(end);
+    const std::string_view rest = text;
+    const std::string_view raw = strings::take_line(text);
     // A recorded terminal ends its lines with two carriage returns.
-    const size_t ending = text.starts_with("\r\r\n") ? 3 : text.starts_with("\r\n") ? 2 : 1;
-    text.remove_prefix(std::min(ending, text.size()));
+    if (rest.substr(raw.size()).starts_with("\r\r\n")) text.remove_prefix(2);
+    const std::string plain = plain_text(raw);
     std::string_view line = without_quoting(plain);
     if (take_log_prefix(line).has_date) line = without_tag(line);
     if (!line.empty()) lines.push_back({number, std::string(line)});
   }
   return lines;
-}
-
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
-  return text.substr(0, text.find_last_not_of(' ') + 1);
-}
-
-std::vector<std::string_view> split_words(std::string_view text, std::string_view separators) {
-  std::vector<std::string_view> words;
-  for (size_t at = text.find_first_not_of(separators); at != kNowhere;) {
-    const size_t end = text.find_first_of(separators, at);
-    words.push_back(text.substr(at, end - at));
-    at = text.find_first_not_of(separators, end);
-  }
-  return words;
 }
 
 bool is_digits(std::string_view text) {

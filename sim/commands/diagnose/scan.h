@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "sim/base/strings.h"
 #include "sim/commands/diagnose/snapshot.h"
 
 namespace zonesim::counters {
@@ -20,8 +21,8 @@ using Lines = std::span<const Line>;
 
 std::vector<Line> clean_lines(std::string_view text);
 
-std::string_view trimmed(std::string_view text);
-std::vector<std::string_view> split_words(std::string_view text, std::string_view separators = " ");
+using strings::split_words;
+
 bool is_digits(std::string_view text);
 bool contains(std::string_view text, std::string_view part);
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "sim/base/strings.h"
 #include "sim/commands/diagnose/scan.h"
 #include "sim/input/trace/trace_reader.h"
 
@@ -31,8 +32,8 @@ std::map<std::string, std::string> fields_in(std::string_view text) {
   if (text.starts_with("- Count: avail") && words.size() == 7) return {{"avail", word(3)}};
   const size_t equals = text.find('=');
   if (equals == std::string_view::npos) return {};
-  const std::string_view key = trimmed(text.substr(0, equals));
-  const std::string_view value = trimmed(text.substr(equals + 1));
+  const std::string_view key = strings::trim(text.substr(0, equals));
+  const std::string_view value = strings::trim(text.substr(equals + 1));
   if (contains(key, " ")) return {};
   return {{std::string(key), std::string(value.substr(0, value.find(' ')))}};
 }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "sim/base/strings.h"
 #include "sim/commands/diagnose/scan.h"
 #include "sim/input/trace/trace_reader.h"
 
@@ -26,9 +27,9 @@ std::optional<Row> split_row(std::string_view text) {
   const size_t colon = text.rfind(':');
   if (colon == std::string_view::npos || colon == 0) return std::nullopt;
   std::string_view numbers = text.substr(colon + 1);
-  numbers = trimmed(numbers.substr(0, numbers.find_first_of("<#(*")));  // the writer's remark
-  Row row{std::string(trimmed(text.substr(0, colon))), split_words(numbers, ",")};
-  for (std::string_view& cell : row.cells) cell = trimmed(cell);
+  numbers = strings::trim(numbers.substr(0, numbers.find_first_of("<#(*")));  // the writer's remark
+  Row row{std::string(strings::trim(text.substr(0, colon))), split_words(numbers, ",")};
+  for (std::string_view& cell : row.cells) cell = strings::trim(cell);
   if (!contains(numbers, ",") || row.cells.empty() || !is_digits(row.cells[0])) return std::nullopt;
   return row;
 }

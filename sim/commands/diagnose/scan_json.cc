@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "sim/base/strings.h"
 #include "sim/commands/diagnose/scan.h"
 
 namespace zonesim::counters {
@@ -35,7 +36,7 @@ Fields fields_of(const Value& object, uint64_t line) {
   if (!object.is_object()) return fields;
   for (const auto& [key, value] : object.items())
     fields.texts[key] = value.is_string() ? value.get<std::string>() : value.dump();
-  fields.name = trimmed(fields.texts["name"]);
+  fields.name = strings::trim(fields.texts["name"]);
   return fields;
 }
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "sim/base/strings.h"
 #include "sim/commands/diagnose/scan.h"
 #include "sim/input/trace/trace_reader.h"
 
@@ -128,7 +129,7 @@ void scan_uzone(Lines lines, Scan& scan) {
         Fields::of_row("SIZE LIMIT USED FREE REQ FAIL SLEEP PEAK STRANDED", cells, line.number);
     const std::string_view text = line.text;
     Counters zone{.source = Source::uzone,
-                  .name = std::string(trimmed(text.substr(0, cells[0].data() - text.data()))),
+                  .name = std::string(strings::trim(text.substr(0, cells[0].data() - text.data()))),
                   .line = line.number,
                   .item_size = scan.number(fields, "SIZE"),
                   .limit = scan.limit(fields, "LIMIT"),

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "sim/base/error.h"
+#include "sim/base/strings.h"
 #include "sim/commands/diagnose/scan.h"
 #include "sim/input/io/decompress.h"
 
@@ -64,9 +65,7 @@ void prefer_vmstat(Snapshot& snapshot) {
 
 const char* why_no_counters(std::string_view text) {
   if (text.find_first_not_of(" \t\r\n") == std::string_view::npos) return "is empty";
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-    return "is UTF-16 text, so save it as UTF-8";
-  }
+  if (strings::is_utf16(text)) return "is UTF-16 text, so save it as UTF-8";
   if (contains(text, "\0"sv)) return "is not text (a capture is for 'zonesim size')";
   if (contains(text, "<memory-zone-statistics") || contains(text, "<mbuf-statistics")) {
     return "is libxo's XML, so print it again as text or with --libxo json";

@@ -11,11 +11,11 @@
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
-#include <sstream>
 #include <string_view>
 
 #include <memory>
 #include "sim/base/error.h"
+#include "sim/base/strings.h"
 #include "sim/input/io/byte_window.h"
 
 namespace zonesim::record {
@@ -128,8 +128,8 @@ std::optional<std::filesystem::path> find_program(const std::string& word) {
   };
   if (word.find('/') != word.npos) return can_run(word) ? std::optional(word) : std::nullopt;
   const char* const search_path = std::getenv("PATH");
-  std::istringstream folders(search_path != nullptr ? search_path : "/bin:/usr/bin");
-  for (std::string folder; std::getline(folders, folder, ':');) {
+  const char* const folders = search_path != nullptr ? search_path : "/bin:/usr/bin";
+  for (const std::string_view folder : strings::split(folders, ':')) {
     if (auto path = std::filesystem::path(folder) / word; can_run(path)) return path;
   }
   return std::nullopt;

@@ -16,7 +16,7 @@
 #include "sim/commands/record/recording.h"
 #include "sim/input/input.h"
 #include "sim/input/io/decompress.h"
-#include "sim/input/save/trace_kinds.h"
+#include "sim/input/save/trace_writer.h"
 #include "sim/input/trace/compact_blocks.h"
 
 namespace zonesim::record {

@@ -6,7 +6,7 @@
 #include "sim/commands/commands.h"
 #include "sim/engine/counted/counted.h"
 #include "sim/engine/counted/remarks.h"
-#include "sim/input/save/trace_kinds.h"
+#include "sim/input/save/trace_writer.h"
 #include "sim/report/counts.h"
 #include "sim/report/failure.h"
 #include "sim/report/occupancy.h"

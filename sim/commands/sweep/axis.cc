@@ -2,9 +2,9 @@
 #include "sim/commands/sweep/axis.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "sim/base/error.h"
+#include "sim/base/strings.h"
 #include "sim/base/units.h"
 
 namespace zonesim {
@@ -58,10 +58,8 @@ std::string spelling(const SweepAxis& axis, const std::string& text) {
 void add_values(std::vector<SweepAxis>& axes, const SweepAxis& named, const std::string& list) {
   auto axis = std::ranges::find(axes, named.key(), &SweepAxis::key);
   if (axis == axes.end()) axis = axes.insert(axes.end(), named);
-  for (size_t start = 0; start <= list.size();) {
-    const std::string text = list.substr(start, list.find(',', start) - start);
-    start += text.size() + 1;
-    const std::string value = spelling(*axis, text);
+  for (const std::string_view text : strings::split(list, ',')) {
+    const std::string value = spelling(*axis, std::string(text));
     if (std::ranges::count(axis->given, value) == 0) axis->given.push_back(value);
     if (axis->given.size() > kMaxCells) {
       throw OptionError(axis->option != nullptr ? axis->name : "vary",
@@ -127,10 +125,7 @@ std::optional<double> SweepAxis::number(const std::string& value) const {
        {Unit::count, Unit::bytes, Unit::bits_per_second, Unit::packets_per_second}) {
     if (const auto whole = parse_quantity(first, unit)) return static_cast<double>(*whole);
   }
-  double factor = 0;
-  const auto [stop, error] = std::from_chars(first.data(), first.data() + first.size(), factor);
-  if (error != std::errc() || (*stop != '\0' && std::string_view(stop) != "%")) return std::nullopt;
-  return factor;
+  return strings::to_number<double>(first.substr(0, first.size() - first.ends_with('%')));
 }
 
 Value SweepAxis::value(const std::string& text) const {

@@ -7,7 +7,6 @@
 #include <span>
 
 #include "sim/base/random.h"
-#include "sim/input/decode/layers.h"
 #include "sim/input/io/bytes.h"
 
 namespace zonesim {

@@ -35,4 +35,21 @@ IpLayout ip_layout(std::span<const uint8_t> ip);
 
 std::string link_type_name(uint16_t link_type);
 
+// The decoders that link types share. Each fills in Headers, and hands its payload to the next.
+namespace layers {
+
+using Bytes = std::span<const uint8_t>;
+
+void raw_ip(Bytes bytes, Headers& headers);
+void mpls(Bytes bytes, Headers& headers);
+void ppp(Bytes bytes, Headers& headers);
+void pppoe(FrameClass stage, Bytes bytes, Headers& headers);
+void ethertype(uint16_t type, Bytes bytes, Headers& headers);
+void ethernet(Bytes bytes, Headers& headers);
+
+// Does nothing for a link type that is not known.
+void decode_link(uint16_t link_type, Bytes bytes, Headers& headers);
+
+}  // namespace layers
+
 }  // namespace zonesim

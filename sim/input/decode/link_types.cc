@@ -3,7 +3,6 @@
 #include <string>
 
 #include "sim/input/decode/decode.h"
-#include "sim/input/decode/layers.h"
 #include "sim/input/io/bytes.h"
 
 namespace zonesim {

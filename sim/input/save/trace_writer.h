@@ -35,4 +35,8 @@ class TraceWriter {
 std::unique_ptr<TraceWriter> make_compact_writer(OutputFile& file, std::vector<TraceZone> zones);
 std::unique_ptr<TraceWriter> make_csv_writer(OutputFile& file, const std::vector<TraceZone>& zones);
 
+// These recognise the trace that a new one may replace: one in the same format.
+FileKind kind_of_trace(TraceFormat format);
+FileKind kind_of_kernel_trace();
+
 }  // namespace zonesim

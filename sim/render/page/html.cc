@@ -1,7 +1,9 @@
 #include "sim/render/page/html.h"
 
 #include <string_view>
+#include <utility>
 
+#include "sim/base/strings.h"
 #include "sim/base/text.h"
 #include "sim/render/page/canvas.h"
 
@@ -80,11 +82,10 @@ std::string render(const TextTable& table) {
   std::string out = "<div class=\"table\"><table>\n<thead><tr>";
   for (size_t i = 0; i < table.columns.size(); ++i) {
     out += open_cell("th", i);
-    std::string_view title = table.columns[i].title;
-    for (size_t end = 0; (end = title.find('\n')) != title.npos; title.remove_prefix(end + 1)) {
-      out += escape_markup(title.substr(0, end)) + " <br>";
-    }
-    out += escape_markup(title) + "</th>";
+    const char* gap = "";
+    for (const std::string_view line : strings::split(table.columns[i].title, '\n'))
+      out += std::exchange(gap, " <br>") + escape_markup(line);
+    out += "</th>";
   }
   out += "</tr></thead>\n<tbody>\n";
   for (const auto& row : table.rows) {
