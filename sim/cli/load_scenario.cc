@@ -130,6 +130,28 @@ void give_settings(const OptionParser& parser, const Command& command, Request& 
   restore_defaults(parser, migration, request.scenario);
 }
 
+void add_workload_defaults(const OptionParser& parser, const Command& command, Request& request,
+                           ScenarioUse& use) {
+  const Workload* const workload = find_workload(request.scenario.input);
+  if (workload == nullptr) return;
+  if (command.names == nullptr && parser.is_given("input") &&
+      hides_a_file(request.scenario.input)) {
+    use.doubts.push_back(fmt::format(
+        "{0} is taken for the built-in workload, and not for the file of that name. Write ./{0} to "
+        "read the file.",
+        workload->name));
+  }
+  for (const auto& [option, text] : workload->defaults) {
+    const RouterOptions& router = request.scenario.router;
+    if (option == "stack" && router.given.driver && has_driver(router)) continue;
+    // If a sweep was given a list for this option, the workload's default still sets the reference
+    // value.
+    const std::string name(option);
+    if (!has(parser.taken, name) || !parser.is_given(name) || request.options.contains(name))
+      set_option(request.scenario, name, text);
+  }
+}
+
 }  // namespace
 
 bool names_an_output(const Command& command, std::string_view name) {
@@ -166,25 +188,8 @@ void load_scenario(const OptionParser& parser, const Command& command, Request& 
                                               : "INPUT is required");
   }
 
-  const Workload* const workload = find_workload(request.scenario.input);
-  if (workload == nullptr || command.names_a_file) return;
-  if (command.names == nullptr && parser.is_given("input") &&
-      hides_a_file(request.scenario.input)) {
-    use.doubts.push_back(fmt::format(
-        "{0} is taken for the built-in workload, and not for the file of that name. Write ./{0} to "
-        "read the file.",
-        workload->name));
-  }
-  for (const auto& [option, text] : workload->defaults) {
-    const RouterOptions& router = request.scenario.router;
-    if (option == "stack" && router.given.driver && has_driver(router)) continue;
-    // If a sweep was given a list for this option, the workload's default still sets the reference
-    // value.
-    const std::string name(option);
-    if (!has(parser.taken, name) || !parser.is_given(name) || request.options.contains(name))
-      set_option(request.scenario, name, text);
-  }
-  // In a sweep, each driver of a list must be free to replace the workload's stack with its own.
+  if (!command.names_a_file) add_workload_defaults(parser, command, request, use);
+  // In a sweep, each driver of a list must be free to replace a default stack with its own.
   if (command.take_option != nullptr && !parser.is_given("stack"))
     request.scenario.router.given.stack = false;
 }

@@ -31,6 +31,11 @@ constexpr RingRules kIflib = {.refill = RefillRule::all_missing,
                               .largest_cluster = kPageBytes};
 
 struct Driver {
+  // Platforms whose packets allocate the same things have the same drivers.
+  bool serves(const Platform& other) const {
+    return other.packet_memory == platform->packet_memory;
+  }
+
   std::string_view name;
   const Platform* platform;
   RingRules rules;
@@ -60,7 +65,7 @@ const Driver& first_row(std::string_view name) {
 const RingRules* find_rules(const RouterOptions& options) {
   if (!has_driver(options)) return &kIdeal;
   const auto row = std::ranges::find_if(kDrivers, [&](const Driver& driver) {
-    return driver.name == options.driver && driver.platform == options.platform &&
+    return driver.name == options.driver && driver.serves(*options.platform) &&
            options.release <= driver.last_release;
   });
   return row == kDrivers.end() ? nullptr : &row->rules;
@@ -83,7 +88,7 @@ std::vector<std::string_view> driver_names() {
 std::vector<std::string_view> drivers_of(const Platform& platform) {
   std::vector<std::string_view> names = driver_names();
   std::erase_if(names, [&](std::string_view name) {
-    return name == kNoDriver || first_row(name).platform != &platform;
+    return name == kNoDriver || !first_row(name).serves(platform);
   });
   return names;
 }

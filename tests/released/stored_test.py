@@ -19,7 +19,9 @@ ZONESIM, PROGRAM = (Path(arg).absolute() for arg in sys.argv[2:4])
 
 # The changelog names each of these.
 RETIRED_OPTIONS = {"cost"}
-RETIRED_KEYS = re.compile(r"\b(estimate|suggested_options|knees?|upsets?|options\.cost)\b")
+RETIRED_KEYS = re.compile(
+    r"\b(estimate|options\.cost|suggested_options|suggestion_changes|knees?|upsets?|is_our_target)\b"
+)
 
 # What a stored file means: the options in force, the input as read, and the calls that follow.
 # What a policy makes of those calls may improve.
@@ -28,8 +30,13 @@ MEANING = re.compile(
     r"|results\.router\..*|(results\.(total|zones)|rows)\.(allocs|frees|peak_live|limit)"
 )
 
-# No stored file can say where to write.
-WHERE_TO_WRITE = {"convert": ["-o", "out.csv"], "generate": ["-o", "out.pcap"]}
+# No stored file can say where to write, and measured times are not compared.
+MORE_FLAGS = {
+    "convert": ["-o", "out.csv"],
+    "generate": ["-o", "out.pcap"],
+    "compare": ["--max-time", "1s"],
+    "study": ["--max-time", "1s"],
+}
 
 Keys = dict[str, set[object]]
 
@@ -65,7 +72,7 @@ class StoredFiles(unittest.TestCase):
         set_up(self.folder, PROGRAM)
 
     def run_again(self, command: str, file: Path, form: str) -> subprocess.CompletedProcess[str]:
-        args = ["--scenario", str(file), *WHERE_TO_WRITE.get(command, [])]
+        args = ["--scenario", str(file), *MORE_FLAGS.get(command, [])]
         if command == "record":
             args = ["-o", "out.uzt", "--", "./program"]
         done = subprocess.run(

@@ -59,10 +59,11 @@ Test(platforms, a_new_one_is_a_row) {
   other.data_offset = 448;
   RouterOptions options = plain_options();
   options.platform = &other;
-  Rig rig(options);
-  cr_assert_eq(rig.run(train(data(0), 32, kGap)).forwarded, 32);
+  options.given.stack = true;
+  Rig rig(with_driver(options, "ixgbe"));
+  cr_assert_eq(rig.run(train(data(0), 65, kGap)).forwarded, 65);
   cr_assert(rig.allocator.zones.size() == 1 && rig.allocator.zones[0].size == 2496);
-  cr_assert((rig.allocs(kMbufZone) == Calls{bulk_at(31, 32)}));
+  cr_assert((rig.allocs(kMbufZone) == Calls{bulk_at(64, 64)}));
 }
 
 Test(intel, refills_after_the_polls_frees_and_not_before) {
