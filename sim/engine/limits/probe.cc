@@ -151,7 +151,8 @@ class Probe {
   bool alloc_singly(ModelCache& cache, std::span<void*> out) {
     const Front& front = cache.front();
     while (!out.empty()) {
-      if ((out[0] = alloc(cache)) == nullptr) return false;
+      out[0] = alloc(cache);
+      if (out[0] == nullptr) return false;
       out = out.subspan(1);
       if (out.empty() || has_homes_ || front.slot.full()) continue;
       const size_t hits = std::min({out.size(), front.stack.size(), longest_hits().alloc});
