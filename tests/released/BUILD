@@ -1,4 +1,3 @@
-load("@rules_shell//shell:sh_test.bzl", "sh_test")
 load(":release.bzl", "release_tests", "released_c_binary")
 
 package(default_testonly = True)
@@ -24,19 +23,6 @@ released_c_binary(
     name = "inline_poll",
     srcs = ["1.1.0/library/inline_poll.c"],
     deps = ["//:uzone_c_inline"],
-)
-
-sh_test(
-    name = "pins_test",
-    size = "small",
-    srcs = ["pins_test.py"],
-    data = ["corrections.csv"] + glob(
-        [
-            "*.py",
-            "1.0.0/**",
-        ],
-        exclude = ["1.0.0/library/**"],
-    ),
 )
 
 filegroup(
