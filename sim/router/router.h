@@ -17,7 +17,6 @@
 #include "sim/base/timer_heap.h"
 #include "sim/input/stream/packet.h"
 #include "sim/router/allocator.h"
-#include "sim/router/buffer.h"
 #include "sim/router/domains.h"
 #include "sim/router/drivers.h"
 #include "sim/router/fifo.h"

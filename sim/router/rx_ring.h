@@ -8,7 +8,6 @@
 
 #include "sim/input/stream/packet.h"
 #include "sim/router/allocator.h"
-#include "sim/router/buffer.h"
 #include "sim/router/drivers.h"
 #include "sim/router/fifo.h"
 #include "sim/router/options.h"

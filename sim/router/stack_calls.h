@@ -9,13 +9,23 @@
 #include <vector>
 
 #include "sim/router/allocator.h"
-#include "sim/router/buffer.h"
 #include "sim/router/drivers.h"
 #include "sim/router/fifo.h"
 #include "sim/router/options.h"
 #include "sim/router/zones.h"
 
 namespace zonesim::model {
+
+struct Buffer {
+  void* mbuf;
+  union {
+    void* cluster;   // of mbuf_cluster_items; null if the frame was copied into the mbuf
+    uintptr_t pool;  // of a pool_buffer: the zone that it goes back to
+  };
+};
+
+// What holds a frame.
+using Chain = std::span<const Buffer>;
 
 // A pool moves a batch in one bulk call. UMA's zones have none, so they get a run of single calls.
 template <Allocator A>

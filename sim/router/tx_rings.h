@@ -7,7 +7,6 @@
 
 #include "sim/base/timer_heap.h"
 #include "sim/router/allocator.h"
-#include "sim/router/buffer.h"
 #include "sim/router/drivers.h"
 #include "sim/router/fifo.h"
 #include "sim/router/options.h"

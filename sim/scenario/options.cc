@@ -53,7 +53,8 @@ auto& field_of(auto& scenario, T InputOptions::* field) {
 }
 
 // `parse` makes the field's value from a text, and `format` makes an OptionValue from that.
-Binding binding_of(auto field, const std::string& placeholder, auto parse, auto format) {
+Binding binding_of(auto field, const std::string& placeholder, const auto& parse,
+                   const auto& format) {
   return {placeholder,
           [=](Scenario& s, std::string_view text) { field_of(s, field) = parse(text); },
           [=](const Scenario& s) -> OptionValue { return format(field_of(s, field)); }};
