@@ -9,7 +9,6 @@
 #include "sim/base/outputs.h"
 #include "sim/base/text.h"
 #include "sim/cli/baseline/change.h"
-#include "sim/cli/version.h"
 #include "sim/render/csv.h"
 #include "sim/render/json.h"
 #include "sim/render/layout.h"
@@ -43,12 +42,9 @@ std::string render(const Result& result, const Invocation& invocation) {
 
 std::string render_page(const Result& result, const Invocation& invocation) {
   const Command& command = *invocation.command;
-  return render_html(
-      lay_out(result, true),
-      {.title = command.help,
-       .subtitle = std::string("zonesim ") + command.name + " " + invocation.request.scenario.input,
-       .warnings = result.warnings,
-       .footer = std::string("Made by zonesim ") + version()});
+  const std::string subtitle =
+      std::string("zonesim ") + command.name + " " + invocation.request.scenario.input;
+  return render_html(lay_out(result, true), {command.help, subtitle, result.warnings});
 }
 
 bool has_cold_lines(const SavedResult& result) {

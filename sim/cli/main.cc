@@ -1,5 +1,9 @@
 // The zonesim program: results to standard output, everything else to standard error, and the
 // exit status.
+#include <fcntl.h>
+#include <malloc.h>
+#include <pthread.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -11,10 +15,8 @@
 #include <string>
 
 #include "sim/base/error.h"
-#include "sim/cli/address_space.h"
 #include "sim/cli/answer.h"
 #include "sim/cli/arguments.h"
-#include "sim/cli/standard_streams.h"
 
 namespace zonesim {
 namespace {
@@ -25,6 +27,41 @@ constexpr int kRegressed = 3;
 // What a shell reports of a program that the signal ended.
 constexpr int kInterrupted = 128 + SIGINT;
 constexpr int kClosedPipe = 128 + SIGPIPE;
+
+// The first file to be opened would take a closed stream's number, and get what was meant for the
+// stream. The stand-in is open the wrong way round, so that using it still fails.
+void reserve_standard_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
+}
+
+// A write to a closed pipe, or past `ulimit -f`, then fails like any other, and the remaining
+// outputs are still written. Unlike SIG_IGN, a handler is not passed on to a recorded program.
+void survive_failed_writes() {
+  for (const int number : {SIGPIPE, SIGXFSZ}) {
+    if (std::signal(number, [](int) {}) == SIG_IGN) std::signal(number, SIG_IGN);
+  }
+}
+
+// Ends the program as a closed pipe ends any other, unless it was started with SIGPIPE ignored.
+void die_of_closed_pipe() {
+  if (std::signal(SIGPIPE, SIG_DFL) != SIG_IGN) std::raise(SIGPIPE);
+}
+
+// Lets small inputs run under `ulimit -v`. By default each thread reserves a 64 MiB malloc arena
+// and an 8 MiB stack, so that 14 idle threads fill 1 GiB. Call this before any is started.
+void spare_address_space() {
+  constexpr size_t kStackBytes = size_t{1} << 20;
+  rlimit limit{};
+  if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return;
+  mallopt(M_ARENA_MAX, 1);
+  pthread_attr_t attributes;
+  if (pthread_attr_init(&attributes) != 0) return;
+  pthread_attr_setstacksize(&attributes, kStackBytes);
+  pthread_setattr_default_np(&attributes);
+  pthread_attr_destroy(&attributes);
+}
 
 // `bazel run` starts a program in its own tree, and puts the user's directory in this variable.
 void return_to_users_directory() {

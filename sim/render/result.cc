@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <iterator>
 #include <stdexcept>
@@ -147,7 +148,8 @@ void Result::show(Row facts, std::string heading, Shown shown) {
 void Result::add_table(std::string key, std::string heading, Table table, Shown shown) {
   // A table with no title is not shown, so one with no heading gets a blank.
   Row row;
-  row.emplace_back(std::move(key), heading.empty() ? " " : heading, std::move(table), shown);
+  row.emplace_back(std::move(key), heading.empty() ? " " : std::move(heading), std::move(table),
+                   shown);
   add_facts(std::move(row));
 }
 

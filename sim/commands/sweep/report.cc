@@ -109,9 +109,9 @@ void add_data(Result& result, const Sweep& sweep, const Findings& findings) {
 }
 
 Figure rate_figure(std::string title, const Counts& counts, Shown shown) {
-  const Figure rate("", std::move(title), counts.trips_per_1000(), with_decimals(2), shown);
+  Figure rate("", std::move(title), counts.trips_per_1000(), with_decimals(2), shown);
   if (counts.failures == 0) return rate;
-  return Figure(rate).worded(with_commas(counts.failures) + " failed");
+  return std::move(rate).worded(with_commas(counts.failures) + " failed");
 }
 
 // Says which cell this is: by a column for each axis, or if those are many, by its flags.

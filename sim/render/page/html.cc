@@ -25,8 +25,7 @@ body{max-width:860px;margin:0 auto;padding:24px 16px;font:15px/1.5 system-ui,san
 background:var(--paper);color:var(--ink);overflow-wrap:anywhere}
 h1{font-size:24px;line-height:1.25;margin:0}
 h2{font-size:17px;margin:28px 0 8px}
-header p,footer{color:var(--faint);margin:4px 0 16px}
-footer{border-top:1px solid var(--rule);margin-top:32px;padding-top:8px;font-size:13px}
+header p{color:var(--faint);margin:4px 0 16px}
 dl{display:grid;grid-template-columns:fit-content(40%) 1fr;gap:2px 16px;margin:12px 0}
 dt{color:var(--faint)}
 dd{margin:0}
@@ -127,7 +126,7 @@ std::string render_html(const Document& document, const PageFrame& frame) {
   for (const std::string& warning : frame.warnings) {
     out += element("p", "Warning: " + warning, "warning") + '\n';
   }
-  return out + rest + "</main>\n" + element("footer", frame.footer) + "\n</body>\n</html>\n";
+  return out + rest + "</main>\n</body>\n</html>\n";
 }
 
 FileKind kind_of_page() {

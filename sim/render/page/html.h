@@ -14,7 +14,6 @@ struct PageFrame {
   std::string title;
   std::string subtitle;
   std::vector<std::string> warnings = {};
-  std::string footer = {};
 };
 
 // One file that fetches nothing and runs no script. Facts that begin with the verdict move to the
