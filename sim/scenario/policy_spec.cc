@@ -22,8 +22,8 @@ const uzone::internal::ChosenPolicy& part_for(const PolicySpec& policy, const Zo
 
 PolicySpec PolicySpec::before_sizing(const ZoneFacts& zone) const {
   PolicySpec spec{part_for(*this, zone), text};
-  if (spec.sorts && zone.placement.is_pool) {
-    spec.sorts = false;
+  if (spec.has_cross_bucket && zone.placement.is_pool) {
+    spec.has_cross_bucket = false;
     spec.capacity = spec.geometry().capacity();
   }
   return spec;

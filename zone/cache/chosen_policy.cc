@@ -106,10 +106,10 @@ ChosenPolicy resolve(const WrittenPolicy& written, const Capacity& capacity, siz
     }
   }
 
-  policy.sorts = policy.cross && domains > 1;
+  policy.has_cross_bucket = policy.cross && domains > 1;
   policy.picks_size = !size && traits.pick_size != nullptr;
   if (policy.picks_size) size = traits.max_size;
-  if (!size) size = info->size_for(capacity.items, policy.slot, policy.sorts);
+  if (!size) size = info->size_for(capacity.items, policy.slot, policy.has_cross_bucket);
   policy.size = size.value_or(traits.min_size);
   if (!size)
     fail("needs a " + capacity.name + " of at least " + to_string(policy.geometry().capacity()));
@@ -145,7 +145,7 @@ void ChosenPolicy::pick_size(const ZoneFacts& zone) {
 
 CacheGeometry ChosenPolicy::geometry() const {
   CacheGeometry geometry = info->geometry(size, slot);
-  geometry.shape.sorts = sorts;
+  geometry.shape.has_cross_bucket = has_cross_bucket;
   geometry.refill = refill;
   geometry.flush = flush;
   geometry.plugin = info->plugin;

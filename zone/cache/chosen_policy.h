@@ -19,10 +19,10 @@ struct ChosenPolicy {
   DepotOrder depot = {};
   bool recover = false;
   bool names_recover = false;  // the text gave `recover` explicitly
-  bool cross = false;     // the `cross` key: use a cross bucket if there are several NUMA domains
-  bool sorts = false;     // `cross` is on, and the zone does have several domains
-  uint32_t capacity = 0;  // the most items that one CPU can hold, its slot included
-  uint32_t refill = 0;    // in items, for a policy that has levels
+  bool cross = false;  // the `cross` key: use a cross bucket if there are several NUMA domains
+  bool has_cross_bucket = false;  // `cross` is on, and the zone does have several domains
+  uint32_t capacity = 0;          // the most items that one CPU can hold, its slot included
+  uint32_t refill = 0;            // in items, for a policy that has levels
   uint32_t flush = 0;
   // The policy picks a size for each zone. Until pick_size() is called, `size` is the largest that
   // it might pick.

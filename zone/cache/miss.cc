@@ -49,7 +49,7 @@ bool Miss::alloc(Policy& policy, std::span<void*> out) {
 
 void Miss::free(Policy& policy, std::span<void* const> items) {
   if (!front.is_open() && !open()) return bypass(items);
-  if (!geometry().shape.sorts) [[likely]] {
+  if (!geometry().shape.has_cross_bucket) [[likely]] {
     return free_at_home(policy, items);
   }
   while (!items.empty()) {

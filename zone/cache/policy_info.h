@@ -19,10 +19,10 @@ struct PolicyInfo {
 
   // The largest size whose real capacity is at most `capacity`, if there is one.
   constexpr std::optional<size_t> size_for(size_t capacity, SlotKind slot,
-                                           bool sorts = false) const {
+                                           bool has_cross_bucket = false) const {
     const auto fits = [&](size_t size) {
       CacheGeometry sized = geometry(size, slot);
-      sized.shape.sorts = sorts;
+      sized.shape.has_cross_bucket = has_cross_bucket;
       return sized.capacity() <= capacity;
     };
     size_t low = traits.min_size;

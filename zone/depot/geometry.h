@@ -20,8 +20,8 @@ enum class DepotOrder : uint8_t { lifo, fifo };
 struct Shape {
   SlotKind slot = SlotKind::none;
   bool splits = false;
-  bool caps_hits = false;  // a bulk beyond LongestHits misses, whatever the stack holds
-  bool sorts = false;      // a free puts an item of another NUMA domain in the cross bucket
+  bool caps_hits = false;         // a bulk beyond LongestHits misses, whatever the stack holds
+  bool has_cross_bucket = false;  // a free puts an item of another NUMA domain in the cross bucket
 };
 
 struct LongestHits {
@@ -45,7 +45,7 @@ struct CacheGeometry {
   // The real capacity: the most items that one cache holds, slot and cross bucket included.
   constexpr size_t capacity() const {
     return own_capacity() + (shape.slot == SlotKind::global ? 1 : 0) +
-           (shape.sorts ? bucket_items : 0);
+           (shape.has_cross_bucket ? bucket_items : 0);
   }
   // The capacity that the policy manages. It leaves out a global slot and the cross bucket.
   constexpr size_t own_capacity() const {

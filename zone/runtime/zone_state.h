@@ -75,7 +75,7 @@ class ZoneState final : public Lender, private Drainable {
   PrivateCaches& private_caches() { return private_caches_; }
   const PolicyInfo& policy() const { return *policy_.info; }
   // Whether every call must come out of line: to run hooks, or to sort freed items by NUMA domain.
-  bool works_on_every_call() const { return hooks_.on_every_call() || policy_.sorts; }
+  bool works_on_every_call() const { return hooks_.on_every_call() || policy_.has_cross_bucket; }
   Checks* checks() { return hooks_.checks(); }
 
  private:
@@ -118,7 +118,7 @@ class ZoneState final : public Lender, private Drainable {
   bool before_sleep(size_t items, bool is_due, bool holds_outer_locks);
   template <class Cache>
   bool may_keep(Cache& cache, std::span<void* const> items) const {
-    return !policy_.sorts || backend_.depot().are_at_home(items, cache.shard());
+    return !policy_.has_cross_bucket || backend_.depot().are_at_home(items, cache.shard());
   }
   bool fail(size_t items, size_t imported);
   // Not if free items must keep their contents, or are not the zone's to give.
@@ -160,7 +160,7 @@ bool ZoneState::alloc_via(Cache& cache, std::span<void*> out, const AllocOptions
   if (out.empty()) return true;
   if (is_recorded()) return alloc_recorded(cache, out, call);
   if (!is_plain_ || call.zero) {
-    if (policy_.sorts && may_hit_ && !call.zero && cache.hit_alloc(out)) return true;
+    if (policy_.has_cross_bucket && may_hit_ && !call.zero && cache.hit_alloc(out)) return true;
     return alloc_with_hooks(cache, out, call);
   }
   const size_t imported = backend_.depot().imported();
@@ -209,7 +209,8 @@ void ZoneState::free_via(Cache& cache, std::span<void* const> items, void* arg) 
   if (items.empty()) return;
   if (is_recorded()) return free_recorded(cache, items, arg);
   if (is_plain_) return cache.free(items);
-  if (policy_.sorts && may_hit_ && may_keep(cache, items) && cache.hit_free(items)) return;
+  if (policy_.has_cross_bucket && may_hit_ && may_keep(cache, items) && cache.hit_free(items))
+    return;
   free_with_hooks(cache, items, arg);
 }
 

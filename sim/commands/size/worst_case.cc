@@ -76,7 +76,7 @@ uint64_t most_withheld(const PolicyResult& result, size_t zone, uint32_t depots)
   const PolicySpec& policy = result.zones[zone].policy;
   const uint64_t bucket =
       policy.picked_size ? policy.info->traits.max_size : policy.geometry().bucket_items;
-  return result.most_cached(zone) + (policy.sorts ? (depots - 2) * bucket : 0);
+  return result.most_cached(zone) + (policy.has_cross_bucket ? (depots - 2) * bucket : 0);
 }
 
 uint64_t WorstCase::items() const {

@@ -131,7 +131,7 @@ class alignas(64) ModelCache {
 
   template <Shape kShape>
   [[gnu::always_inline]] bool may_keep(std::span<void* const> items) const {
-    if (!(kIsAny<kShape> ? shape_.sorts : kShape.sorts)) [[likely]] {
+    if (!(kIsAny<kShape> ? shape_.has_cross_bucket : kShape.has_cross_bucket)) [[likely]] {
       return true;
     }
     return items.size() == 1 ? is_at_home(items[0])

@@ -29,7 +29,7 @@ namespace {
 // cache holds only if it sorts its frees, or looks at its own depot as `magazine` does.
 bool domains_matter(const PolicySpec& policy, const ZoneFacts& zone) {
   return zone.placement.depots() > 1 &&
-         (policy.sorts || !borrows(policy) || policy.info->rule == "magazine" ||
+         (policy.has_cross_bucket || !borrows(policy) || policy.info->rule == "magazine" ||
           policy.info->plugin != nullptr);
 }
 

@@ -45,7 +45,8 @@ double sample_lap(const Experiment& experiment, std::span<const PolicySpec> poli
                                           .prealloc = zone.preallocated,
                                           .context = &arena,
                                           .map_pages = Arena::take,
-                                          .policy = policy});
+                                          .policy = policy,
+                                          .may_leak = true});
   }
   const size_t ports = experiment.cores.size() * zones.size();
   if (through == Through::zone) {
