@@ -3,7 +3,7 @@
 
 # The list of policies refers to the allocator's backend, which is linked but never run.
 CORE := $(filter-out %/cpu_caches.cc %/private_caches.cc,$(wildcard zone/cache/*.cc)) \
-    $(wildcard zone/depot/*.cc zone/text/*.cc slab/*.cc) $(foreach file,copy fork futex mutex,percpu/$(file).cc)
+    $(wildcard zone/depot/*.cc zone/text/*.cc slab/*.cc) $(foreach file,copy fork front futex mutex,percpu/$(file).cc)
 DIAGNOSE := $(filter-out %/command.cc,$(wildcard sim/commands/diagnose/*.cc)) \
     sim/commands/settings.cc sim/render/result.cc
 READERS := $(filter-out sim/input/save/%,$(wildcard sim/input/*.cc sim/input/*/*.cc))
