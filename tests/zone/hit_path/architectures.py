@@ -55,10 +55,10 @@ ARM64 = Architecture(
         "zone_alloc_bulk": (25, 30),
         "zone_free_bulk": (24, 29),
         "cache_alloc": (10, 12),
-        "cache_free": (6, 12),
+        "cache_free": (7, 12),
         "cache_alloc_bulk": (19, 24),
-        "cache_free_bulk": (14, 19),
-        "burst_poll": (53, 76),
+        "cache_free_bulk": (15, 20),
+        "burst_poll": (67, 84),
     },
     # Each sequence acquires `top`. A free in a Cache or a burst releases its item, and a burst's end
     # the top. Emulation on x86 would not notice if any were lost.
