@@ -28,11 +28,13 @@ def release_tests(name, plugin = []):
         ("fast", "//:uzone", "libuzone.so.1"),
         ("checked", "//:uzone_checked", "libuzone-checked.so.1"),
     ]:
+        tags = ["fast_build"] if build == "fast" else []
         uzone_example(
             name = "%s_cpp_%s_test" % (name, build),
             srcs = native.glob([folder + "/*.cc"]),
             args = args,
             data = plugin,
+            tags = tags,
             deps = [cpp_library, "//tools/system:urcu"],
         )
 
@@ -48,6 +50,7 @@ def release_tests(name, plugin = []):
                 data = plugin,
                 features = ["-supports_pic"],
                 linkstatic = True,
+                tags = tags,
                 deps = [header, "//tools/system:urcu"],
             )
 

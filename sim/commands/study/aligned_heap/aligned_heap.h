@@ -25,14 +25,16 @@ inline void* alloc_vector(heap::Heap& heap) {
   return heap.alloc(kVectorBytes, kVectorAlign, kVectorOffset);
 }
 
-// For a zone of vectors that takes its slabs from `arena`, as the heaps take their memory.
+// For a zone of vectors that takes its slabs from `arena`, as the heaps take their memory. As with
+// a heap, the vectors that are still live end with it.
 inline uzone::ZoneOptions vector_zone(Arena& arena) {
   return {.name = "vectors",
           .size = kVectorBytes,
           .align = kVectorAlign,
           .align_offset = kVectorOffset,
           .context = &arena,
-          .map_pages = Arena::take};
+          .map_pages = Arena::take,
+          .may_leak = true};
 }
 
 // The time-stamp counter, in which mheap reports its costs. Where there is no such counter, a clock
