@@ -1,6 +1,6 @@
 #include <uzone/zone/memory_resource.h>
 
-#include <uzone/zone/runtime/fork_handlers.h>
+#include <uzone/zone/runtime/fork/handlers.h>
 
 #include <algorithm>
 #include <array>

@@ -5,8 +5,8 @@
 #include <uzone/percpu/backoff.h>
 #include <uzone/percpu/topology.h>
 #include <uzone/zone/cache/no_cancellation.h>
-#include <uzone/zone/runtime/fork_gate.h>
-#include <uzone/zone/runtime/sanitizers.h>
+#include <uzone/zone/runtime/checks/sanitizers.h>
+#include <uzone/zone/runtime/fork/gate.h>
 
 #include <algorithm>
 #include <mutex>

@@ -1,7 +1,7 @@
 #include <uzone/zone/runtime/hooks.h>
 
 #include <uzone/zone/cache/no_cancellation.h>
-#include <uzone/zone/runtime/sanitizers.h>
+#include <uzone/zone/runtime/checks/sanitizers.h>
 #include <uzone/zone/runtime/zone_source.h>
 
 #include <cstring>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <uzone/zone/options.h>
-#include <uzone/zone/runtime/checks.h>
+#include <uzone/zone/runtime/checks/checks.h>
 
 #include <optional>
 #include <span>

@@ -3,8 +3,8 @@
 #include <pthread.h>
 #include <uzone/percpu/backoff.h>
 #include <uzone/percpu/mutex.h>
-#include <uzone/zone/runtime/fork_handlers.h>
-#include <uzone/zone/runtime/sanitizers.h>
+#include <uzone/zone/runtime/checks/sanitizers.h>
+#include <uzone/zone/runtime/fork/handlers.h>
 #include <uzone/zone/runtime/zone_state.h>
 
 #include <csignal>

@@ -1,8 +1,8 @@
 #include <uzone/zone/runtime/zone_source.h>
 
 #include <uzone/zone/cache/no_cancellation.h>
+#include <uzone/zone/runtime/checks/sanitizers.h>
 #include <uzone/zone/runtime/placement.h>
-#include <uzone/zone/runtime/sanitizers.h>
 
 #include <algorithm>
 #include <array>

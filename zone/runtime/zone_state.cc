@@ -1,8 +1,8 @@
 #include <uzone/zone/runtime/zone_state.h>
 
 #include <uzone/percpu/cpus.h>
+#include <uzone/zone/runtime/checks/sanitizers.h>
 #include <uzone/zone/runtime/placement.h>
-#include <uzone/zone/runtime/sanitizers.h>
 #include <uzone/zone/runtime/validate.h>
 
 #include <algorithm>

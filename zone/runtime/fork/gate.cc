@@ -1,4 +1,4 @@
-#include <uzone/zone/runtime/fork_gate.h>
+#include <uzone/zone/runtime/fork/gate.h>
 
 #include <uzone/percpu/backoff.h>
 

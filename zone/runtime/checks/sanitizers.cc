@@ -1,4 +1,4 @@
-#include <uzone/zone/runtime/sanitizers.h>
+#include <uzone/zone/runtime/checks/sanitizers.h>
 
 #include <uzone/slab/layout.h>
 

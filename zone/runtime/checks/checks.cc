@@ -1,4 +1,4 @@
-#include <uzone/zone/runtime/checks.h>
+#include <uzone/zone/runtime/checks/checks.h>
 
 #include <uzone/zone/text/printable.h>
 

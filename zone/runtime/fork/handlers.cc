@@ -1,11 +1,11 @@
-#include <uzone/zone/runtime/fork_handlers.h>
+#include <uzone/zone/runtime/fork/handlers.h>
 
 #include <pthread.h>
 #include <uzone/percpu/cpus.h>
 #include <uzone/percpu/fork.h>
 #include <uzone/zone/record/recorder.h>
-#include <uzone/zone/runtime/fork_gate.h>
-#include <uzone/zone/runtime/rcu_readers.h>
+#include <uzone/zone/runtime/fork/gate.h>
+#include <uzone/zone/runtime/fork/rcu_readers.h>
 #include <uzone/zone/runtime/registry.h>
 
 #include <cerrno>

@@ -1,4 +1,4 @@
-#include <uzone/zone/runtime/rcu_readers.h>
+#include <uzone/zone/runtime/fork/rcu_readers.h>
 
 #include <dlfcn.h>
 #include <urcu/urcu-memb.h>
