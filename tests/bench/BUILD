@@ -34,15 +34,10 @@ uzone_library(
 uzone_binary(
     name = "allocators",
     srcs = [
-        "c_subjects.cc",
-        "floor_subject.cc",
         "main.cc",
-        "malloc_subjects.cc",
-        "mempool_subjects.cc",
         "rcu.cc",
         "rcu.h",
-        "uzone_subjects.cc",
-    ],
+    ] + glob(["subjects/*.cc"]),
     copts = _TIMED,
     data = ["//zone/c:libuzone.so.1"],
     tags = ["manual"],
