@@ -2,6 +2,7 @@
 #include <uzone/zone/burst.h>
 
 #include <atomic>
+#include <chrono>
 #include <deque>
 #include <optional>
 #include <utility>
@@ -104,12 +105,15 @@ Test(limits, items_come_back_from_a_cache_or_burst_that_is_making_hits) {
           bursts ? round(*burst, 1 + i % kOwners, 1) : round(cache, 1 + i % kOwners, 1);
       }
     });
-    for (int turn = 0; turn < 400; ++turn) {
+    // An emulator whose CPUs take turns makes each recall wait for the owner's whole turn.
+    const auto enough = std::chrono::steady_clock::now() + std::chrono::seconds(2);
+    for (int turn = 0; turn < 400 && std::chrono::steady_clock::now() < enough; ++turn) {
       turn % 2 == 0 ? round(zone, kLimit - kOwners, 2) : zone.reclaim(Reclaim::drain_cpus);
       for (int i = 0; i < 100; ++i) round(zone, 1, 2);
     }
     owner = {};
     cr_assert_eq(faults.load(), 0);
+    cr_assert_gt(zone.stats().recoveries, 0);
     require_exactly(zone, kLimit, 1);
   }
 }
