@@ -20,12 +20,15 @@ inline void cpu_relax() {
 // Spins, then yields, then sleeps.
 class Backoff {
  public:
-  // Name the thread that is in the section, if it is known. It may have lost its CPU to a thread of
-  // higher priority, and then borrows the caller's.
-  void wait(ThreadId holder = 0) {
-    if (rounds_ >= kSpins + kYields) return lend_priority(holder, std::chrono::microseconds(100));
+  void wait() {
+    if (is_long()) {
+      std::atomic<uint32_t> never_woken = 0;
+      return futex_wait(never_woken, 0, std::chrono::microseconds(100));
+    }
     rounds_++ < kSpins ? cpu_relax() : void(sched_yield());
   }
+  // So long that the other thread has probably lost its CPU.
+  bool is_long() const { return rounds_ >= kSpins + kYields; }
 
  private:
   static constexpr unsigned kSpins = 256;

@@ -42,6 +42,17 @@ ThreadId holder_of(CpuFront& cpu) {
   return holder < kThreadIdLimit ? holder : 0;
 }
 
+// One turn of waiting for a check-in. That has no fence of its own, since every miss would pay for
+// it.
+void wait_for_holder(CpuFront& cpu, Backoff& backoff) {
+  const ThreadId holder = holder_of(cpu);
+  const auto still_holds = [&cpu, holder] {
+    return fence_all_cpus() && mark_of(cpu) == UZONE_TOP_CHECKED_OUT && holder_of(cpu) == holder;
+  };
+  if (!backoff.is_long() || !lend_priority(holder, std::chrono::milliseconds(1), still_holds))
+    backoff.wait();
+}
+
 // Checks a front out with a compare-and-swap. That is safe only if no sequence can run on it.
 bool try_to_mark(CpuFront& cpu, uint64_t& top, ThreadId holder) {
   const std::atomic_ref shared(cpu.hits.top);
@@ -101,6 +112,7 @@ CpuFronts::Lease CpuFronts::check_out(ThreadId holder) {
   if (stopped_.load() != 0) {
     std::atomic_ref(cpu->hits.holder).store(0, std::memory_order_relaxed);
     std::atomic_ref(cpu->hits.top).store(top, std::memory_order_release);
+    return_priority();
     return nullptr;
   }
   note_use(*cpu);
@@ -117,6 +129,7 @@ CpuFront* CpuFronts::mark_in_sequence(uint64_t& top, ThreadId holder) {
     (void)std::atomic_ref(hits->top).load(std::memory_order_acquire);
     return reinterpret_cast<CpuFront*>(hits);
   }
+  return_priority();  // an aborted sequence may have named this thread as the holder
   return nullptr;
 }
 
@@ -131,6 +144,7 @@ bool CpuFronts::lend(uzone_internal_loan& loan) {
   if (cpu == nullptr) return false;
   cpu->front.write_all_but_top(cpu->hits);
   uzone_internal_hold(&loan, &cpu->hits, reinterpret_cast<uintptr_t>(cpu->front.stack.top));
+  return_priority();
   return true;
 }
 
@@ -148,7 +162,7 @@ void CpuFronts::stop_idle() {
 
 CpuFronts::Lease CpuFronts::seize(CpuFront& cpu) {
   if (!is_fenced(cpu)) return nullptr;
-  for (Backoff backoff;; backoff.wait(holder_of(cpu))) {
+  for (Backoff backoff;; wait_for_holder(cpu, backoff)) {
     uint64_t top = 0;
     if (try_to_mark(cpu, top, this_thread_id())) return leased(cpu, top);
     if ((top & UZONE_TOP_MARKS) == UZONE_TOP_LENT) return nullptr;
@@ -190,7 +204,7 @@ void CpuFronts::at_fork(const Fork& fork) {
     const auto deadline = fork.deadline();
     for (CpuFront& cpu : all_) {
       bool is_in_miss = false;
-      for (Backoff backoff;; backoff.wait(holder_of(cpu))) {
+      for (Backoff backoff;; wait_for_holder(cpu, backoff)) {
         is_in_miss = mark_of(cpu) == UZONE_TOP_CHECKED_OUT && !fork.is_own(holder_of(cpu));
         if (!is_in_miss || Mutex::Clock::now() >= deadline) break;
       }

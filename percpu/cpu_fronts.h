@@ -34,6 +34,7 @@ class CpuFronts {
     void operator()(CpuFront* cpu) const {
       __atomic_store_n(&cpu->hits.holder, 0, __ATOMIC_RELAXED);
       cpu->front.write_to(cpu->hits);
+      return_priority();
     }
   };
   using Lease = std::unique_ptr<CpuFront, CheckIn>;

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <functional>
 
 namespace uzone::internal {
 
@@ -25,8 +26,25 @@ inline ThreadId this_thread_id() {
   return known != 0 ? known : ask_thread_id();
 }
 
-// Sleeps for `time`. If the caller's real-time priority is higher than that of `thread`, that runs
-// at the caller's priority meanwhile. With a `thread` of 0, or before Linux 5.14, it only sleeps.
-void lend_priority(ThreadId thread, std::chrono::nanoseconds time);
+// A bit for each thread that is in lend_priority(). A forked child must set it to 0 again.
+alignas(64) inline constinit std::atomic<uint32_t> priority_lenders = 0;
+
+// Sleeps until `holder` calls return_priority(), or for about `time`. If the caller's real-time
+// priority is the higher, the holder runs at that meanwhile. `still_holds` is asked once the loan
+// can be seen, and must be true only if the holder has yet to make that call.
+//
+// False if it did not sleep: `still_holds` was false, too many threads are lending, or Linux is
+// older than 5.14.
+bool lend_priority(ThreadId holder, std::chrono::nanoseconds time,
+                   const std::function<bool()>& still_holds);
+
+void end_priority_loans();
+// For a thread that has just left a section. It is safe in a signal handler.
+inline void return_priority() {
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  if (priority_lenders.load() != 0) [[unlikely]] {
+    end_priority_loans();
+  }
+}
 
 }  // namespace uzone::internal

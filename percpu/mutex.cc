@@ -19,8 +19,9 @@ void Mutex::lock() {
 bool Mutex::try_lock() { return take(this_thread_id()); }
 
 void Mutex::unlock() {
-  if ((word_.exchange(0, std::memory_order_release) & kAwaited) != 0) [[unlikely]] {
+  if ((word_.exchange(0) & kAwaited) != 0) [[unlikely]] {
     futex_wake_one(word_);
+    return_priority();
   }
 }
 
@@ -47,12 +48,10 @@ bool Mutex::wait_and_take(uint32_t as, Clock::time_point deadline) {
     const Clock::time_point now = Clock::now();
     if (now >= deadline) return false;
     if (!is_same_hold) since = now;
-    if (now - since < kPatience) {
-      futex_wait(word_, waited_on, kPatience);
-    } else {
-      // An unlock does not end this sleep, so it is short beside the wait so far.
-      lend_priority(seen & kHolder, std::min<Clock::duration>((now - since) / 4, 10ms));
-    }
+    const auto nap = std::clamp<Clock::duration>((now - since) / 4, kPatience, 10ms);
+    const auto still_holds = [this, waited_on] { return word_.load() == waited_on; };
+    if (now - since < kPatience || !lend_priority(seen & kHolder, nap, still_holds))
+      futex_wait(word_, waited_on, nap);
   }
   return true;
 }

@@ -19,6 +19,12 @@ bool set_priority(int priority) {
   return pthread_setschedparam(pthread_self(), SCHED_FIFO, &parameters) == 0;
 }
 
+void skip_without_priorities() {
+  bool may_set_priority = false;
+  std::thread([&] { may_set_priority = set_priority(kHigh); }).join();
+  if (!may_set_priority || cpus().size() < 2) cr_skip_test("it needs SCHED_FIFO and two CPUs");
+}
+
 std::jthread start_at(int priority, int cpu, const std::function<void()>& body) {
   return std::jthread([=] {
     if (!set_priority(priority)) std::abort();
@@ -38,10 +44,7 @@ void lose_cpu() {
 
 void assert_holder_finishes_for_waiter(const std::function<void()>& hold,
                                        const std::function<void()>& wait) {
-  bool may_set_priority = false;
-  std::thread([&] { may_set_priority = set_priority(kHigh); }).join();
-  if (!may_set_priority || cpus().size() < 2) cr_skip_test("it needs SCHED_FIFO and two CPUs");
-
+  skip_without_priorities();
   std::atomic<bool> is_served = false;
   bool resumed_first = false, served_while_hogging = false;
   {
@@ -75,6 +78,44 @@ constexpr ZoneOptions kLosesCpuInMiss = {.size = 64,
                                          .init = [](void*, void*) { return lose_cpu(), true; },
                                          .may_leak = true};
 
+// Long enough for the waiter to start lending while the holder is on its CPU.
+void stay_busy() {
+  is_holding = true;
+  const auto end = std::chrono::steady_clock::now() + std::chrono::milliseconds(20);
+  while (std::chrono::steady_clock::now() < end) {
+  }
+}
+
+// A polling thread never sleeps, so nothing but the end of its section can free the waiter.
+void assert_waiter_is_served_beside_a_poller(const std::function<void()>& hold,
+                                             const std::function<void()>& wait) {
+  skip_without_priorities();
+  std::atomic<bool> is_served = false;
+  bool served_while_polling = false;
+  {
+    const std::jthread waiter = start_at(kHigh, cpus().front(), [&] {
+      await([] { return is_holding.load(); });
+      wait();
+      is_served = true;
+    });
+    const std::jthread poller = start_at(kLow, cpus().back(), [&] {
+      hold();
+      // Any pause of either thread ends the kernel's spin, and a busy machine has one each second.
+      const auto gives_up = std::chrono::steady_clock::now() + std::chrono::milliseconds(200);
+      while (!is_served && std::chrono::steady_clock::now() < gives_up) {
+      }
+      served_while_polling = is_served;
+    });
+  }
+  cr_assert(served_while_polling);
+}
+
+void seize_all(internal::CpuFronts& fronts) {
+  fronts.stop();
+  for (internal::CpuFront& cpu : fronts.all()) fronts.seize(cpu);
+  fronts.restart();
+}
+
 }  // namespace
 
 TestSuite(priority, .init = fail_if_hung);
@@ -97,11 +138,28 @@ Test(priority, is_lent_to_the_holder_of_a_front) {
         while (!lease) lease = fronts.check_out();
         lose_cpu();
       },
+      [&] { seize_all(fronts); });
+}
+
+Test(priority, is_returned_with_a_mutex) {
+  internal::Mutex mutex;
+  assert_waiter_is_served_beside_a_poller(
       [&] {
-        fronts.stop();
-        for (internal::CpuFront& cpu : fronts.all()) fronts.seize(cpu);
-        fronts.restart();
-      });
+        const std::lock_guard lock(mutex);
+        stay_busy();
+      },
+      [&] { const std::lock_guard lock(mutex); });
+}
+
+Test(priority, is_returned_with_a_front) {
+  internal::CpuFronts fronts;
+  assert_waiter_is_served_beside_a_poller(
+      [&] {
+        internal::CpuFronts::Lease lease;
+        while (!lease) lease = fronts.check_out();
+        stay_busy();
+      },
+      [&] { seize_all(fronts); });
 }
 
 Test(priority, is_lent_to_a_miss_on_a_cpu) {

@@ -63,6 +63,7 @@ void in_parent() {
 
 void in_child() {
   known_thread_id = 0;
+  priority_lenders = 0;
   Fork fork = *handlers().fork;
   take_step(fork, Fork::Step::child);
   ForkGate::reopen_in_child();
