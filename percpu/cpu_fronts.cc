@@ -47,7 +47,8 @@ ThreadId holder_of(CpuFront& cpu) {
 void wait_for_holder(CpuFront& cpu, Backoff& backoff) {
   const ThreadId holder = holder_of(cpu);
   const auto still_holds = [&cpu, holder] {
-    return fence_all_cpus() && mark_of(cpu) == UZONE_TOP_CHECKED_OUT && holder_of(cpu) == holder;
+    return fence_by_interrupt() && mark_of(cpu) == UZONE_TOP_CHECKED_OUT &&
+           holder_of(cpu) == holder;
   };
   if (!backoff.is_long() || !lend_priority(holder, std::chrono::milliseconds(1), still_holds))
     backoff.wait();
@@ -204,7 +205,8 @@ void CpuFronts::at_fork(const Fork& fork) {
     const auto deadline = fork.deadline();
     for (CpuFront& cpu : all_) {
       bool is_in_miss = false;
-      for (Backoff backoff;; wait_for_holder(cpu, backoff)) {
+      // It lends no priority, since that wait would not end at the deadline.
+      for (Backoff backoff;; backoff.wait()) {
         is_in_miss = mark_of(cpu) == UZONE_TOP_CHECKED_OUT && !fork.is_own(holder_of(cpu));
         if (!is_in_miss || Mutex::Clock::now() >= deadline) break;
       }
@@ -232,6 +234,7 @@ void CpuFronts::repair_in_child(const Fork& fork, CpuFront& cpu) {
     cpu = {.front = {.shard = cpu.front.shard}};
   } else {
     cpu.hits.top &= ~UZONE_TOP_MARKS;  // its holder was about to see the fork, and give it back
+    cpu.hits.holder = 0;
   }
 }
 

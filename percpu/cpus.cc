@@ -55,12 +55,14 @@ bool rseq_fence() {
   return true;
 }
 
+bool fence_by_interrupt() {
+  return rseq_usable() ? rseq_fence()
+                       : membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED) &&
+                             membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED);
+}
+
 bool fence_all_cpus() {
-  if (rseq_usable() ? rseq_fence()
-                    : membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED) &&
-                          membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED)) {
-    return true;
-  }
+  if (fence_by_interrupt()) return true;
   // A visit fails if there is no such CPU, or if the process may not run there.
   CpuTour tour;
   for (size_t cpu = 0; cpu < cpu_number_limit(); ++cpu) {

@@ -33,7 +33,9 @@ bool rseq_usable();
 bool rseq_fence();
 
 // A memory barrier on every CPU that is running a thread of this process. It needs no rseq. False
-// if the kernel offers no way.
+// if the kernel refuses.
+bool fence_by_interrupt();
+// The same, by a CpuTour if need be. False if the kernel offers no way.
 bool fence_all_cpus();
 
 // Either fence for one CPU at a time, without membarrier. Moving this thread onto a CPU preempts

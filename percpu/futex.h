@@ -29,9 +29,9 @@ inline ThreadId this_thread_id() {
 // A bit for each thread that is in lend_priority(). A forked child must set it to 0 again.
 alignas(64) inline constinit std::atomic<uint32_t> priority_lenders = 0;
 
-// Sleeps until `holder` calls return_priority(), or for about `time`. If the caller's real-time
-// priority is the higher, the holder runs at that meanwhile. `still_holds` is asked once the loan
-// can be seen, and must be true only if the holder has yet to make that call.
+// Waits until `holder` calls return_priority(), or is off its CPU once `time` has passed. If the
+// caller's real-time priority is the higher, the holder runs at that meanwhile. `still_holds` is
+// asked once the loan can be seen, and must be true only if the holder has yet to make that call.
 //
 // False if it did not sleep: `still_holds` was false, too many threads are lending, or Linux is
 // older than 5.14.

@@ -50,7 +50,9 @@ bool Mutex::wait_and_take(uint32_t as, Clock::time_point deadline) {
     if (!is_same_hold) since = now;
     const auto nap = std::clamp<Clock::duration>((now - since) / 4, kPatience, 10ms);
     const auto still_holds = [this, waited_on] { return word_.load() == waited_on; };
-    if (now - since < kPatience || !lend_priority(seen & kHolder, nap, still_holds))
+    // A loan lasts for as long as the holder runs, whatever the deadline.
+    const bool may_lend = now - since >= kPatience && deadline == Clock::time_point::max();
+    if (!may_lend || !lend_priority(seen & kHolder, nap, still_holds))
       futex_wait(word_, waited_on, nap);
   }
   return true;
