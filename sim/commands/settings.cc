@@ -34,8 +34,7 @@ class Identifiers {
   explicit Identifiers(size_t longest) : longest_(longest) {}
 
   std::string of(std::string name) {
-    std::ranges::replace_if(
-        name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
+    std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
     if (name.empty() || std::isdigit(name.front()) != 0) name.insert(name.begin(), '_');
     std::string distinct = name.substr(0, longest_);
     for (size_t& number = repeats_[distinct]; !taken_.insert(distinct).second;) {

@@ -147,7 +147,8 @@ void reclaim_all(Reclaim how) noexcept {
   std::unique_lock lock(zones().mutex);
   std::list<Entry>& all = zones().oldest_first;
   for (auto entry = all.end(); entry != all.begin();) {
-    if ((--entry)->leaving || entry->zone->is_stalled()) continue;
+    --entry;
+    if (entry->leaving || entry->zone->is_stalled()) continue;
     const Visit visit(*entry, lock);
     entry->zone->reclaim(how);
   }

@@ -101,8 +101,9 @@ std::string verdict(const CountedRun& run, const std::optional<Timing>& timing) 
                        results.front().router->cannot_start_rings_need);
   }
   const bool failed = entries.size() < results.size() ||
-                      std::any_of(entries.begin(), entries.end(),
-                                  [](const Entry& entry) { return entry.counts.failures != 0; });
+                      std::any_of(
+                          entries.begin(), entries.end(),
+                          [](const Entry& entry) { return entry.counts.failures != 0; });
   std::stable_sort(entries.begin(), entries.end(), [&](const Entry& a, const Entry& b) {
     return failed ? a.counts.failures < b.counts.failures : a.trips() < b.trips();
   });

@@ -205,7 +205,7 @@ Figure state_figure(const Finding& zone) {
 
 Row row_of(const Finding& zone, const std::vector<Advice>& advice) {
   const Counters& now = zone.now;
-  const auto of_rings = [&](uint64_t Rings::*field) {
+  const auto of_rings = [&](uint64_t Rings::* field) {
     return zone.rings ? *zone.rings.*field : Value();
   };
   const auto own = std::ranges::find(advice, now.name, &Advice::zone);

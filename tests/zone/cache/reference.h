@@ -19,8 +19,8 @@ class Reference {
 
  public:
   static bool knows(std::string_view name) {
-    return name == "none" || name == "dpdk-22.11" || name == "dpdk-26.07" ||
-           name == "dpdk-21.11" || name == "levels" || has_two_buckets(name);
+    return name == "none" || name == "dpdk-22.11" || name == "dpdk-26.07" || name == "dpdk-21.11" ||
+           name == "levels" || has_two_buckets(name);
   }
 
   Reference(std::string_view name, size_t size, SlotKind slot)

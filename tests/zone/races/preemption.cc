@@ -50,8 +50,8 @@ void wrapped_lock(Mutex* mutex) {
 void wrapped_unlock(Mutex* mutex) {
   real_unlock(mutex);
   // A fork takes its locks in a way that is not counted.
-  if (mutexes_held != 0 && --mutexes_held == 0)
-    Preemption::reach(Preemption::Point::after_last_unlock);
+  if (mutexes_held == 0) return;
+  if (--mutexes_held == 0) Preemption::reach(Preemption::Point::after_last_unlock);
 }
 
 void* real_mmap(void*, size_t, int, int, int, off_t) asm("__real_mmap");
