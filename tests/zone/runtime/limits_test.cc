@@ -2,7 +2,6 @@
 #include <uzone/zone/burst.h>
 
 #include <atomic>
-#include <chrono>
 #include <deque>
 #include <optional>
 #include <utility>
@@ -108,9 +107,7 @@ Test(limits, items_come_back_from_a_cache_or_burst_that_is_making_hits) {
       }
     });
     while (!is_busy) std::this_thread::yield();
-    // An emulator whose CPUs take turns makes each recall wait for the owner's whole turn.
-    const auto enough = std::chrono::steady_clock::now() + std::chrono::seconds(2);
-    for (int turn = 0; turn < 400 && std::chrono::steady_clock::now() < enough; ++turn) {
+    for (int turn = 0; turn < 400; ++turn) {
       turn % 2 == 0 ? round(zone, kLimit - kOwners, 2) : zone.reclaim(Reclaim::drain_cpus);
       for (int i = 0; i < 100; ++i) round(zone, 1, 2);
     }
